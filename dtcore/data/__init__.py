@@ -1,0 +1,1 @@
+"""Tables, and the ways in which data in memory becomes one."""

@@ -1,0 +1,56 @@
+"""The one place that decides how kernels are compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they need no reference counts, which are atomic and slow in inner calls.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def _fingerprint() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba watches only a kernel's own file, but a kernel may inline steps from this package."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return super()._index_key(sig, codegen), _fingerprint()
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs a recompile, not the fit
+            super().save_overload(sig, data)
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    if compiled is not function:  # the JIT is on
+        with contextlib.suppress(RuntimeError):  # no cache folder is writable
+            compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a long loop, which lets other threads run. It must not allocate, and it checks no bounds."""
+    return _cached(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """Compile a loop so short that handing over the interpreter's lock would cost more than it does."""
+    return _cached(function)
+
+
+def step(function: Function) -> Function:
+    """Compile a piece of a kernel, which only kernels call."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=2000, derandomize=False)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of public data sets and Weka's results on them."""
+    folder = os.environ.get("DTCORE_REFERENCE")
+    if not folder:
+        pytest.skip("set DTCORE_REFERENCE to the folder that holds data/ and expected/")
+    return Path(folder)
