@@ -1,0 +1,30 @@
+"""The sizes past which input is refused at once. Each is well above what users really bring."""
+
+from dtcore.errors import DataError
+
+MAX_ROWS = 200_000_000
+"""Rows are numbered in 32 bits, with room for the copies that missing values send down each branch."""
+
+MAX_COLUMNS = 1_000_000
+"""Each column is a Python object, and is assessed at each node. Gene and word tables have 100,000."""
+
+MAX_CLASSES = 100_000
+"""Each node stores a weight for each class. A target with more values is an identifier or a measure."""
+
+MAX_CATEGORIES = 20_000_000
+"""In one column. Each is a Python object that the tree keeps and saves: over 1 GB at this size."""
+
+MAX_CATEGORIES_TIMES_CLASSES = 500_000_000
+"""In one column. Its table of class weights by category then takes 4 GB."""
+
+MAX_FILE_BYTES = 64 * 2**30
+"""Of a data file, once unpacked. A table is read whole into memory."""
+
+MAX_TREE_FILE_BYTES = 2 * 2**30
+"""Of a saved tree. Its JSON takes several times this much memory to parse."""
+
+
+def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
+    """Refuse `count` of `what` (a plural, such as "rows in the table") if it is past `limit`."""
+    if count > limit:
+        raise DataError(f"There are {count:,} {what}, and the limit is {limit:,}. {advice}".rstrip())
