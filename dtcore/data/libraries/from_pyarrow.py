@@ -1,0 +1,65 @@
+"""Columns of Arrow."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
+
+from dtcore.data.libraries.builtin import checked, read_array, read_objects
+from dtcore.data.values import Coded, Values, declared_coded, recode, sorted_coded
+
+_FEW_TEXTS = 100
+"""Up to this many, Python sorts texts in less time than a call to Arrow takes."""
+
+
+def read_column(column: Any, name: str) -> Values:
+    kind = column.type
+    if types.is_string(kind) or types.is_large_string(kind):
+        return _read_text(column)
+    if types.is_string_view(kind):
+        return _read_text(column.cast(pa.large_string()))
+    if types.is_dictionary(kind):
+        column = _whole(column)
+        values = [checked(value, name) for value in column.dictionary.to_pylist()]
+        return declared_coded(_codes(column), values, ordered=kind.ordered)
+    if column.null_count and (types.is_integer(kind) or types.is_boolean(kind)):
+        filled = column.fill_null(pa.scalar(0).cast(kind))
+        return read_array(_to_numpy(filled), name, _to_numpy(column.is_null()))
+    if types.is_decimal(kind):
+        # By way of text, which rounds to the nearest float as the direct cast does not.
+        column = column.cast(pa.string()).cast(pa.float64())
+    elif types.is_date64(kind):
+        column = column.cast(pa.date32(), safe=False)
+    elif not types.is_primitive(kind) or types.is_time(kind):
+        return read_objects(column.to_pylist(), name)
+    return read_array(_to_numpy(column), name)
+
+
+def _read_text(column: Any) -> Coded:
+    encoded = _whole(column.dictionary_encode())
+    texts = encoded.dictionary
+    if len(texts) <= _FEW_TEXTS:
+        return sorted_coded(_codes(encoded), texts.to_pylist())
+    order = pc.sort_indices(texts)
+    ranks = np.empty(len(texts), np.int32)
+    ranks[order.to_numpy()] = np.arange(len(texts))
+    return Coded(recode(_codes(encoded), ranks), tuple(_to_numpy(texts.take(order)).tolist()))
+
+
+def _whole(column: Any) -> Any:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _codes(encoded: Any) -> Any:
+    indices = encoded.indices
+    if types.is_unsigned_integer(indices.type):
+        indices = indices.cast(pa.int32())
+    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+
+
+def _to_numpy(column: Any) -> Any:
+    return column.to_numpy(zero_copy_only=False)
