@@ -1,8 +1,28 @@
 """A tree's nodes as flat arrays, in breadth-first order. Node 0 is the root."""
 
-import attrs
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
-from dtcore.arrays import Floats, Ints, Records
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.data.table import Column
+from dtcore.errors import DataError
+from dtcore.kernels.records import LINK, TEST
+from dtcore.kernels.shape import add_to_parents, copy_breadth_first, trace_lineage
+
+
+def spans(firsts: Ints, sizes: Ints) -> Ints:
+    """range(first, first + size) for each pair, end to end."""
+    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each run starts, when runs of these sizes are laid end to end."""
+    return sizes.cumsum(dtype=np.int64) - sizes
 
 
 @attrs.frozen(eq=False)
@@ -29,3 +49,99 @@ class Structure:
     """[node, class]: training weight, before class weights and costs. Regression has one class."""
     moments: Floats
     """[node, (mean, variance)] of a regression target; [node, 0] for classification."""
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.links)
+
+    @property
+    def is_leaf(self) -> Bools:
+        """[node]"""
+        return self.links["n_children"] == 0  # type: ignore[no-any-return]
+
+    @property
+    def parents(self) -> Ints:
+        """[node], read-only: -1 at the root."""
+        return self._lineage[0]
+
+    @property
+    def depths(self) -> Ints:
+        """[node], read-only: 0 at the root."""
+        return self._lineage[1]
+
+    @cached_property
+    def _lineage(self) -> tuple[Ints, Ints]:
+        size = len(self.links)
+        parents, depths = np.empty(size, np.int64), np.empty(size, np.int64)
+        if not size or not trace_lineage(self.links, parents, depths):
+            raise DataError("The nodes are not a tree in breadth-first order.")
+        parents.setflags(write=False)
+        depths.setflags(write=False)
+        return parents, depths
+
+    def subtree_sums(self, values: ArrayLike) -> NDArray[Any]:
+        """For each node, the sum of values[leaf, ...] over the leaves beneath it. Integers stay integers."""
+        given = np.asarray(values)
+        if given.shape[:1] != (len(self.links),):
+            raise DataError(f"Give a value for each of the {len(self.links)} nodes, not shape {given.shape}.")
+        sums = given.astype(np.float64, order="C")
+        add_to_parents(self.parents, sums.reshape(len(sums), -1))
+        return sums if given.dtype.kind == "f" else sums.astype(np.int64)
+
+    def compact(self, cut: Bools | None = None) -> tuple["Structure", Ints]:
+        """The nodes that the root reaches, in breadth-first order, and the index that each had here.
+
+        Here siblings must be consecutive, but nodes may otherwise be in any order. Those marked in `cut`
+        become leaves. Surrogates and groups that fall out of use stay, unread.
+        """
+        size = len(self.links)
+        cut = np.zeros(size, np.bool_) if cut is None else cut
+        if not 0 < size == len(self.tests) == len(cut):
+            raise DataError("A tree needs a root, and one test and one link for each node.")
+        kept, tests, links = np.empty(size, np.int64), np.empty(size, TEST), np.empty(size, LINK)
+        n_kept = copy_breadth_first(self.tests, self.links, cut, kept, tests, links)
+        if n_kept < 0:
+            raise DataError("The nodes are not a tree: a child does not exist, or is its own ancestor.")
+        kept = kept[:n_kept]
+        shares, counts, moments = (
+            self.shares.take(kept),
+            self.counts.take(kept, 0),
+            self.moments.take(kept, 0),
+        )
+        shares[0] = 1.0
+        tests, links = tests[:n_kept], links[:n_kept]
+        return Structure(tests, links, self.surrogates, self.groups, shares, counts, moments), kept
+
+    def packed(self) -> "Structure":
+        """A copy in the one layout that this tree has: what is in use, end to end, in order of nodes."""
+        compact, _ = self.compact()
+        tests, links = compact.tests, compact.links
+        surrogates = self.surrogates.take(spans(links["first_surrogate"], links["n_surrogates"]))
+        links["first_surrogate"] = offsets(links["n_surrogates"])
+        groups: list[Ints] = []
+        for records in (tests, surrogates):
+            is_cut = records["below"] >= 0
+            records["n_values"][is_cut] = 0
+            records["threshold"][~is_cut] = np.nan
+            listed = self.groups.take(spans(records["first_value"], records["n_values"]), 0)
+            records["first_value"] = offsets(records["n_values"]) + sum(map(len, groups))
+            groups.append(listed)
+        return attrs.evolve(compact, surrogates=surrogates, groups=np.concatenate(groups))
+
+    def with_leaves(
+        self, nodes: ArrayLike, codes: ArrayLike, counts: ArrayLike, shares: ArrayLike
+    ) -> "Structure":
+        """Add a leaf for each (node, category code), under tests that have one branch for each value.
+
+        Branches stay in order of their codes. The new leaves get counts[leaf, class] and shares[leaf], and
+        their parent's moments. No other node's counts or share change.
+        """
+        from dtcore.tree.grafting import add_leaves
+
+        return add_leaves(self, nodes, codes, counts, shares)[0]
+
+    def validate(self, columns: Sequence[Column]) -> None:
+        """Raise a DataError, naming the fault, unless this is a well-formed tree over those columns."""
+        from dtcore.tree.validation import check_structure
+
+        check_structure(self, columns)

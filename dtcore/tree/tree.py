@@ -1,12 +1,21 @@
 """The tree that users hold."""
 
+import operator
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from dtcore.arrays import Floats, Ints
 from dtcore.data.table import Column
+from dtcore.errors import DataError, DataTypeError
+from dtcore.tree.nodes import Node
+from dtcore.tree.predictor import Predictor
 from dtcore.tree.structure import Structure
+from dtcore.tree.validation import check_tree
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -26,3 +35,179 @@ class Tree:
     """[true class, predicted class]. With costs, the prediction is the class of least expected cost."""
     notes: dict[str, Any] = attrs.field(factory=dict)
     """What components recorded during the fit, such as a pruning path. Notes are not saved."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.target.kind == "numeric"
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The classes, in the order of `predict_proba`'s columns; none for regression."""
+        return self.target.categories
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.structure.links)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.structure.is_leaf))
+
+    @property
+    def depth(self) -> int:
+        """The most tests on any path."""
+        return self.structure.depths.item(-1)
+
+    @property
+    def root(self) -> Node:
+        return Node(self, 0)
+
+    def node(self, index: int) -> Node:
+        """The node at this place in breadth-first order."""
+        if not 0 <= operator.index(index) < self.n_nodes:
+            raise IndexError(f"There is no node {index}: the tree has {self.n_nodes}, counted from 0.")
+        return Node(self, int(index))
+
+    def nodes(self) -> Iterator[Node]:
+        """Every node, depth first, branches in order."""
+        return self.root.walk()
+
+    def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """[row]: a class, with the type that it came in, or a number."""
+        cells = self.encode(X)
+        if self.is_regression:
+            return self._predictor.values(cells, n_jobs)[:, 0]
+        return self._class_array.take(self._predictor.labels(cells, n_jobs))
+
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+        """[row, class]: probabilities, in the order of `classes`."""
+        if self.is_regression:
+            raise DataTypeError("A regression tree has no probabilities. Use predict.")
+        return self._predictor.values(self.encode(X), n_jobs)
+
+    def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
+        """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
+        return self._predictor.ends(self.encode(X), n_jobs)
+
+    def encode(self, X: Any) -> Floats:
+        """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
+        from dtcore.data import encode
+
+        return encode(X, self.columns, needed=self._predictor.needed).cells
+
+    def predict_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> Floats:
+        """For encoded rows: [row, class] probabilities, or [row, 1] predictions of a regression tree."""
+        return self._predictor.values(cells, n_jobs)
+
+    def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
+        """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
+        return self._predictor.route(cells)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self)
+
+    @cached_property
+    def _class_array(self) -> NDArray[Any]:
+        if {type(label) for label in self.classes} in ({bool}, {int}, {float}):
+            native = np.array(self.classes)
+            if native.dtype.kind != "f" or isinstance(self.classes[0], float):  # huge integers can turn float
+                return native
+        return np.fromiter(self.classes, object, len(self.classes))
+
+    def cut(self, nodes: ArrayLike) -> "Tree":
+        """The tree with these nodes, given as a mask or as indices, made leaves. Nodes are numbered anew."""
+        mask, size = np.asarray(nodes), self.n_nodes
+        if mask.dtype != np.bool_:
+            indices, mask = mask, np.zeros(size, np.bool_)
+            if indices.size:
+                if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= size:
+                    raise DataError(f"Nodes to cut are a mask, or indices from 0 to {size - 1}.")
+                mask[indices] = True
+        elif mask.shape != (size,):
+            raise DataError(f"A mask of nodes to cut needs shape ({size},), not {mask.shape}.")
+        return self._reshaped(*self.structure.compact(mask))
+
+    def with_empty_branches(self) -> "Tree":
+        """The tree with a leaf of weight 0 for each category that had no rows at a multiway test.
+
+        It predicts the same, and its size and picture match Weka's and the textbooks'.
+        """
+        from dtcore.tree.grafting import add_empty_leaves
+
+        return self._reshaped(*add_empty_leaves(self.structure, self.columns))
+
+    def _reshaped(self, structure: Structure, sources: Ints) -> "Tree":
+        values, labels = self.values.take(sources, 0), self.labels.take(sources)
+        return Tree(
+            self.columns, self.target, structure, values, labels, self.recipe, self.costs, dict(self.notes)
+        )
+
+    def validate(self) -> None:
+        """Raise a DataError, naming the fault, unless the nodes and their values are well formed."""
+        check_tree(self)
+
+    def to_text(self, *, surrogates: bool = False) -> str:
+        """What `print` shows: a line for each branch, and at a leaf its label and (weight/errors)."""
+        from dtcore.export.text import to_text
+
+        return to_text(self, surrogates=surrogates)
+
+    def to_dict(self) -> Any:
+        """The tutorials' nested dict, {column: {branch: subtree or label}}; for a lone leaf, its label.
+
+        A branch is a category, a tuple of them, text such as "<= 2.5", or None for missing values alone.
+        """
+        from dtcore.export.nested import to_dict
+
+        return to_dict(self)
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw the tree with matplotlib. See `dtcore.pictures.plot`."""
+        from dtcore import pictures
+
+        return pictures.plot(self, *args, **options)
+
+    def to_html(self, *args: Any, **options: Any) -> str:
+        """One self-contained page for exploring the tree. See `dtcore.pictures.to_html`."""
+        from dtcore import pictures
+
+        return pictures.to_html(self, *args, **options)
+
+    def to_dot(self, *args: Any, **options: Any) -> str:
+        """The tree in Graphviz's language. See `dtcore.pictures.to_dot`."""
+        from dtcore import pictures
+
+        return pictures.to_dot(self, *args, **options)
+
+    def _repr_html_(self) -> str:
+        from dtcore import pictures
+
+        return pictures.notebook_html(self)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<Tree for {self.target.name!r}: {self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.depth}>"
+
+    def __eq__(self, other: object) -> bool:
+        """The same columns, tests, counts and values, whatever recipes grew them."""
+        if not isinstance(other, Tree):
+            return NotImplemented
+        return (self.columns, self.target, self.n_nodes) == (
+            other.columns,
+            other.target,
+            other.n_nodes,
+        ) and all(
+            np.array_equal(mine, theirs, equal_nan=True)
+            for mine, theirs in zip(self._contents(), other._contents(), strict=True)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.target.name, self.structure.tests["column"].tobytes()))
+
+    def _contents(self) -> Iterator[NDArray[Any]]:
+        for array in attrs.astuple(self.structure.packed(), recurse=False):
+            yield from (array[name] for name in array.dtype.names) if array.dtype.names else (array,)
+        yield from (self.values, self.labels, np.empty(0) if self.costs is None else self.costs)

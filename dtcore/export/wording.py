@@ -1,0 +1,162 @@
+"""The words for a tree's parts, shared by every export and picture.
+
+All of it is plain text on one line. Each format still escapes it in its own way.
+"""
+
+import datetime
+import math
+import unicodedata
+from typing import TYPE_CHECKING, Any
+
+from dtcore.tree.conditions import Condition
+from dtcore.tree.nodes import Node
+
+if TYPE_CHECKING:
+    from dtcore.tree.tree import Tree
+
+NEGLIGIBLE_WEIGHT = 1e-6
+"""Errors below this are the rounding of fractional weights, and are not shown."""
+
+SHARE_TOLERANCE = 1e-4
+"""A share this near its branch's part of the weight would print as the same percentage."""
+
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
+
+
+def visible(text: str) -> str:
+    """The text, with line breaks and other control characters written as escapes such as \\n."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char
+        if char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
+        else ascii(char)[1:-1]
+        for char in text
+    )
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number)).removesuffix(".0")
+
+
+def value_text(value: Any) -> str:
+    """A name, category, label or threshold. Text that is empty or has blank ends is quoted."""
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    text = visible(str(value))
+    return text if text and text == text.strip() else f'"{text}"'
+
+
+def weight_text(weight: float) -> str:
+    """Two decimals, as C4.5 prints them, or two digits of a weight that would round to nothing."""
+    return f"{weight:.2g}" if NEGLIGIBLE_WEIGHT < weight < 0.005 else repr(round(weight, 2))
+
+
+def percent_text(share: float) -> str:
+    """Three digits, or as many as keep a part from looking like the whole."""
+    text = f"{100 * share:.3g}"
+    return f"{100 * share:.8g}%" if text == "100" else f"{text}%"
+
+
+def outcome_text(condition: Condition) -> str:
+    """A condition without its column's name: `<= 2.5`, `= red`, `in {red, blue}`, `is missing`."""
+    if condition.is_empty:
+        return "is missing"
+    if condition.is_total:
+        return "is known"
+    if condition.codes is None:
+        bounds = ((">", condition.above, condition.low), ("<=", condition.at_most, condition.high))
+        return " and ".join(f"{sign} {value_text(value)}" for sign, cut, value in bounds if cut is not None)
+    texts = [value_text(value) for value in condition.values]
+    if len(texts) == 1:
+        return f"{'!=' if condition.negated else '='} {texts[0]}"
+    members = ", ".join(f'"{text}"' if "," in text else text for text in texts)
+    return f"{'not in' if condition.negated else 'in'} {{{members}}}"
+
+
+def condition_text(condition: Condition) -> str:
+    """A whole condition: `age <= 30`, `20 < age <= 30`, `colour = red`."""
+    name = value_text(condition.column.name)
+    if condition.above is not None and condition.at_most is not None and not condition.is_empty:
+        return f"{value_text(condition.low)} < {name} <= {value_text(condition.high)}"
+    return f"{name} {outcome_text(condition)}"
+
+
+def missing_mark(share: float) -> str:
+    """What follows a condition that also takes this share of the rows without a value."""
+    return "" if share == 0 else " (or missing)" if share == 1 else f" (or {percent_text(share)} of missing)"
+
+
+def branch_text(node: Node, *, name: bool = True) -> str:
+    """What leads to a node from its parent, with or without the column's name; empty at the root.
+
+    It says if missing values come this way, unless they are shared by weight: `missing_notes` says that.
+    """
+    parent, condition = node.parent, node.condition
+    if parent is None or condition is None:
+        return ""
+    text = condition_text(condition) if name else outcome_text(condition)
+    if condition.is_empty:
+        if node.share == 0:
+            return text.removesuffix("is missing") + "has no other value"
+        return f"{text} ({percent_text(node.share)})" if parent.missing == "shared" else text
+    if parent.missing == "one_way":
+        return text + missing_mark(node.share > 0)
+    return text if parent.missing == "refused" or _shares_by_weight(node) else text + missing_mark(node.share)
+
+
+def _shares_by_weight(node: Node) -> bool:
+    total = node.parent.weight if node.parent else 0.0
+    return abs(node.share * total - node.weight) <= SHARE_TOLERANCE * total
+
+
+def surrogate_texts(node: Node) -> list[str]:
+    """The conditions on other columns that lead to a node when its parent's is missing, as they are tried."""
+    surrogates = node.parent.surrogates if node.parent else ()
+    conditions = (surrogate.conditions()[node.branch or 0] for surrogate in surrogates)
+    return [condition_text(condition) for condition in conditions if not condition.is_empty]
+
+
+def missing_notes(tree: "Tree") -> list[str]:
+    """The sentences that, with the marks of `branch_text`, say where missing values go."""
+    inner = [node for node in tree.nodes() if not node.is_leaf]
+    rules = {node.missing for node in inner}
+    notes = []
+    if tree.structure.links["n_surrogates"][~tree.structure.is_leaf].any():
+        notes.append("Where a value is missing, surrogate tests on other columns are tried first.")
+    if any(
+        child.share and _shares_by_weight(child)
+        for node in inner
+        if node.missing == "shared"
+        for child in node.children
+    ):
+        notes.append("A row with a missing value is shared among the branches by their weight.")
+    if "refused" in rules:
+        notes.append(
+            f"A row with a missing value is refused{'' if len(rules) == 1 else ' where no branch takes it'}."
+        )
+    return notes
+
+
+def prediction_text(tree: "Tree", prediction: Any) -> str:
+    """A class, or a number with enough digits to tell it from the tree's other predictions."""
+    if not tree.is_regression:
+        return value_text(prediction)
+    spread = math.sqrt(max(tree.structure.moments.item(0, 1), 0.0))
+    ratio = abs(prediction) / spread if spread else 1.0
+    digits = 4 + math.ceil(math.log10(min(max(ratio, 100.0), 1e13)))
+    return number_text(float(f"{prediction:.{digits}g}"))
+
+
+def label_text(node: Node) -> str:
+    """What a node predicts."""
+    return prediction_text(node.tree, node.label)
+
+
+def support_text(node: Node) -> str:
+    """`(weight)`, or `(weight/errors)` where a class label gets some training rows wrong."""
+    errors = 0.0 if node.tree.is_regression else node.errors
+    return f"({weight_text(node.weight)}{'/' + weight_text(errors) if errors > NEGLIGIBLE_WEIGHT else ''})"

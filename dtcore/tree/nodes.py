@@ -1,0 +1,157 @@
+"""A typed view of one node, over the tree's flat arrays."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from dtcore.arrays import Floats
+from dtcore.kernels.records import NONE
+from dtcore.tree.conditions import Condition, Test
+
+if TYPE_CHECKING:
+    from dtcore.tree.tree import Tree
+
+MissingRule = Literal["one_way", "shared", "refused"]
+
+
+class Node:
+    """A node of a fitted tree. Views are made on demand; two views of one node are equal."""
+
+    def __init__(self, tree: "Tree", index: int, parent: "Node | None" = None) -> None:
+        self.tree = tree
+        self.index = index
+        """Its place in breadth-first order, and in the tree's arrays. The root is 0."""
+        self._first_child, self._n_children, *self._surrogates = tree.structure.links.item(index)
+        if parent is not None:
+            self.parent = parent  # siblings share one view of it, so its test is read once
+
+    @cached_property
+    def parent(self) -> "Node | None":
+        return Node(self.tree, self.tree.structure.parents.item(self.index)) if self.index else None
+
+    @property
+    def depth(self) -> int:
+        return self.tree.structure.depths.item(self.index)
+
+    @property
+    def is_leaf(self) -> bool:
+        return not self._n_children
+
+    @property
+    def children(self) -> tuple["Node", ...]:
+        """One for each branch, in order."""
+        return tuple(Node(self.tree, self._first_child + branch, self) for branch in range(self._n_children))
+
+    @property
+    def branch(self) -> int | None:
+        """Which of its parent's children it is; None at the root."""
+        return None if self.parent is None else self.index - int(self.parent._first_child)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all beneath it, depth first, branches in order."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(node.children))
+
+    @property
+    def counts(self) -> Floats:
+        """[class]: the training weight that reached it, before class weights and costs."""
+        return self.tree.structure.counts[self.index].copy()  # type: ignore[no-any-return]
+
+    @cached_property
+    def weight(self) -> float:
+        return float(self.tree.structure.counts[self.index].sum())
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """[class]; None for regression."""
+        return None if self.tree.is_regression else self.tree.values[self.index].copy()
+
+    @property
+    def value(self) -> float | None:
+        """What a regression tree predicts here; None for classification."""
+        return self.tree.values.item(self.index, 0) if self.tree.is_regression else None
+
+    @property
+    def variance(self) -> float | None:
+        """Of a regression target here; None for classification."""
+        return self.tree.structure.moments.item(self.index, 1) if self.tree.is_regression else None
+
+    @property
+    def class_index(self) -> int:
+        """The position of its label in `tree.classes`; 0 for regression."""
+        return self.tree.labels.item(self.index)
+
+    @property
+    def label(self) -> Any:
+        """What it predicts: a class, with the type that it came in, or a number."""
+        return self.value if self.tree.is_regression else self.tree.target.categories[self.class_index]
+
+    @property
+    def errors(self) -> float:
+        """The training weight that its label gets wrong; for regression, the sum of squared errors."""
+        structure = self.tree.structure
+        if self.tree.is_regression:
+            mean, variance = structure.moments[self.index].tolist()
+            bias = mean - self.label
+            return float(self.weight and self.weight * (variance + bias * bias))
+        return max(self.weight - structure.counts.item(self.index, self.class_index), 0.0)
+
+    @property
+    def share(self) -> float:
+        """The part that it takes of its parent's rows without a value, once surrogates have been tried."""
+        return self.tree.structure.shares.item(self.index) if self.index else 1.0
+
+    @cached_property
+    def missing(self) -> MissingRule | None:
+        """What its test does with a row that has no value and that no surrogate places; None at a leaf."""
+        if self.is_leaf:
+            return None
+        shares = self.tree.structure.shares[self._first_child : self._first_child + self._n_children].tolist()
+        n_takers = len(shares) - shares.count(0.0)
+        return "shared" if n_takers > 1 else "one_way" if n_takers else "refused"
+
+    @cached_property
+    def test(self) -> Test | None:
+        """None at a leaf."""
+        return None if self.is_leaf else self._read_test(self.tree.structure.tests.item(self.index))
+
+    @cached_property
+    def surrogates(self) -> tuple[Test, ...]:
+        """The tests to try, in order, on a row that has no value for the node's own."""
+        first, size = self._surrogates
+        records = [] if self.is_leaf else self.tree.structure.surrogates[first : first + size].tolist()
+        return tuple(map(self._read_test, records))
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The condition of each child."""
+        return () if self.test is None else self.test.conditions()
+
+    @property
+    def condition(self) -> Condition | None:
+        """The known values of its parent's column that lead here; None at the root."""
+        return None if self.parent is None else self.parent.conditions[self.branch or 0]
+
+    def _read_test(self, record: tuple[Any, ...]) -> Test:
+        cut, position, below, otherwise, first, size = record
+        column, otherwise = self.tree.columns[position], None if otherwise == NONE else otherwise
+        if below != NONE:
+            return Test(column, position, cut, below, {}, otherwise, self._n_children)
+        listed = dict(self.tree.structure.groups[first : first + size].tolist())
+        return Test(column, position, None, None, listed, otherwise, self._n_children)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and other.tree is self.tree and other.index == self.index
+
+    def __hash__(self) -> int:
+        return hash((id(self.tree), self.index))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, (self.tree, self.index)  # not the chain of parents, which may be thousands long
+
+    def __repr__(self) -> str:
+        does = f"predicts {self.label!r}" if self.test is None else f"tests {self.test.column.name!r}"
+        return f"<Node {self.index}: {does}, weight {self.weight:g}>"

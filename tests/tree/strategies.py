@@ -1,0 +1,180 @@
+"""Arbitrary valid trees, and rows that probe them at and around every threshold."""
+
+import datetime
+import math
+
+import numpy as np
+from hypothesis import strategies as st
+
+from dtcore.data.table import Column
+from dtcore.kernels.records import NONE
+from tests.tree.by_hand import Ask, build, cut, fork, leaf
+
+AWKWARD = [
+    *(
+        "a,a",
+        "it's",
+        'x"y',
+        "a & b",
+        "$5",
+        "<b>",
+        "Sepal Length",
+        "色泽",
+        "two\nlines",
+        "back\\slash",
+        "100%",
+    ),
+    *(
+        "'; DROP TABLE data; --",
+        '"""',
+        "{x}",
+        "select",
+        ":p",
+        "?",
+        "</script>",
+        " pad ",
+        "tab\t",
+        "\\'",
+        "😀",
+    ),
+    *("prediction", "node", "weight", "a", "b", "missing", "NULL", "/*", "\r"),
+]
+NUMBERS = [0.0, 1.0, 2.5, -3.0, 0.1, 0.1 + 0.2, 1e-7, 2.0**24, 1e308, -1e308, 5e-324, math.inf, -math.inf]
+DAY = 86400.0
+EPOCH = datetime.datetime(1970, 1, 1)
+SECONDS = {
+    "date": [0.0, 18262 * DAY, 18262.5 * DAY, 18263 * DAY, -3650.5 * DAY, math.inf],
+    "datetime": [0.0, 1577836800.0, 1577836800.1, 1577836800.0000005, -86400.25, math.inf],
+}
+ROUTINGS = ("one_way", "shared", "refused")
+KINDS = ("numeric", "categorical", "ordinal", "date", "datetime")
+
+
+def categories(min_size=2):
+    def some(values):
+        return st.lists(st.sampled_from(values), min_size=min_size, max_size=5, unique=True).map(tuple)
+
+    days = [datetime.date(2020, 1, day) for day in (1, 2, 3)]
+    return st.one_of(
+        some(AWKWARD),
+        some(AWKWARD),
+        some([-1, 0, 1, 2, 2**40]),
+        some([False, True]),
+        some([0.1, 2.5, -1e-7]),
+        some(days),
+    )
+
+
+@st.composite
+def column_lists(draw, kinds=KINDS):
+    columns = []
+    for name in draw(st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4, unique=True)):
+        kind = draw(st.sampled_from(kinds))
+        if kind in SECONDS:
+            columns.append(Column(name, "numeric", time=kind))
+        else:
+            columns.append(Column(name, kind, () if kind == "numeric" else draw(categories())))
+    return columns
+
+
+def _thresholds(column):
+    if column.kind == "ordinal":
+        return [*(half / 2 for half in range(2 * len(column.categories) - 1)), math.inf]
+    return SECONDS.get(column.time, NUMBERS)
+
+
+def _own_test(draw, columns):
+    """A node's test, and how many branches values lead to."""
+    position = draw(st.integers(0, len(columns) - 1))
+    column = columns[position]
+    if column.kind != "categorical":
+        below, otherwise = draw(st.sampled_from([(0, 1)] * 6 + [(1, 0), (0, 0), (0, NONE)]))
+        return cut(position, draw(st.sampled_from(_thresholds(column))), below, otherwise), max(
+            below, otherwise
+        ) + 1
+    codes = sorted(draw(st.sets(st.integers(0, len(column.categories) - 1), min_size=1)))
+    style = draw(st.sampled_from(["multiway", "subset", "rest"]))
+    if style == "multiway" or (style == "subset" and len(codes) == 1):
+        return Ask(position, listed={code: at for at, code in enumerate(codes)}), len(codes)
+    if style == "rest":
+        return Ask(position, listed=dict.fromkeys(codes, 0), otherwise=1), 2
+    sides = [0, 1, *(draw(st.integers(0, 1)) for _ in codes[2:])]
+    return Ask(position, listed=dict(zip(codes, sides, strict=True)), otherwise=draw(st.integers(NONE, 1))), 2
+
+
+def _surrogate(draw, columns, n_branches):
+    position, branch = draw(st.integers(0, len(columns) - 1)), st.integers(0, n_branches - 1)
+    column, otherwise = columns[position], draw(st.integers(NONE, n_branches - 1))
+    if column.kind != "categorical":
+        return cut(position, draw(st.sampled_from(_thresholds(column))), draw(branch), otherwise)
+    listed = draw(st.dictionaries(st.integers(0, len(column.categories) - 1), branch, min_size=1))
+    return Ask(position, listed=listed, otherwise=otherwise)
+
+
+def _shares(draw, routing, size):
+    if routing == "refused":
+        return [0.0] * size
+    parts = np.array([draw(st.integers(0, 3)) if routing == "shared" else 0 for _ in range(size)], float)
+    parts[draw(st.integers(0, size - 1))] += 1
+    return parts / parts.sum()
+
+
+@st.composite
+def trees(draw, routings=ROUTINGS, kinds=KINDS, max_depth=4, surrogates=True, regression=None):
+    """Multiway, subset, one-against-rest and ordered tests, under any mix of the given routings."""
+    columns = draw(column_lists(kinds))
+    regression = draw(st.integers(0, 3)) == 3 if regression is None else regression
+    target = Column("y", "numeric") if regression else Column("y", "categorical", draw(categories()))
+    width = len(target.categories) or 1
+    allowed = draw(st.lists(st.sampled_from(routings), min_size=1, max_size=3))
+    max_surrogates = 2 * (surrogates and draw(st.booleans()))
+
+    def node(depth):
+        mean = draw(st.sampled_from([0.0, 1.5, -2.25, 0.1, 1e9 + 1e-5])) if regression else 0.0
+        if depth == max_depth or draw(st.integers(0, 9)) >= 9 - 2 * depth:
+            counts = [draw(st.sampled_from([0, 1, 2, 0.4])) for _ in range(width)]
+            counts[draw(st.integers(0, width - 1))] += 1
+            return leaf(*counts, mean=mean)
+        ask, n_branches = _own_test(draw, columns)
+        n_branches += n_branches == 1 or draw(st.integers(0, 5)) == 5  # a child for missing rows alone
+        shares = _shares(draw, draw(st.sampled_from(allowed)), n_branches)
+        stand_ins = [
+            _surrogate(draw, columns, n_branches) for _ in range(draw(st.integers(0, max_surrogates)))
+        ]
+        children = [node(depth + 1) for _ in range(n_branches)]
+        return fork(ask, *children, shares=shares, surrogates=stand_ins, mean=mean)
+
+    costs = None
+    if not regression and draw(st.integers(0, 3)) == 3:
+        costs = np.array(
+            [[draw(st.integers(1, 5)) * (i != j) for j in range(width)] for i in range(width)], float
+        )
+    return build(node(0), columns, target, costs)
+
+
+def _probes(column):
+    """(user's value, encoded cell) pairs."""
+    if column.kind != "numeric":
+        unseen = {str: "never seen", int: 77, float: 77.5, datetime.date: datetime.date(1999, 9, 9)}
+        pairs = [(value, float(code)) for code, value in enumerate(column.categories)]
+        return [*pairs, (unseen.get(type(column.categories[0])), math.nan)]
+    if column.time is None:
+        near = [math.nextafter(number, side) for number in NUMBERS for side in (-math.inf, math.inf)]
+        return [(number, number) for number in NUMBERS + near]
+    tick = DAY if column.time == "date" else 1e-6
+    ticks = [round(seconds / tick) + step for seconds in SECONDS[column.time][:-1] for step in (-1, 0, 1)]
+    if column.time == "date":
+        return [(EPOCH.date() + datetime.timedelta(days=days), days * DAY) for days in ticks]
+    return [(EPOCH + datetime.timedelta(microseconds=micro), micro / 10**6) for micro in ticks]
+
+
+def probe_rows(tree, n_rows=40, seed=0):
+    """Rows as dicts of the user's values, and the same rows encoded. A quarter of the cells are missing."""
+    random = np.random.default_rng(seed)
+    rows, cells = [{} for _ in range(n_rows)], np.empty((n_rows, len(tree.columns)))
+    for position, column in enumerate(tree.columns):
+        probes = _probes(column)
+        for at, row in enumerate(rows):
+            pair = (None, math.nan) if random.random() < 0.25 else probes[random.integers(len(probes))]
+            row[column.name], cells[at, position] = pair
+    return rows, cells
