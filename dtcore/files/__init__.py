@@ -1,0 +1,6 @@
+"""Reading tables from files, and writing CSV. Each library is imported only when a file needs it."""
+
+from dtcore.files.reading import read_table
+from dtcore.files.source import BUNDLED
+
+__all__ = ["BUNDLED", "read_table"]
