@@ -46,7 +46,7 @@ def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) ->
             cells = X.astype(np.float64, copy=False)
             return Encoded(cells if cells.flags.forc else np.ascontiguousarray(cells), {})
     source = _open(X, columns)
-    if not source.n_rows and not source.columns:
+    if not source.n_rows and not source.columns and source.labels is None:
         return Encoded(np.empty((0, len(columns))), {})
     positions = _line_up(source, columns)
     wanted = [True] * len(columns) if needed is None else np.asarray(needed).tolist()
@@ -57,11 +57,11 @@ def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) ->
         given = source.columns[positions[index]]
         if not wanted[index]:
             by_column[index] = np.nan
-        elif type(given) is list and len(given) <= _FEW_ROWS:
-            for row, value in enumerate(given):
-                by_column[index, row] = _encode_cell(checked(value, column.name), column, unseen)
         elif seconds_allowed and column.time:
             by_column[index] = np.ma.filled(given, np.nan)
+        elif source.n_rows <= _FEW_ROWS and type(given) in (list, np.ndarray):
+            for row, value in enumerate(given):
+                by_column[index, row] = _encode_cell(checked(value, column.name), column, unseen)
         else:
             by_column[index] = _encode_values(read_values(given, column.name), column, unseen)
     return Encoded(by_column.T, unseen)
@@ -80,7 +80,7 @@ def _open(X: Any, columns: Sequence[Column]) -> Source:
             return Source([X], len(X))
         if len(X) and is_single(X[0]):
             return Source([[value] for value in X], 1, getattr(X, "_fields", None))
-    elif not isinstance(X, Mapping) and library_of(type(X)) == "pandas" and X.ndim == 1:
+    elif not isinstance(X, Mapping) and library_of(X) == "pandas" and X.ndim == 1:
         labels = X.index.tolist()
         if len(columns) > 1 or columns[0].name in labels:
             return Source([[value] for value in X.tolist()], 1, labels)
@@ -101,7 +101,7 @@ def _line_up(source: Source, columns: Sequence[Column]) -> Sequence[int]:
         if NO_MATCH not in positions:
             return positions
         # A frame made from an array has the labels 0, 1, ..., which are no names.
-        named = source.named and list(source.labels) != list(range(width))
+        named = source.named and (not width or list(source.labels) != list(range(width)))
         numbered_tree = all(column.name.isdecimal() for column in columns)
         if (named or numbered_tree) and not all(column.positional for column in columns):
             return _match_loosely(names, columns, positions)

@@ -12,8 +12,8 @@ from dtcore.arrays import Floats
 from dtcore.data.libraries.builtin import checked
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.scalars import MEASURES, family, to_number
-from dtcore.data.table import Column
-from dtcore.data.values import Coded, Measures, Values, code_type
+from dtcore.data.table import Column, Kind
+from dtcore.data.values import Coded, Measures, Time, Values, code_type
 from dtcore.errors import DataError, DataTypeError
 
 Made = tuple[Column, NDArray[Any]]
@@ -24,7 +24,7 @@ def by_type(values: Values, name: str, positional: bool) -> Made:
     if isinstance(values, Measures):
         return Column(name, "numeric", (), False, values.time_kind(), positional), values.floats()
     if values.loose and _holds_measures(values, name):
-        time: Any = None
+        time: Time = None
         if values.categories and isinstance(values.categories[0], dt.date):
             time = (
                 "datetime" if any(isinstance(value, dt.datetime) for value in values.categories) else "date"
@@ -58,7 +58,7 @@ def spread(numbers: Iterable[float], coded: Coded) -> Floats:
 def _with_categories(coded: Coded, name: str, ordered: bool, positional: bool) -> Made:
     if len(coded.categories) > limits.MAX_CATEGORIES:
         limits.check_limit(len(coded.categories), limits.MAX_CATEGORIES, f"categories in column {name!r}")
-    kind: Any = "ordinal" if ordered else "categorical"
+    kind: Kind = "ordinal" if ordered else "categorical"
     return Column(name, kind, coded.categories, coded.declared, None, positional), coded.codes
 
 

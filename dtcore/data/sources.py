@@ -42,10 +42,12 @@ class Source:
         return list(map(str, self.labels))
 
     def find(self, keys: Any, names: Sequence[str]) -> list[int]:
-        """The positions of some columns. An integer is a position, unless it is a column's label."""
+        """The positions of a list or a mask of columns. An integer is a position, unless it is a label."""
         keys = as_keys(keys)
         if not keys:
-            return keys
+            return []
+        if len(keys) == len(names) and all(isinstance(key, bool | np.bool_) for key in keys):
+            return [position for position, chosen in enumerate(keys) if chosen]
         if self.labels is not None and not all(isinstance(key, str) for key in keys):
             by_label = dict(zip(self.labels, names, strict=True))
             keys = [key if isinstance(key, bool | str) else by_label.get(key, key) for key in keys]
@@ -75,7 +77,7 @@ def _check_width(n_columns: int) -> None:
 
 
 def _split(X: Any) -> Source:
-    if library := library_of(type(X)):
+    if library := library_of(X):
         return _split_frame(X, library)
     if isinstance(X, np.ndarray):
         return _split_array(X)
@@ -100,7 +102,9 @@ def _split_frame(X: Any, library: str) -> Source:
         # The public ways build a Series for each column, which costs more than reading it.
         return Source(list(X._iter_column_arrays()), len(X), X.columns.tolist())
     if library == "polars" and hasattr(X, "get_columns"):
-        return Source(X.get_columns(), X.height, X.columns)
+        from dtcore.data.libraries.from_polars import frame_columns
+
+        return Source(frame_columns(X), X.height, X.columns)
     if library == "pyarrow" and hasattr(X, "column_names"):
         return Source(X.columns, X.num_rows, X.column_names)
     if library == "pyarrow" and hasattr(X, "read_all"):
@@ -118,7 +122,7 @@ def _split_other(X: Any) -> Source:
         return _split(frame.collect().to_native())
     if isinstance(frame, narwhals.DataFrame):
         native = frame.to_native()
-        return _split(native if library_of(type(native)) else frame.to_arrow())
+        return _split(native if library_of(native) else frame.to_arrow())
     if hasattr(X, "__array__"):
         return _split_array(np.asarray(X))
     if isinstance(X, Iterable) and not isinstance(X, Set):
@@ -130,7 +134,8 @@ def _split_other(X: Any) -> Source:
 
 def _split_array(X: NDArray[Any]) -> Source:
     if X.dtype.names and X.ndim == 1:
-        return Source([X[name] for name in X.dtype.names], len(X), X.dtype.names)
+        # Copied, since fields may be unaligned.
+        return Source([X[name].copy() for name in X.dtype.names], len(X), X.dtype.names)
     if X.ndim == 1 and (X.dtype.kind == "O" or not len(X)):
         return _split_rows(X.tolist())
     if X.ndim != 2:
@@ -163,9 +168,11 @@ def _split_rows(rows: Sequence[Any]) -> Source:
         if any(keyed):
             if not all(keyed):
                 raise DataError("X mixes rows that are dicts with rows that are not.")
-            labels = list(dict.fromkeys(chain.from_iterable(row.keys() for row in rows)))  # noqa: SIM118
+            rows = [row if isinstance(row, dict) else dict(row) for row in rows]
+            labels = list(dict.fromkeys(chain.from_iterable(rows)))
             _check_width(len(labels))
             return Source([[row.get(label) for row in rows] for label in labels], len(rows), labels)
+        rows = [list(row) if isinstance(row, Iterator) else row for row in rows]
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
         position, row = next((i, row) for i, row in enumerate(rows) if len(row) != width)

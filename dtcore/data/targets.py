@@ -32,7 +32,7 @@ def read_vector(given: Any, role: str) -> tuple[Values, str | None]:
         if len(source.columns) != 1:
             raise DataError(f"{role} must be one column of values, but it has {len(source.columns)} columns.")
         return read_values(source.columns[0], role), source.names()[0] if source.named else None
-    name = getattr(given, "name", None) if library_of(type(given)) else None
+    name = getattr(given, "name", None) if library_of(given) else None
     return read_values(given, role), None if name in (None, "") else str(name)
 
 
@@ -45,8 +45,8 @@ def as_classes(values: Values, name: str, positional: bool, *, forced: bool) -> 
         floats = values.array if values.array.dtype.kind == "f" and not values.time else np.empty(0)
     if len(floats) and not forced and (fractional := (floats != np.rint(floats)) | np.isinf(floats)).any():
         raise DataError(
-            f"The target {name!r} is continuous (it holds {floats[fractional][0]}), but this recipe classifies. "
-            "Use a regression recipe such as CART_REGRESSION, or make the target categorical."
+            f"The target {name!r} is continuous (it holds {floats[fractional][0]}), but this recipe "
+            "classifies. Use a regression recipe such as CART_REGRESSION, or make the target categorical."
         )
     coded = values.coded()
     advice = "If the target is a quantity, use a regression recipe."

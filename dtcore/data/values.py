@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.data.scalars import from_seconds, holds_dates, label_array, python_values, sort_key, to_seconds
+
+Time = Literal["date", "datetime"] | None
 
 
 @attrs.define(eq=False)
@@ -22,13 +24,13 @@ class Measures:
     """The missing rows, besides those that hold NaN or NaT."""
     untyped: bool = False
     """The floats may have been integers, so whole ones become integers as categories."""
-    time: Any = None
-    """ "date" or "datetime" where the array holds a table's seconds."""
+    time: Time = None
+    """Set where the array holds a table's seconds since 1970."""
 
     def __len__(self) -> int:
         return len(self.array)
 
-    def time_kind(self) -> Any:
+    def time_kind(self) -> Time:
         """The `time` of the column that these values make."""
         if self.array.dtype.kind != "M":
             return self.time
@@ -53,11 +55,11 @@ class Measures:
         """Each distinct value as a category."""
         array = self.array
         if array.dtype.kind in "iu" and self.mask is None:
-            distinct, codes = _distinct(array)
+            distinct, codes = find_distinct(array)
             return Coded(codes, tuple(distinct.tolist()))
         known = ~self.missing()
         codes = np.full(len(array), -1, np.int32)
-        distinct, codes[known] = _distinct(array[known])
+        distinct, codes[known] = find_distinct(array[known])
         if self.time:
             distinct = from_seconds(distinct, self.time)
         elif distinct.dtype.kind == "f":
@@ -128,8 +130,8 @@ def code_type(n_categories: int) -> type[np.signedinteger[Any]]:
 
 def recode(codes: NDArray[Any], new_codes: Sequence[int] | Ints) -> Ints:
     """`new_codes[code]` for each row. Missing stays missing."""
-    lookup = np.full(len(new_codes) + 1, -1, code_type(len(new_codes)))
-    lookup[:-1] = new_codes
+    lookup = np.empty(len(new_codes) + 1, code_type(len(new_codes)))
+    lookup[:-1], lookup[-1] = new_codes, -1
     return lookup.take(codes)
 
 
@@ -155,7 +157,7 @@ def _recode_to(categories: tuple[Any, ...], codes: NDArray[Any], values: Sequenc
     return recode(codes, list(map(positions.__getitem__, values)))
 
 
-def _distinct(array: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+def find_distinct(array: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """The sorted distinct values, and each row's position among them."""
     if len(array) and array.dtype.kind in "iuf":
         low, high = array.min().item(), array.max().item()
@@ -164,7 +166,7 @@ def _distinct(array: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
             whole = array.astype(np.intp, copy=False)
             if array.dtype.kind != "f" or (whole == array).all():
                 offsets = whole - int(low) if low else whole
-                present = np.flatnonzero(np.bincount(offsets))
+                present = np.bincount(offsets).nonzero()[0]
                 lookup = np.empty(int(high - low) + 1, code_type(len(present)))
                 lookup[present] = np.arange(len(present))
                 return (present + int(low)).astype(array.dtype), lookup.take(offsets)

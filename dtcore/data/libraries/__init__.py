@@ -16,23 +16,27 @@ Reader = Callable[[Any, str], Values]
 
 def read_values(column: Any, name: str) -> Values:
     """The values of a list, an array or a series. `name` is for errors."""
-    return _reader(type(column))(column, name)  # type: ignore[arg-type]
+    return _reader(column.__class__)(column, name)
+
+
+def library_of(data: Any) -> str | None:
+    """The data frame library that an object's type, or a base of it, belongs to."""
+    return _library(data.__class__)
 
 
 @cache
-def library_of(kind: type) -> str | None:
-    """The data frame library that a type, or a base of it, belongs to."""
+def _library(kind: Any) -> str | None:
     packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
     return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), None)
 
 
 @cache
-def _reader(kind: type) -> Reader:
+def _reader(kind: Any) -> Reader:
     if issubclass(kind, np.ndarray):
         return read_array
     if issubclass(kind, Measures | Coded):
         return lambda values, name: values
-    if library := library_of(kind):
+    if library := _library(kind):
         reader: Reader = importlib.import_module(f"{__name__}.from_{library}").read_column
         return reader
     if hasattr(kind, "__array__") and not issubclass(kind, np.generic):

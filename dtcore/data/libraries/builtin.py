@@ -13,6 +13,8 @@ from dtcore.errors import DataError, DataTypeError
 
 _FLOATS = frozenset({float, np.float64, np.float32, type(None)})
 _INTEGERS = frozenset({int, np.int64, np.int32})
+_NUMBERS = _FLOATS | _INTEGERS | {bool}
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 def read_array(array: NDArray[Any], name: str, mask: Any = None) -> Values:
@@ -44,7 +46,7 @@ def read_objects(objects: Sequence[Any], name: str) -> Values:
         if types <= _INTEGERS:
             with suppress(OverflowError):
                 return Measures(np.array(objects, np.int64))
-        if types <= {int, float, type(None)} and float in types and (measures := _mixed_numbers(objects)):
+        if types & _INTEGERS and types <= _NUMBERS and (measures := _mixed_numbers(objects)):
             return measures
     try:
         positions = dict.fromkeys(objects, 0)
@@ -63,7 +65,7 @@ def checked(value: Any, name: str) -> Any:
     value = plain(value)
     if isinstance(value, complex):
         raise DataError(f"Complex data not supported: column {name!r} holds {value}.")
-    if isinstance(value, tuple) or type(value).__hash__ is None:
+    if type(value) not in _PLAIN and not _can_be_category(value):
         raise DataTypeError(
             f"Column {name!r} holds a {type(value).__name__}. "
             "Each cell of the argument must be a single string, number, boolean or date."
@@ -71,8 +73,16 @@ def checked(value: Any, name: str) -> Any:
     return value
 
 
+def _can_be_category(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return not isinstance(value, tuple)
+
+
 def _mixed_numbers(numbers: Sequence[Any]) -> Measures | None:
-    """Integers among floats, unless some are too large for a float to hold exactly."""
+    """Integers among floats or missing values, unless some are too large for a float to hold exactly."""
     with suppress(OverflowError):
         floats = np.array(numbers, np.float64)
         if not (np.abs(floats) >= 2**53).any():

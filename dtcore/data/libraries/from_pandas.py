@@ -9,7 +9,7 @@ from dtcore.data.libraries import read_values
 from dtcore.data.libraries.builtin import checked, read_array
 from dtcore.data.values import Coded, Values, declared_coded, sorted_coded
 
-_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+_MASKED: Any = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
 def read_column(column: Any, name: str) -> Values:

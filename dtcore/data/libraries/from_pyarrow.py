@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from dtcore.data.libraries.builtin import checked, read_array, read_objects
-from dtcore.data.values import Coded, Values, declared_coded, recode, sorted_coded
+from dtcore.data.values import Coded, Values, code_type, declared_coded, recode, sorted_coded
 
 _FEW_TEXTS = 100
 """Up to this many, Python sorts texts in less time than a call to Arrow takes."""
+_NULL_AS_VALUE = pc.DictionaryEncodeOptions("encode")
 
 
 def read_column(column: Any, name: str) -> Values:
@@ -38,14 +39,14 @@ def read_column(column: Any, name: str) -> Values:
 
 
 def _read_text(column: Any) -> Coded:
-    encoded = _whole(column.dictionary_encode())
-    texts = encoded.dictionary
+    encoded = _whole(pc.call_function("dictionary_encode", [column], _NULL_AS_VALUE))
+    codes, texts = encoded.indices.to_numpy(), encoded.dictionary
     if len(texts) <= _FEW_TEXTS:
-        return sorted_coded(_codes(encoded), texts.to_pylist())
-    order = pc.sort_indices(texts)
-    ranks = np.empty(len(texts), np.int32)
-    ranks[order.to_numpy()] = np.arange(len(texts))
-    return Coded(recode(_codes(encoded), ranks), tuple(_to_numpy(texts.take(order)).tolist()))
+        return sorted_coded(codes, texts.to_pylist())
+    order = pc.sort_indices(texts)[: len(texts) - texts.null_count]
+    ranks = np.full(len(texts), -1, np.int32)
+    ranks[order.to_numpy()] = np.arange(len(order))
+    return Coded(recode(codes, ranks), tuple(_to_numpy(texts.take(order)).tolist()))
 
 
 def _whole(column: Any) -> Any:
@@ -55,10 +56,10 @@ def _whole(column: Any) -> Any:
 
 
 def _codes(encoded: Any) -> Any:
-    indices = encoded.indices
-    if types.is_unsigned_integer(indices.type):
-        indices = indices.cast(pa.int32())
-    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+    indices = _to_numpy(encoded.indices)  # floats with NaN, if there are nulls
+    if indices.dtype.kind == "f":
+        indices = np.fmax(indices, -1)
+    return indices.astype(code_type(len(encoded.dictionary)), copy=False)
 
 
 def _to_numpy(column: Any) -> Any:
