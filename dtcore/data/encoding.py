@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def _open(X: Any, columns: Sequence[Column]) -> Source:
             return Source([X], len(X))
         if len(X) and is_single(X[0]):
             return Source([[value] for value in X], 1, getattr(X, "_fields", None))
-    elif not isinstance(X, Mapping) and library_of(X) == "pandas" and X.ndim == 1:
+    elif library_of(X) == "pandas" and hasattr(X, "iloc") and X.ndim == 1:
         labels = X.index.tolist()
         if len(columns) > 1 or columns[0].name in labels:
             return Source([[value] for value in X.tolist()], 1, labels)

@@ -6,6 +6,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from dtcore.data.scalars import MEASURES, family, to_number
 
 NO_MATCH = -1
@@ -56,7 +58,12 @@ def _unambiguous(keys: Iterable[tuple[int, Hashable]]) -> dict[Hashable, int]:
 
 
 def _text(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    if isinstance(value, float):
+        if value.is_integer():
+            value = int(value)
+        elif float(np.float32(value)) == value:
+            value = np.float32(value)  # which prints 0.1, not 0.10000000149011612
+    return str(value).strip()
 
 
 def _meaning(value: Any) -> Any:

@@ -164,6 +164,8 @@ def _split_rows(rows: Sequence[Any]) -> Source:
     if not set(map(type, rows)) <= {list, tuple}:
         if any(map(is_single, rows)):
             raise DataError(_ONE_DIMENSION)
+        if any(isinstance(row, Set) for row in rows):
+            raise DataTypeError("A row cannot be a set, whose values have no order.")
         keyed = [hasattr(row, "keys") for row in rows]
         if any(keyed):
             if not all(keyed):

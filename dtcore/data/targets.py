@@ -24,7 +24,7 @@ _MEAN_ONE_SLACK = 1e-12
 def read_vector(given: Any, role: str) -> tuple[Values, str | None]:
     """The values of a list, an array, a series or a table of one column, and the name that they carry."""
     if isinstance(given, list | tuple):
-        is_table = bool(given) and not is_single(given[0])
+        is_table = bool(given) and not is_single(given[0]) and not any(map(is_single, given))
     else:
         is_table = len(getattr(given, "shape", ())) == 2 or hasattr(type(given), "collect")
     if is_table:

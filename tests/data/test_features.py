@@ -97,6 +97,16 @@ def test_a_polars_categorical_ignores_the_rest_of_its_pool(repeats):
     assert_same_table(as_table(pl.DataFrame(columns).cast(pl.Categorical)), as_table(columns))
 
 
+@pytest.mark.parametrize("repeats", [1, 6000])
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["a"])])
+def test_polars_names_are_not_patterns(dtype, repeats):
+    values = ["a", None] * repeats
+    frame = pl.DataFrame(
+        {name: pl.Series(values, dtype=dtype) for name in ("^b$", "*")} | {"n": [1, None] * repeats}
+    )
+    assert as_table(frame).to_dict() == {"^b$": values, "*": values, "n": [1, None] * repeats}
+
+
 def test_arrow_chunks_may_have_different_dictionaries():
     chunks = [pa.array(chunk).dictionary_encode() for chunk in (["b", "a"], ["c", None, "b"])]
     assert as_table(pa.table({"a": pa.chunked_array(chunks)}))["a"] == ["b", "a", "c", None, "b"]
@@ -237,6 +247,7 @@ def test_wrong_types_are_refused_with_the_cause():
         (sparse.dok_array(np.eye(2)), "sparse"),
         ("iris.csv", "read_table"),
         (None, "NoneType"),
+        ([{1, 2}], "cannot be a set"),
         (pl.DataFrame({"tags": [[1], [2]]}), "'tags' holds a list"),
         (pa.table({"tags": [{"a": 1}]}), "'tags' holds a dict"),
         ({"a": {0: 1}}, "'a' must be a list"),

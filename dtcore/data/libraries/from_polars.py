@@ -39,6 +39,7 @@ def frame_columns(frame: pl.DataFrame) -> list[Any]:
 
 
 def read_column(series: pl.Series, name: str) -> Values:
+    series = series.alias("cells")  # polars takes a name such as "^a$" for a pattern
     dtype = series.dtype
     kind = type(dtype)
     if type(dtype) is pl.Enum:
