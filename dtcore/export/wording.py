@@ -85,9 +85,15 @@ def condition_text(condition: Condition) -> str:
     return f"{name} {outcome_text(condition)}"
 
 
-def missing_mark(share: float) -> str:
-    """What follows a condition that also takes this share of the rows without a value."""
-    return "" if share == 0 else " (or missing)" if share == 1 else f" (or {percent_text(share)} of missing)"
+def route_text(condition: Condition, share: float, *, name: bool = True, how: str = "") -> str:
+    """A condition that also takes this share of the rows without a value: `age <= 30 (or missing)`."""
+    text = condition_text(condition) if name else outcome_text(condition)
+    part = "" if share == 1 else f"{percent_text(share)} of "
+    if not condition.is_empty:
+        return f"{text} (or {part}missing{how and ', '}{how})" if share else text
+    if not share:
+        return text.removesuffix("is missing") + "has no other value"
+    return f"{text} ({', '.join(filter(None, [part and part + 'such rows', how]))})" if part or how else text
 
 
 def branch_text(node: Node, *, name: bool = True) -> str:
@@ -98,25 +104,25 @@ def branch_text(node: Node, *, name: bool = True) -> str:
     parent, condition = node.parent, node.condition
     if parent is None or condition is None:
         return ""
-    text = condition_text(condition) if name else outcome_text(condition)
-    if condition.is_empty:
-        if node.share == 0:
-            return text.removesuffix("is missing") + "has no other value"
-        return f"{text} ({percent_text(node.share)})" if parent.missing == "shared" else text
-    if parent.missing == "one_way":
-        return text + missing_mark(node.share > 0)
-    return text if parent.missing == "refused" or _shares_by_weight(node) else text + missing_mark(node.share)
+    if condition.is_empty and not node.share and parent.surrogates:
+        return route_text(condition, 1.0, name=name, how="by surrogates")
+    unmarked = shares_by_weight(node) and not condition.is_empty
+    return route_text(condition, 0.0 if unmarked else node.share, name=name)
 
 
-def _shares_by_weight(node: Node) -> bool:
-    total = node.parent.weight if node.parent else 0.0
-    return abs(node.share * total - node.weight) <= SHARE_TOLERANCE * total
+def shares_by_weight(node: Node) -> bool:
+    """Whether the node's parent shares out missing rows, and gives it the part that its weight suggests."""
+    parent = node.parent
+    if parent is None or parent.missing != "shared":
+        return False
+    return abs(node.share * parent.weight - node.weight) <= SHARE_TOLERANCE * parent.weight
 
 
 def surrogate_texts(node: Node) -> list[str]:
     """The conditions on other columns that lead to a node when its parent's is missing, as they are tried."""
-    surrogates = node.parent.surrogates if node.parent else ()
-    conditions = (surrogate.conditions()[node.branch or 0] for surrogate in surrogates)
+    conditions = (
+        each[node.branch or 0] for each in (node.parent.surrogate_conditions if node.parent else ())
+    )
     return [condition_text(condition) for condition in conditions if not condition.is_empty]
 
 
@@ -127,12 +133,7 @@ def missing_notes(tree: "Tree") -> list[str]:
     notes = []
     if tree.structure.links["n_surrogates"][~tree.structure.is_leaf].any():
         notes.append("Where a value is missing, surrogate tests on other columns are tried first.")
-    if any(
-        child.share and _shares_by_weight(child)
-        for node in inner
-        if node.missing == "shared"
-        for child in node.children
-    ):
+    if any(child.share and shares_by_weight(child) for node in inner for child in node.children):
         notes.append("A row with a missing value is shared among the branches by their weight.")
     if "refused" in rules:
         notes.append(

@@ -38,7 +38,7 @@ def _branch_of_row(
     if value == value:
         return branch_of_value(tests[node], groups, value)
     branch = branch_by_surrogates(links[node], surrogates, groups, cells, row, np.nan)
-    return hops[node]["missing"] if branch == MISSING else branch  # type: ignore[no-any-return]
+    return hops[node]["missing"] if branch == MISSING else branch
 
 
 @kernel

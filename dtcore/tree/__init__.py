@@ -2,8 +2,9 @@
 
 from dtcore.tree.conditions import Condition, Test
 from dtcore.tree.decision import decide
+from dtcore.tree.files import load
 from dtcore.tree.nodes import Node
 from dtcore.tree.structure import Structure
 from dtcore.tree.tree import Tree
 
-__all__ = ["Condition", "Node", "Structure", "Test", "Tree", "decide"]
+__all__ = ["Condition", "Node", "Structure", "Test", "Tree", "decide", "load"]

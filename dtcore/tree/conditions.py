@@ -7,10 +7,11 @@ from typing import Any
 
 import attrs
 
+from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
 
 _EPOCH = datetime.datetime(1970, 1, 1)
-_MICROSECONDS = 10**6
+_MICROSECOND = datetime.timedelta(microseconds=1)
 _FIRST_SECOND = (datetime.datetime.min - _EPOCH).total_seconds()
 _LAST_SECOND = (datetime.datetime(9999, 12, 31, 23, 59, 59) - _EPOCH).total_seconds()
 
@@ -24,11 +25,11 @@ def value_at_cut(column: Column, cut: float) -> Any:
         return column.categories[int(cut)]
     if column.time is None or not _FIRST_SECOND <= cut <= _LAST_SECOND:
         return cut
-    numerator, denominator = cut.as_integer_ratio()
-    ticks = numerator * _MICROSECONDS // denominator
-    while (ticks + 1) / _MICROSECONDS <= cut:  # later times may round to the same float
-        ticks += 1
-    moment = _EPOCH + datetime.timedelta(microseconds=ticks)
+    moment = _EPOCH + datetime.timedelta(seconds=cut)
+    while to_number(moment) > cut:
+        moment -= _MICROSECOND
+    while to_number(moment + _MICROSECOND) <= cut:  # far from 1970, several times round to one float
+        moment += _MICROSECOND
     return moment.date() if column.time == "date" else moment
 
 
@@ -79,6 +80,12 @@ class Condition:
         if self.codes is not None:
             return (cell in self.codes) != self.negated
         return (self.above is None or cell > self.above) and (self.at_most is None or cell <= self.at_most)
+
+    def shortest(self) -> "Condition":
+        """The same values, listed if that is no longer than listing the others."""
+        if not self.negated or self.codes is None or 2 * len(self.codes) < len(self.column.categories):
+            return self
+        return Condition(self.column, codes=tuple(range(len(self.column.categories)))) & self
 
     def __and__(self, other: "Condition") -> "Condition":
         """The values that meet both this and another condition on the same column."""

@@ -12,7 +12,7 @@ def class_scores(probabilities: Floats, costs: Floats | None) -> Floats:
     """[n, class]: the probabilities, or minus each answer's expected cost over the largest cost."""
     if costs is None:
         return probabilities
-    return probabilities @ (costs / -(np.abs(costs).max() or 1.0))  # type: ignore[no-any-return]
+    return probabilities @ (costs / -(np.abs(costs).max() or 1.0))
 
 
 def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:

@@ -1,5 +1,6 @@
 """A typed view of one node, over the tree's flat arrays."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -21,7 +22,8 @@ class Node:
         self.tree = tree
         self.index = index
         """Its place in breadth-first order, and in the tree's arrays. The root is 0."""
-        self._first_child, self._n_children, *self._surrogates = tree.structure.links.item(index)
+        link: tuple[int, ...] = tree.structure.links.item(index)  # type: ignore[assignment]
+        self._first_child, self._n_children, self._first_surrogate, self._n_surrogates = link
         if parent is not None:
             self.parent = parent  # siblings share one view of it, so its test is read once
 
@@ -42,10 +44,14 @@ class Node:
         """One for each branch, in order."""
         return tuple(Node(self.tree, self._first_child + branch, self) for branch in range(self._n_children))
 
+    def child(self, branch: int) -> "Node":
+        """`children[branch]`, without making the others."""
+        return Node(self.tree, self._first_child + range(self._n_children)[branch], self)
+
     @property
     def branch(self) -> int | None:
         """Which of its parent's children it is; None at the root."""
-        return None if self.parent is None else self.index - int(self.parent._first_child)
+        return None if self.parent is None else self.index - self.parent._first_child
 
     def walk(self) -> Iterator["Node"]:
         """This node and all beneath it, depth first, branches in order."""
@@ -121,7 +127,7 @@ class Node:
     @cached_property
     def surrogates(self) -> tuple[Test, ...]:
         """The tests to try, in order, on a row that has no value for the node's own."""
-        first, size = self._surrogates
+        first, size = self._first_surrogate, self._n_surrogates
         records = [] if self.is_leaf else self.tree.structure.surrogates[first : first + size].tolist()
         return tuple(map(self._read_test, records))
 
@@ -130,12 +136,34 @@ class Node:
         """The condition of each child."""
         return () if self.test is None else self.test.conditions()
 
+    @cached_property
+    def surrogate_conditions(self) -> tuple[tuple[Condition, ...], ...]:
+        """[surrogate][branch]: the values that each surrogate sends to each child."""
+        return tuple(surrogate.conditions() for surrogate in self.surrogates)
+
     @property
     def condition(self) -> Condition | None:
         """The known values of its parent's column that lead here; None at the root."""
         return None if self.parent is None else self.parent.conditions[self.branch or 0]
 
-    def _read_test(self, record: tuple[Any, ...]) -> Test:
+    def decide_branch(self, cells: Floats) -> tuple[Test | None, int | None]:
+        """For one encoded row: the test or surrogate that decides here, and the branch that it gives.
+
+        With no test, the children's shares apply. With a test but no branch, the row ends here.
+        """
+        if self.test is not None and not math.isnan(cell := cells[self.test.position]):
+            return self.test, self.test.branch_of(cell)
+        for surrogate in self.surrogates:
+            if (branch := surrogate.branch_of(cells[surrogate.position])) is not None:
+                return surrogate, branch
+        return None, None
+
+    def share_of(self, cells: Floats) -> float:
+        """The part of one encoded row that comes here, if it reaches the parent."""
+        decider, branch = self.parent.decide_branch(cells) if self.parent else (None, None)
+        return self.share if decider is None else float(branch == self.branch)
+
+    def _read_test(self, record: Any) -> Test:
         cut, position, below, otherwise, first, size = record
         column, otherwise = self.tree.columns[position], None if otherwise == NONE else otherwise
         if below != NONE:

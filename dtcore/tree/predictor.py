@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dtcore import threads
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.errors import DataError
 from dtcore.kernels.predict import HOP, descend, share_out
@@ -133,8 +134,6 @@ class Predictor:
         if len(cells) <= ROWS_PER_TASK:
             run_task(0)
         else:
-            from dtcore import threads
-
             tasks = [functools.partial(run_task, start) for start in range(0, len(cells), ROWS_PER_TASK)]
             threads.run_all(tasks, threads.count_threads(n_jobs))
         return ends
@@ -154,11 +153,9 @@ class Predictor:
     ) -> Ints:
         """Run `share_out`, and give the number of parts of each row."""
         n_parts, size = np.zeros(len(rows), np.int64), len(self._shares)
-        stack = np.empty(size, np.int64), np.empty(size)
-        parts = n_parts, part_nodes, part_weights
-        refused = share_out(
-            *self._arrays, self._shares, cells, rows, nodes, *stack, self._values, mixed, *parts
-        )
+        stack: tuple[Ints, Floats] = np.empty(size, np.int64), np.empty(size)
+        outputs: tuple[Floats, Ints, Ints, Floats] = mixed, n_parts, part_nodes, part_weights
+        refused = share_out(*self._arrays, self._shares, cells, rows, nodes, *stack, self._values, *outputs)
         if refused != NONE:
             column = self._columns[self._tests["column"][nodes[refused]]]
             lack = "a missing or unknown value" if column.categories else "a missing value"

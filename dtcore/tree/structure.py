@@ -17,7 +17,7 @@ from dtcore.kernels.shape import add_to_parents, copy_breadth_first, trace_linea
 
 def spans(firsts: Ints, sizes: Ints) -> Ints:
     """range(first, first + size) for each pair, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)
+    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)  # type: ignore[no-any-return]
 
 
 def offsets(sizes: Ints) -> Ints:

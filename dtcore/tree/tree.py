@@ -1,21 +1,28 @@
 """The tree that users hold."""
 
+import itertools
 import operator
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Floats, Ints
-from dtcore.data.table import Column
+from dtcore.arrays import Bools, Floats, Ints
+from dtcore.data import Column, encode, label_array
 from dtcore.errors import DataError, DataTypeError
+from dtcore.tree.importance import column_importances
 from dtcore.tree.nodes import Node
 from dtcore.tree.predictor import Predictor
 from dtcore.tree.structure import Structure
 from dtcore.tree.validation import check_tree
+
+if TYPE_CHECKING:
+    from dtcore.export.explanation import Explanation
+    from dtcore.export.rules import Rules
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -59,6 +66,17 @@ class Tree:
         return self.structure.depths.item(-1)
 
     @property
+    def columns_used(self) -> Bools:
+        """[column]: some test or surrogate reads it."""
+        return self._predictor.needed.copy()
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's part of the tree's fall in Gini impurity, or in variance. They sum to 1."""
+        parts = column_importances(self.structure, len(self.columns)).tolist()
+        return {column.name: part for column, part in zip(self.columns, parts, strict=True)}
+
+    @property
     def root(self) -> Node:
         return Node(self, 0)
 
@@ -74,10 +92,7 @@ class Tree:
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a class, with the type that it came in, or a number."""
-        cells = self.encode(X)
-        if self.is_regression:
-            return self._predictor.values(cells, n_jobs)[:, 0]
-        return self._class_array.take(self._predictor.labels(cells, n_jobs))
+        return self.labels_encoded(self.encode(X), n_jobs=n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, class]: probabilities, in the order of `classes`."""
@@ -91,13 +106,17 @@ class Tree:
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
-        from dtcore.data import encode
-
         return encode(X, self.columns, needed=self._predictor.needed).cells
 
     def predict_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> Floats:
         """For encoded rows: [row, class] probabilities, or [row, 1] predictions of a regression tree."""
         return self._predictor.values(cells, n_jobs)
+
+    def labels_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """`predict`, for encoded rows."""
+        if self.is_regression:
+            return self._predictor.values(cells, n_jobs)[:, 0]
+        return self._class_array.take(self._predictor.labels(cells, n_jobs))
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
@@ -109,11 +128,7 @@ class Tree:
 
     @cached_property
     def _class_array(self) -> NDArray[Any]:
-        if {type(label) for label in self.classes} in ({bool}, {int}, {float}):
-            native = np.array(self.classes)
-            if native.dtype.kind != "f" or isinstance(self.classes[0], float):  # huge integers can turn float
-                return native
-        return np.fromiter(self.classes, object, len(self.classes))
+        return label_array(self.classes)
 
     def cut(self, nodes: ArrayLike) -> "Tree":
         """The tree with these nodes, given as a mask or as indices, made leaves. Nodes are numbered anew."""
@@ -162,6 +177,48 @@ class Tree:
 
         return to_dict(self)
 
+    def explain(self, row: Any) -> "Explanation":
+        """The tests that one row passes, in words, with each weighted path where a value is missing."""
+        found = list(itertools.islice(self.explain_each(row), 2))
+        if len(found) != 1:
+            raise DataError("explain takes one row. For a table, use explain_each.")
+        return found[0]
+
+    def explain_each(self, X: Any) -> Iterator["Explanation"]:
+        """`explain` for each row in turn."""
+        from dtcore.export.explanation import explain_each
+
+        return explain_each(self, X)
+
+    def rules(self) -> "Rules":
+        """A rule for each leaf, and one for the categories that a test has no branch for."""
+        from dtcore.export.rules import rules
+
+        return rules(self)
+
+    def to_sql(
+        self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, name: str = "prediction"
+    ) -> str:
+        """A SELECT of the table's columns and, last, the prediction, for "sqlite", "duckdb" or "postgres".
+
+        `table` is a name, "schema.name", or a tuple of the exact parts.
+        """
+        from dtcore.export.sql import to_sql
+
+        return to_sql(self, table, dialect, name)
+
+    def to_python(self) -> str:
+        """The source of a module with no dependencies, whose `predict(row)` takes a dict."""
+        from dtcore.export.python import to_python
+
+        return to_python(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the tree as JSON, for `dtcore.load`. If that fails, any earlier file stays whole."""
+        from dtcore.tree.files import save
+
+        save(self, path)
+
     def plot(self, *args: Any, **options: Any) -> Any:
         """Draw the tree with matplotlib. See `dtcore.pictures.plot`."""
         from dtcore import pictures
@@ -189,7 +246,8 @@ class Tree:
         return self.to_text()
 
     def __repr__(self) -> str:
-        return f"<Tree for {self.target.name!r}: {self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.depth}>"
+        size = f"{self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.depth}"
+        return f"<Tree for {self.target.name!r}: {size}>"
 
     def __eq__(self, other: object) -> bool:
         """The same columns, tests, counts and values, whatever recipes grew them."""

@@ -102,6 +102,26 @@ def weather():
     return build(fork(by_value(0, 0, 2, 3), sunny, leaf(0, 4), rainy), columns)
 
 
+def from_sklearn(model):
+    """The same tree as a fitted one of scikit-learn's."""
+    theirs, classes = model.tree_, getattr(model, "classes_", None)
+    weights, values, nodes = theirs.weighted_n_node_samples, theirs.value[:, 0], {}
+    splits = list(
+        zip(theirs.children_left, theirs.children_right, theirs.feature, theirs.threshold, strict=True)
+    )
+    for at, (left, right, column, threshold) in reversed(list(enumerate(splits))):
+        counts, mean = ([weights[at]], values[at, 0]) if classes is None else (weights[at] * values[at], 0.0)
+        nodes[at] = (
+            leaf(*counts, mean=mean)
+            if left < 0
+            else fork(cut(column, threshold), nodes[left], nodes[right], mean=mean)
+        )
+    target = (
+        Column("y", "numeric") if classes is None else Column("y", "categorical", tuple(classes.tolist()))
+    )
+    return build(nodes[0], [Column(f"x{at}", "numeric") for at in range(theirs.n_features)], target)
+
+
 class Refused(Exception):
     pass
 

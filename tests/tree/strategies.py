@@ -7,6 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dtcore.data.table import Column
+from dtcore.errors import DataError
 from dtcore.kernels.records import NONE
 from tests.tree.by_hand import Ask, build, cut, fork, leaf
 
@@ -165,7 +166,10 @@ def _probes(column):
     ticks = [round(seconds / tick) + step for seconds in SECONDS[column.time][:-1] for step in (-1, 0, 1)]
     if column.time == "date":
         return [(EPOCH.date() + datetime.timedelta(days=days), days * DAY) for days in ticks]
-    return [(EPOCH + datetime.timedelta(microseconds=micro), micro / 10**6) for micro in ticks]
+    return [
+        (EPOCH + datetime.timedelta(microseconds=micro), micro // 10**6 + micro % 10**6 / 1e6)
+        for micro in ticks
+    ]
 
 
 def probe_rows(tree, n_rows=40, seed=0):
@@ -178,3 +182,15 @@ def probe_rows(tree, n_rows=40, seed=0):
             pair = (None, math.nan) if random.random() < 0.25 else probes[random.integers(len(probes))]
             row[column.name], cells[at, position] = pair
     return rows, cells
+
+
+def predictions(tree, rows):
+    """What `predict` gives for each row, with None where it refuses."""
+    found = []
+    for row in rows:
+        try:
+            found.append(tree.predict([row]).tolist()[0])
+        except DataError as error:
+            assert "refuses missing" in str(error)
+            found.append(None)
+    return found

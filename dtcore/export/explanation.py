@@ -1,0 +1,131 @@
+"""Why a row gets its prediction: the tests that it passed, in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from dtcore.arrays import Floats
+from dtcore.data import encode
+from dtcore.export import wording
+from dtcore.tree.conditions import Test, value_at_cut
+from dtcore.tree.nodes import Node
+
+if TYPE_CHECKING:
+    from dtcore.tree.tree import Tree
+
+
+@attrs.frozen(repr=False)
+class Step:
+    """One test that a row passed."""
+
+    node: Node
+    """Where it led."""
+    share: float
+    """The part of the row at the test that went this way."""
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@attrs.frozen
+class Path:
+    """The way that one part of a row went."""
+
+    node: Node
+    """Where it ended."""
+    weight: float
+    _steps: dict[int, Step] = attrs.field(repr=False, eq=False)
+    """Those of all the row's paths, by the node that they lead to."""
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """From the root down."""
+        steps, index, parents = [], self.node.index, self.node.tree.structure.parents
+        while index:
+            steps.append(self._steps[index])
+            index = parents.item(index)
+        return tuple(reversed(steps))
+
+
+@attrs.frozen(repr=False)
+class Explanation:
+    """A prediction and the paths behind it. It prints in words."""
+
+    prediction: Any
+    probabilities: dict[Any, float]
+    """By class; empty for regression."""
+    paths: tuple[Path, ...]
+    """One, unless missing values shared the row among branches. Their weights sum to 1."""
+    lines: tuple[str, ...]
+    """The prediction, then each step. Steps that only part of the row took are indented."""
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def explain_each(tree: "Tree", X: Any) -> Iterator[Explanation]:
+    """See `Tree.explain_each`."""
+    cells, unseen = encode(X, tree.columns, needed=tree.columns_used)
+    values = tree.predict_encoded(cells)
+    predictions = tree.labels_encoded(cells).tolist()
+    return (_explain(tree, *each, unseen) for each in zip(cells, values, predictions, strict=True))
+
+
+def _explain(
+    tree: "Tree", cells: Floats, values: Floats, prediction: Any, unseen: dict[str, int]
+) -> Explanation:
+    probabilities = {} if tree.is_regression else dict(zip(tree.classes, values.tolist(), strict=True))
+    headline = f"{wording.value_text(tree.target.name)} = {wording.prediction_text(tree, prediction)}"
+    if probabilities:
+        headline += f", with probability {wording.percent_text(probabilities[prediction])}"
+        headline += "" if tree.costs is None else " and the least expected cost"
+    lines, paths, taken = [headline], [], {}
+    stack: list[tuple[Node, float, Step | None, int]] = [(tree.root, 1.0, None, 0)]
+    while stack:
+        node, weight, step, indent = stack.pop()
+        if step is not None:
+            lines.append("|   " * indent + step.text)
+            indent += step.share < 1
+            taken[node.index] = step
+        steps = list(_steps(node, cells, unseen))
+        stack.extend((onward.node, weight * onward.share, onward, indent) for onward in reversed(steps))
+        if not steps:
+            paths.append(Path(node, weight, taken))
+            lines.append("|   " * indent + _ending(node, cells, weight))
+    return Explanation(prediction, probabilities, tuple(paths), tuple(lines))
+
+
+def _steps(node: Node, cells: Floats, unseen: dict[str, int]) -> Iterator[Step]:
+    if node.test is None:
+        return
+    decider, branch = node.decide_branch(cells)
+    name = node.test.column.name
+    lack = f"{wording.value_text(name)} is {'unknown or missing' if name in unseen else 'missing'}"
+    if decider is None:
+        for child, condition in zip(node.children, node.conditions, strict=True):
+            if child.share:
+                share = child.share if node.missing == "shared" else 1.0
+                goes = f"{wording.percent_text(share) if share < 1 else 'the row'} goes"
+                to = "to the branch for that" if condition.is_empty else f"with {condition}"
+                yield Step(child, share, f"{lack}, so {goes} {to}")
+    elif branch is not None:
+        condition, fact = node.conditions[branch], _fact(decider, cells)
+        if decider is not node.test:
+            text = f"{lack}, but {fact}, which stands for {condition}"
+        else:
+            text = fact if fact == str(condition) else f"{fact}, so {condition}"
+        yield Step(node.child(branch), 1.0, text)
+
+
+def _fact(test: Test, cells: Floats) -> str:
+    column, cell = test.column, float(cells[test.position])
+    value = value_at_cut(column, cell) if column.kind == "numeric" else column.categories[int(cell)]
+    return f"{wording.value_text(column.name)} = {wording.value_text(value)}"
+
+
+def _ending(node: Node, cells: Floats, weight: float) -> str:
+    cause = "" if node.test is None else f"{_fact(node.test, cells)}, which had no training rows here "
+    part = "" if weight == 1 else f", for {wording.percent_text(weight)} of the row"
+    return f"{cause}-> {wording.label_text(node)} {wording.support_text(node)}{part}"

@@ -1,0 +1,162 @@
+"""The tree as a flat list of rules, one for each place where a row can end."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from dtcore.arrays import Floats
+from dtcore.errors import DataError
+from dtcore.export import wording
+from dtcore.tree.conditions import Condition
+from dtcore.tree.nodes import Node
+
+if TYPE_CHECKING:
+    from dtcore.tree.tree import Tree
+
+
+@attrs.frozen
+class Clause:
+    """All that a rule asks of one column."""
+
+    position: int
+    """Of the column in `tree.columns`."""
+    condition: Condition
+    """The known values that pass."""
+    missing: float = 1.0
+    """The part of a row without a value that passes the tests that have no surrogates."""
+    by_surrogates: tuple[Node, ...] = ()
+    """The branches that surrogates must also choose for such a row."""
+    by_weight: bool = True
+    """Every test shares such a row by weight, which a note says once for all rules."""
+
+    def weight(self, cells: Floats) -> float:
+        """The part of an encoded row that passes."""
+        cell = cells[self.position]
+        if cell == cell:
+            return float(self.condition.holds(cell))
+        return self.missing * math.prod(node.share_of(cells) for node in self.by_surrogates)
+
+    @cached_property
+    def text(self) -> str:
+        if self.missing and self.by_surrogates:
+            nodes = ", ".join(str(node.parent.index) for node in self.by_surrogates if node.parent)
+            return wording.route_text(self.condition, self.missing, how=f"by surrogates at node {nodes}")
+        unmarked = self.by_weight and not self.condition.is_empty
+        return wording.route_text(self.condition, 0.0 if unmarked else self.missing)
+
+
+@attrs.frozen(repr=False)
+class Rule:
+    """If every clause holds, the tree predicts `label`."""
+
+    clauses: tuple[Clause, ...]
+    """At most one for each column, in the order that the tree first tests them."""
+    node: Node
+    """A leaf, or an inner node whose test has no branch for some categories."""
+
+    @property
+    def label(self) -> Any:
+        return self.node.label
+
+    @property
+    def support(self) -> float:
+        """The training weight that it covers."""
+        return self.node.weight if self.node.is_leaf else 0.0
+
+    @property
+    def confidence(self) -> float | None:
+        """The part of its node's training weight that the label gets right; None for regression."""
+        node = self.node
+        if node.tree.is_regression:
+            return None
+        return (
+            1 - node.errors / node.weight
+            if node.weight
+            else node.tree.values.item(node.index, node.class_index)
+        )
+
+    def weight(self, row: Any) -> float:
+        """The part of a row that it covers: 0 or 1, unless the tree shares missing values among branches."""
+        return self._weight(_encode_one(self.node.tree, row))
+
+    def matches(self, row: Any) -> bool:
+        """Whether it covers any part of a row."""
+        return self.weight(row) > 0
+
+    def _weight(self, cells: Floats) -> float:
+        return math.prod(clause.weight(cells) for clause in self.clauses)
+
+    def __repr__(self) -> str:
+        premise = " AND ".join([clause.text for clause in self.clauses]) or "TRUE"
+        figures = f"support {wording.weight_text(self.support)}"
+        if (confidence := self.confidence) is not None:
+            figures += f", confidence {wording.percent_text(confidence)}"
+        target = wording.value_text(self.node.tree.target.name)
+        return f"IF {premise} THEN {target} = {wording.label_text(self.node)} ({figures})"
+
+
+class Rules(tuple[Rule, ...]):
+    """A tree's rules, depth first. They print one to a line, followed by notes on missing values."""
+
+    def matching(self, row: Any) -> list[tuple[Rule, float]]:
+        """The rules that cover a row, each with the part that it covers."""
+        cells = _encode_one(self[0].node.tree, row)
+        return [(rule, weight) for rule in self if (weight := rule._weight(cells))]
+
+    def __repr__(self) -> str:
+        tree = self[0].node.tree
+        notes = wording.missing_notes(tree)
+        if len(tree.structure.surrogates):
+            notes += [line for node in tree.nodes() if node.surrogates for line in _surrogate_lines(node)]
+        return "\n".join([*map(repr, self), *([""] if notes else []), *notes])
+
+
+def _encode_one(tree: "Tree", row: Any) -> Floats:
+    cells = tree.encode(row)
+    if len(cells) != 1:
+        raise DataError(f"Give one row, not {len(cells):,}.")
+    return cells[0]  # type: ignore[no-any-return]
+
+
+def _surrogate_lines(node: Node) -> Iterator[str]:
+    branches = [wording.condition_text(condition) for condition in node.conditions]
+    yield f"At node {node.index}, the first of these that holds:"
+    for conditions in node.surrogate_conditions:
+        for condition, branch in zip(conditions, branches, strict=True):
+            if not condition.is_empty:
+                yield f"    {wording.condition_text(condition)} stands for {branch}"
+    for child, branch in zip(node.children, branches, strict=True):
+        if child.share:
+            part = "" if node.missing == "one_way" else f" ({wording.percent_text(child.share)})"
+            yield f"    anything else stands for {branch}{part}"
+
+
+def _narrowed(clause: Clause, child: Node, condition: Condition) -> Clause:
+    """The clause, and also the branch to this child."""
+    merged = clause.condition & condition
+    if child.parent is not None and child.parent.surrogates:
+        return Clause(clause.position, merged, clause.missing, (*clause.by_surrogates, child), False)
+    by_weight = clause.by_weight and wording.shares_by_weight(child)
+    return Clause(clause.position, merged, clause.missing * child.share, clause.by_surrogates, by_weight)
+
+
+def rules(tree: "Tree") -> Rules:
+    """See `Tree.rules`."""
+    found = []
+    stack: list[tuple[Node, dict[int, Clause], bool]] = [(tree.root, {}, True)]
+    while stack:
+        node, clauses, descend = stack.pop()
+        if node.test is None or not descend:
+            found.append(Rule(tuple(clauses.values()), node))
+            continue
+        position = node.test.position
+        clause = clauses.get(position) or Clause(position, Condition(node.test.column))
+        leftover = clause.condition & node.test.leftover()
+        if not leftover.is_empty:
+            stack.append((node, clauses | {position: Clause(position, leftover.shortest(), 0.0)}, False))
+        for child, condition in zip(node.children[::-1], node.conditions[::-1], strict=True):
+            stack.append((child, clauses | {position: _narrowed(clause, child, condition)}, True))
+    return Rules(found)

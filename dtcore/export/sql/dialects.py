@@ -1,0 +1,144 @@
+"""What differs between databases: literals, and how to read a number or a time exactly."""
+
+import datetime as dt
+import math
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import Dialect, exp
+
+from dtcore.errors import ExportError, suggest
+
+_EXACT_INTEGERS = 2**53
+_EXACT_POWERS_OF_TEN = 15
+_BITS_AT_ONCE = 62  # of a power of two that fits a 64-bit integer literal
+
+
+class Writer:
+    """Writes the small pieces of one statement, in standard SQL unless a subclass knows better."""
+
+    dialect: str
+    double = "DOUBLE PRECISION"
+    max_columns = 1_000_000
+    """In one SELECT."""
+    number_from = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
+    """Reads a column as a double. NaN, which the database would rank above every number, is missing."""
+    padding = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160) || CHR(12288)"
+    """Spaces, tabs and line breaks, and the no-break and ideographic spaces."""
+    seconds_from: str
+    """Reads a date or time as seconds since 1970, rounded as in `predict`: whole seconds plus a fraction."""
+
+    def __init__(self) -> None:
+        self._generator = Dialect.get_or_raise(self.dialect).generator()
+
+    def name(self, name: str) -> str:
+        if not name:
+            raise ExportError("SQL cannot name a table or a column with empty text. Rename it.")
+        return self._generator.generate(exp.to_identifier(_storable(name), quoted=True), copy=False)
+
+    def name_key(self, name: str) -> bytes:
+        """Equal for names that the database cannot tell apart."""
+        return name.encode().lower()
+
+    def text(self, text: str) -> str:
+        return self._generator.generate(exp.Literal.string(_storable(text)), copy=False)
+
+    def trim(self, text: str) -> str:
+        return f"TRIM({text}, {self.padding})"
+
+    def number(self, number: float) -> str:
+        """A literal that the database reads as exactly this double."""
+        if math.isinf(number):
+            return f"CAST('{'-' * (number < 0)}Infinity' AS {self.double})"
+        if number == int(number) and abs(number) < _EXACT_INTEGERS:
+            return str(int(number))
+        return self.rough_number(number)
+
+    def rough_number(self, number: float) -> str:
+        """A literal of floating type, whose last bit does not matter."""
+        text = repr(float(number))
+        return text if "e" in text else f"{text}e0"  # with no exponent it would be a decimal
+
+    def moment(self, moment: dt.date) -> str:
+        if not isinstance(moment, dt.datetime):
+            return f"CAST('{moment}' AS DATE)"
+        return f"CAST('{moment}' AS {'TIMESTAMP' if moment.utcoffset() is None else 'TIMESTAMPTZ'})"
+
+    def labels(self, classes: tuple[Any, ...]) -> list[str]:
+        """Literals of one type: the classes' own, or text if they are of several or SQL lacks it."""
+        kinds = set(map(type, classes))
+        if kinds == {bool}:
+            return [str(label).upper() for label in classes]
+        if kinds <= {int, float, Decimal}:
+            return [self.number(label) if type(label) is float else str(label) for label in classes]
+        if kinds in ({dt.date}, {dt.datetime}):
+            return list(map(self.moment, classes))
+        return [self.text(str(label)) for label in classes]
+
+
+def _storable(text: str) -> str:
+    if "\0" in text or text.encode(errors="ignore").decode() != text:
+        raise ExportError(f"SQL cannot hold the text {text!r}: it has a NUL, or is not valid Unicode.")
+    return text
+
+
+class SQLite(Writer):
+    dialect = "sqlite"
+    double = "REAL"
+    max_columns = 2000
+    padding = "CHAR(32, 9, 10, 13, 160, 12288)"
+    # A bare CAST would read blank or other text as 0.
+    number_from = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
+    # SQLite's own functions round to milliseconds, so the fraction is cut out of the text and read apart.
+    seconds_from = (
+        "STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
+        " + ROUND(CAST('0' || SUBSTR({0}, 20, 7) AS REAL) * 1e6) / 1e6"
+    )
+
+    def number(self, number: float) -> str:
+        """SQLite may misread a decimal by one bit, so fractions are written as exact arithmetic."""
+        if math.isinf(number):
+            return f"{'-' * (number < 0)}9e999"
+        if number == int(number) and abs(number) < _EXACT_INTEGERS:
+            return str(int(number))
+        decimal = Decimal(repr(number))
+        places = -int(decimal.as_tuple().exponent)
+        if (
+            0 < places <= _EXACT_POWERS_OF_TEN
+            and abs(digits := int(decimal.scaleb(places))) < _EXACT_INTEGERS
+        ):
+            is_exact = decimal == Decimal(number) and abs(digits) < 10**_EXACT_POWERS_OF_TEN
+            return repr(number) if is_exact else f"{digits} / 1e{places}"
+        mantissa, exponent = math.frexp(number)
+        steps, rest = divmod(abs(exponent - 53), _BITS_AT_ONCE)
+        factors = [f"CAST({int(mantissa * 2**53)} AS REAL)", *[str(2**_BITS_AT_ONCE)] * steps, str(2**rest)]
+        return (" * " if exponent > 53 else " / ").join(factors)
+
+    def moment(self, moment: dt.date) -> str:
+        return f"'{moment}'"
+
+
+class DuckDB(Writer):
+    dialect = "duckdb"
+    seconds_from = "EPOCH(DATE_TRUNC('second', {0})) + MICROSECOND({0}) % 1000000 / 1e6"
+
+
+class PostgreSQL(Writer):
+    dialect = "postgres"
+    max_columns = 1600
+    seconds_from = (
+        "CAST(FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
+        " + CAST(EXTRACT(EPOCH FROM {0}) - FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
+    )
+
+    def name_key(self, name: str) -> bytes:
+        return name.encode()[:63]
+
+
+_WRITERS = {"sqlite": SQLite, "duckdb": DuckDB, "postgres": PostgreSQL, "postgresql": PostgreSQL}
+
+
+def writer_for(dialect: str) -> Writer:
+    if str(dialect).lower() not in _WRITERS:
+        raise ExportError(f"There is no SQL dialect {dialect!r}. {suggest(str(dialect), _WRITERS)}")
+    return _WRITERS[dialect.lower()]()

@@ -1,0 +1,95 @@
+"""One of the table's columns as the query reads it: cleaned once, with NULL for missing or unknown."""
+
+import datetime as dt
+from collections import Counter
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from dtcore.data.scalars import to_number
+from dtcore.data.table import Column
+from dtcore.export.sql.dialects import Writer
+from dtcore.tree.conditions import Condition
+
+_TRUTH_SPELLINGS = {False: ("0", "0.0"), True: ("1", "1.0")}
+
+
+def lookup(subject: str, pairs: list[tuple[str, Any]], otherwise: str = "") -> str:
+    """A CASE that maps literals to results, and anything else to `otherwise` or NULL."""
+    whens = " ".join(f"WHEN {key} THEN {result}" for key, result in pairs)
+    return f"CASE {subject} {whens}{otherwise and ' ELSE '}{otherwise} END" if pairs else otherwise
+
+
+class Input:
+    """A cleaned column holds a number, seconds since 1970, a level's position, or a category's literal."""
+
+    def __init__(self, column: Column, writer: Writer) -> None:
+        self.column, self._writer = column, writer
+        self.name = writer.name(column.name)
+        kinds = set(map(type, column.categories))
+        self._is_time = bool(column.time) or (dt.datetime in kinds and kinds <= {dt.date, dt.datetime})
+        self._is_text = not self._is_time and not kinds <= {int, float, Decimal}
+        self._is_whole = kinds == {int}
+
+    @cached_property
+    def _literals(self) -> list[str]:
+        """[category]"""
+        if self._is_text:
+            return [self._writer.text(str(value)) for value in self.column.categories]
+        if self._is_whole:
+            return list(map(str, self.column.categories))
+        return [self._writer.number(to_number(value)) for value in self.column.categories]
+
+    @cached_property
+    def _cleaned(self) -> list[str]:
+        """[category]: what the cleaned column holds for it."""
+        keeps_literals = self.column.kind == "categorical" and len(set(self._literals)) == len(self._literals)
+        return self._literals if keeps_literals else list(map(str, range(len(self._literals))))
+
+    def read_from(self, table: str) -> str:
+        """The expression that cleans it."""
+        cell = f"{table}.{self.name}"
+        if self._is_text:
+            return self._read_text(f"CAST({cell} AS TEXT)")
+        if not self._is_whole:
+            cell = (self._writer.seconds_from if self._is_time else self._writer.number_from).format(cell)
+        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True))) or cell
+
+    def _read_text(self, cell: str) -> str:
+        """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
+        write, categories = self._writer.text, self.column.categories
+        bare = [str(value).strip() for value in categories]
+        n_bare, n_folded = Counter(bare), Counter(map(str.casefold, bare))
+        padded, folded = [], []
+        for value, text, cleaned in zip(categories, bare, self._cleaned, strict=True):
+            if n_folded[text.casefold()] == 1:
+                others = _TRUTH_SPELLINGS[value] if type(value) is bool else ()
+                folded += [(write(spelling), cleaned) for spelling in (text.lower(), *others)]
+            # SQLite's LOWER changes only ASCII.
+            if n_bare[text] == 1 and (n_folded[text.casefold()] > 1 or not text.isascii()):
+                padded.append((write(text), cleaned))
+        trimmed = self._writer.trim(cell)
+        loosely = lookup(trimmed, padded, lookup(f"LOWER({trimmed})", folded))
+        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True)), loosely)
+
+    def number_from(self, row: str) -> str:
+        """The cleaned column as `Tree.encode` has it: a category becomes its code."""
+        cell = f"{row}.{self.name}"
+        if self.column.kind != "categorical":
+            return cell
+        return lookup(cell, [(cleaned, code) for code, cleaned in enumerate(self._cleaned)])
+
+    def meets(self, condition: Condition) -> str | None:
+        """True for the known values of one branch, and never for a missing one. None if there are none."""
+        if condition.is_empty:
+            return None
+        if condition.above is not None:
+            return f"{self.name} > {self._writer.number(condition.above)}"
+        if condition.at_most is not None:
+            return f"{self.name} <= {self._writer.number(condition.at_most)}"
+        if condition.codes is None:
+            return f"{self.name} IS NOT NULL"
+        literals = [self._cleaned[code] for code in condition.codes]
+        if len(literals) == 1:
+            return f"{self.name} {'<>' if condition.negated else '='} {literals[0]}"
+        return f"{self.name} {'NOT IN' if condition.negated else 'IN'} ({', '.join(literals)})"

@@ -1,0 +1,176 @@
+import math
+
+import attrs
+import numpy as np
+import pytest
+from hypothesis import given
+
+from dtcore.data.table import Column
+from dtcore.errors import ExportError
+from dtcore.export.sql import whole_rows
+from dtcore.export.sql.dialects import writer_for
+from tests.export.databases import connect
+from tests.tree.by_hand import Ask, build, by_value, chain, cut, fork, leaf, weather
+from tests.tree.strategies import AWKWARD, NUMBERS, predictions, probe_rows, trees
+
+X = Column("x", "numeric")
+
+
+@pytest.fixture(scope="module", params=["sqlite", "duckdb", pytest.param("postgres", marks=pytest.mark.peer)])
+def database(request):
+    with connect(request.param) as opened:
+        yield opened
+
+
+def assert_equals_predict(database, tree, rows, types=None):
+    got, wanted = database.predict(tree, rows, types), predictions(tree, rows)
+    if tree.is_regression:
+        np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), rtol=1e-14, atol=1e-14)
+    else:
+        got = [float(label) if type(label).__name__ == "Decimal" else label for label in got]
+        assert got == list(map(database.stored, wanted))
+
+
+@given(tree=trees())
+def test_any_tree_equals_predict(database, tree):
+    assert_equals_predict(database, tree, probe_rows(tree)[0])
+
+
+@given(tree=trees(routings=["one_way"]))
+def test_tests_joined_with_and_equal_predict(database, tree):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(whole_rows, "MAX_NESTING", 1)
+        assert_equals_predict(database, tree, probe_rows(tree)[0])
+
+
+def test_a_null_is_shared_among_the_branches(database):
+    tree = build(fork(cut(0, 0.0), leaf(40, 0), leaf(27, 33)), [X])
+    assert database.predict(tree, [{"x": None}, {"x": math.nan}, {"x": 1.0}]) == ["no", "no", "yes"]
+
+
+@pytest.mark.parametrize(("step", "wanted"), [(4e-7, "a"), (9e-7, "c"), (-9e-7, "a")])
+def test_near_ties_follow_the_running_rule(database, step, wanted):
+    counts = (1 / 3 - step, 1 / 3, 1 / 3 + step)
+    tree = build(
+        fork(cut(0, 0.0), leaf(*counts), leaf(*counts)), [X], Column("y", "categorical", tuple("abc"))
+    )
+    assert database.predict(tree, [{"x": None}]) == [wanted] == tree.predict([[None]]).tolist()
+
+
+def test_every_threshold_is_read_to_the_last_bit(database):
+    random = np.random.default_rng(0)
+    short = [
+        float(f"{number:.{digits}g}") for digits in (4, 9, 15, 17) for number in random.normal(size=1500)
+    ]
+    extreme = random.normal(size=500) * 10.0 ** random.integers(-320, 307, 500)
+    numbers = [*short, *extreme.tolist(), *NUMBERS, 2.0**53, 2.0**63, 1e22, 1e23, 2.0**-14]
+    write = writer_for(database.dialect)
+    rows = ", ".join(f"(CAST({write.number(number)} AS {write.double}))" for number in numbers)
+    assert [row[0] for row in database.run(f"VALUES {rows}")] == numbers
+
+
+@pytest.mark.parametrize("shares", [[1, 0], [0.5, 0.5]])
+def test_a_tree_thousands_deep(database, shares):
+    rows = [{"x": x} for x in (0.0, 1.0, 1500.0, 2998.0, 2999.0, 5000.0, None)]
+    assert_equals_predict(database, chain(3000, shares), rows)
+
+
+def test_a_bushy_tree_stays_within_the_parsers_nesting(database):
+    level = [leaf(at % 2, 1 - at % 2) for at in range(2**11)]
+    while len(level) > 1:
+        span = 2**12 // len(level)
+        pairs = enumerate(zip(level[::2], level[1::2], strict=True))
+        level = [fork(cut(0, (at + 0.5) * span - 0.5), *pair, surrogates=[cut(1, 0.0)]) for at, pair in pairs]
+    rows = [{"x": x, "z": None} for x in (*map(float, range(0, 2**11, 37)), None)]
+    assert_equals_predict(database, build(level[0], [X, Column("z", "numeric")]), rows)
+
+
+@pytest.mark.parametrize("text", AWKWARD)
+def test_awkward_text_is_a_table_a_column_a_value_and_a_label(database, text):
+    column = Column(text, "categorical", ("plain", text))
+    tree = build(fork(by_value(0, 0, 1), leaf(1, 0), leaf(0, 2)), [column], attrs.evolve(column, name="y"))
+    table = text.replace("%", "")  # the driver that loads it would take that for a parameter
+    database.load({text: "TEXT"}, [{text: "plain"}, {text: text}, {text: None}], table)
+    assert database.run(tree.to_sql(table, database.dialect, name=text)) == [
+        ("plain",) * 2,
+        (text,) * 2,
+        (None, text),
+    ]
+
+
+def test_padding_and_case_are_ignored_where_predict_ignores_them(database):
+    column = Column("c", "categorical", ("Red", "blue", "BLUE", "Été", "other"))
+    leaves = [leaf(*np.eye(5)[at]) for at in range(5)]
+    tree = build(
+        fork(by_value(0, *range(5)), *leaves, shares=np.eye(5)[4]), [column], attrs.evolve(column, name="y")
+    )
+    given = [" red\t", "RED", "blue ", " BLUE", "Blue", "Été\u3000", "été", "", "green"]
+    assert_equals_predict(database, tree, [{"c": text} for text in given])
+
+
+def test_columns_may_be_stored_in_other_types(database):
+    columns = [Column("code", "categorical", ("1", "2")), Column("flag", "categorical", (False, True)), X]
+    flags = fork(Ask(1, listed={1: 0}, otherwise=1), leaf(3, 0), fork(cut(2, 1.5), leaf(1, 0), leaf(0, 1)))
+    tree = build(fork(by_value(0, 0, 1), leaf(0, 1), flags), columns)
+    rows = [{"code": code, "flag": flag, "x": x} for code in (1, 2, 3) for flag in (0, 1) for x in (1, 2)]
+    assert_equals_predict(database, tree, rows, dict.fromkeys(["code", "flag", "x"], "INTEGER"))
+
+
+def test_sqlite_reads_text_as_a_csv_import_leaves_it():
+    tree = build(fork(cut(0, 9.5), leaf(1, 0), leaf(0, 1), shares=[0, 1]), [X])
+    times = attrs.evolve(tree, columns=(Column("x", "numeric", time="datetime"),))
+    moments = [
+        "1970-01-01",
+        "1970-01-01T00:00:09.5",
+        "1970-01-01 00:00:09.500001",
+        "1970-01-01T02:00:09.5+02:00",
+        "",
+    ]
+    with connect("sqlite") as database:
+        assert_equals_predict(
+            database, tree, [{"x": x} for x in ("10", "9", " 2.5", "1e1", "")], {"x": "TEXT"}
+        )
+        assert_equals_predict(database, times, [{"x": x} for x in moments], {"x": "TEXT"})
+
+
+def test_a_lacking_column_is_an_error_and_not_a_string(database):
+    database.load({"outlook": "TEXT", "windy": "BOOLEAN"}, [{"outlook": "sunny", "windy": True}])
+    with pytest.raises(Exception, match="humidity"):
+        database.run(weather().to_sql(dialect=database.dialect))
+
+
+def test_a_table_in_a_schema():
+    assert 'FROM "main"."days" AS' in weather().to_sql("main.days")
+    assert 'FROM "main.days" AS' in weather().to_sql(["main.days"])
+
+
+def two_columns(first, second):
+    inner = fork(cut(1, 0.0), leaf(1, 0), leaf(0, 1))
+    return build(fork(cut(0, 0.0), leaf(1, 0), inner), [Column(first, "numeric"), Column(second, "numeric")])
+
+
+@pytest.mark.parametrize(
+    ("names", "dialect", "cause"),
+    [
+        (("a", "b"), "postgress", "Did you mean 'postgres'"),
+        (("age", "Age"), "sqlite", "cannot tell"),
+        (("a" * 63 + "1", "a" * 63 + "2"), "postgres", "cannot tell"),
+        (("a\0", "b"), "duckdb", "NUL"),
+        (("", "b"), "duckdb", "empty"),
+    ],
+)
+def test_what_a_database_cannot_take_is_refused(names, dialect, cause):
+    with pytest.raises(ExportError, match=cause):
+        two_columns(*names).to_sql(dialect=dialect)
+
+
+def test_too_many_columns_or_classes_are_refused():
+    wide = chain(1700, [1, 0])
+    wide.structure.tests["column"][~wide.structure.is_leaf] = np.arange(1700)
+    wide = attrs.evolve(wide, columns=tuple(Column(f"x{at}", "numeric") for at in range(1700)))
+    many = build(
+        fork(cut(0, 0.0), *[leaf(*[1] * 1700)] * 2), [X], Column("y", "categorical", tuple(range(1700)))
+    )
+    for tree, cause in ((wide, "1,700 columns"), (many, "1,700 classes")):
+        with pytest.raises(ExportError, match=cause):
+            tree.to_sql(dialect="postgres")

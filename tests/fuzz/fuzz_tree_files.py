@@ -1,0 +1,120 @@
+"""Fuzz the reader of tree files with atheris: python -m tests.fuzz.fuzz_tree_files -max_total_time=60
+
+Raw bytes seldom get past the JSON parser, so most inputs are instead read as edits to a sound file.
+"""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+
+SOUND = [
+    path.read_text("utf-8") for path in sorted((Path(__file__).parents[1] / "tree/fixtures").glob("*.json"))
+]
+ODDITIES = [
+    *(
+        None,
+        True,
+        "",
+        "inf",
+        "-inf",
+        "numeric",
+        "ordinal",
+        "categorical",
+        "date",
+        "\ud800",
+        [],
+        {},
+        [[]],
+        [0, 0],
+    ),
+    *(
+        -2,
+        -1,
+        0,
+        1,
+        2,
+        3,
+        7,
+        2**31 - 1,
+        2**31,
+        10**400,
+        0.5,
+        1e308,
+        -1e308,
+        5e-324,
+        float("nan"),
+        float("inf"),
+    ),
+    *({"float": "nan"}, {"decimal": "sNaN"}, {"decimal": "1e999999"}, {"timedelta": "9" * 30}, {"date": 1}),
+    *({"uuid": "x"}, {"time": "12:00+01:00"}, {"datetime": "0001-01-01T00:00+23:00"}),
+]
+
+
+def places(value):
+    """Every (container, key) in a document."""
+    found, containers = [], [value]
+    for container in containers:
+        for key in container if isinstance(container, dict) else range(len(container)):
+            found.append((container, key))
+            if isinstance(container[key], dict | list):
+                containers.append(container[key])
+    return found
+
+
+def edited(data):
+    """A sound file, with one value replaced, copied from elsewhere or removed for each three bytes."""
+    document = json.loads(SOUND[data[0] % len(SOUND)])
+    for high, low, choice in zip(data[1:13:3], data[2::3], data[3::3], strict=False):
+        if spots := places(document):
+            container, key = spots[(high << 8 | low) % len(spots)]
+            other, other_key = spots[(low + choice) % len(spots)]
+            if choice >= 240:
+                del container[key]
+            else:
+                value = ODDITIES[choice % len(ODDITIES)] if choice < 200 else other[other_key]
+                container[key] = json.loads(json.dumps(value))
+    return json.dumps(document)
+
+
+def exercise(contents):
+    """A file is refused with a TreeFileError, or else gives a tree that can do everything."""
+    import numpy as np
+
+    from dtcore.errors import DataError, ExportError, TreeFileError
+    from dtcore.tree.files import dumps, loads
+
+    try:
+        tree = loads(contents)
+    except TreeFileError:
+        return
+    assert loads(dumps(tree)) == tree
+    for cell in (0.0, 1.0, np.nan):
+        with contextlib.suppress(DataError):
+            tree.labels_encoded(np.full((1, len(tree.columns)), cell))
+    with contextlib.suppress(DataError):
+        tree.explain(dict.fromkeys(column.name for column in tree.columns))
+    tree.with_empty_branches().validate()
+    assert all(
+        (tree.to_text(surrogates=True), str(tree.rules()), repr(tree.to_dict()), repr(tree.importances))
+    )
+    with contextlib.suppress(ExportError):
+        compile(tree.to_python(), "exported", "exec")
+    with contextlib.suppress(ExportError):
+        tree.to_sql()
+
+
+def one_input(data):
+    exercise(edited(data[1:]) if len(data) > 1 and data[0] % 8 else data[1:])
+
+
+if __name__ == "__main__":
+    import atheris
+
+    # Only the reader is instrumented: numba cannot compile instrumented kernels.
+    with atheris.instrument_imports(
+        include=["dtcore.tree.files", "dtcore.tree.json_values", "dtcore.tree.validation"]
+    ):
+        import dtcore.tree.files  # noqa: F401
+    atheris.Setup(sys.argv, one_input)
+    atheris.Fuzz()
