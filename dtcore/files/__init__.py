@@ -2,5 +2,6 @@
 
 from dtcore.files.reading import read_table
 from dtcore.files.source import BUNDLED
+from dtcore.files.writing import write_csv
 
-__all__ = ["BUNDLED", "read_table"]
+__all__ = ["BUNDLED", "read_table", "write_csv"]

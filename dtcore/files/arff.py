@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 import numpy as np
@@ -20,20 +20,34 @@ _WORD = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[^\s,{}%'"][^\s,{}%]*|[{}]|['"].*""", re.ASCII
 )
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_NEEDS_CARE = re.compile(r"""[{}%'"\s]""", re.ASCII)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.", re.DOTALL)
 _DIRECTIVES = {
-    **{"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A"},
-    **{"E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z"},
+    "yy": "%y",
+    "y": "%Y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "M": "%m",
+    "d": "%d",
+    "D": "%j",
+    "EEEE": "%A",
+    "E": "%a",
+    "H": "%H",
+    "h": "%I",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "a": "%p",
+    "Z": "%z",
+    "X": "%z",
     "z": "%Z",
 }
 """Java's date patterns as strptime's. A run of letters that is not listed is read as one letter."""
 
 
-def read_arff(text: str, options: Options) -> Table:
-    lines = enumerate(text.split("\n"), 1)
+def read_arff(text: Iterable[str], options: Options) -> Table:
+    lines = enumerate(text, 1)
     fields = _read_header(lines)
     weights: dict[int, float] = {}
     table = tabulate(fields, _read_rows(lines, fields, weights), _unquote, options.missing)
@@ -146,10 +160,14 @@ def _read_rows(lines: Lines, fields: list[Field], weights: dict[int, float]) -> 
     width, row = len(fields), 0
     zeros = [_zero(field.column) for field in fields]
     for number, line in lines:
-        words = _words(line, number) if _NEEDS_CARE.search(line) else line.split(",")
-        if not any(words):
+        braced = "{" in line or "}" in line
+        if braced or "'" in line or '"' in line or "%" in line or not line.isascii():
+            words = _words(line, number)
+        else:
+            words = line.replace(",", " ").split()
+        if not words:
             continue
-        if "{" in line or "}" in line:
+        if braced:
             if len(words) > 3 and words[-3] == "{" and words[-1] == "}":
                 weights[row] = _weight(words[-2], number)
                 del words[-3:]
@@ -161,12 +179,10 @@ def _read_rows(lines: Lines, fields: list[Field], weights: dict[int, float]) -> 
             elif "{" in words or "}" in words:
                 raise DataError(f"Line {number}: a value with a brace in it needs quotes.")
         if len(words) != width:
-            words = list(filter(None, words))
-            if len(words) != width:
-                raise DataError(
-                    f"Line {number} has {len(words)} values, but {width} columns are declared. "
-                    "Write ? for a missing value, and put quotes round one with spaces or commas."
-                )
+            raise DataError(
+                f"Line {number} has {len(words)} values, but {width} columns are declared. "
+                "Write ? for a missing value, and put quotes round one with spaces or commas."
+            )
         yield number, words
         row += 1
 

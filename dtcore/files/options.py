@@ -10,6 +10,7 @@ from dtcore.data.table import Column, as_keys, find_columns
 from dtcore.errors import DataError
 
 FORMATS = ("csv", "arff", "c45", "excel", "parquet")
+DEFAULT_MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 # How messages name each option: for Python, then for the command line.
@@ -26,6 +27,7 @@ DAY_FIRST = "day_first=True (--day-first)"
 MONTH_FIRST = "day_first=False (--month-first)"
 SHEET = "sheet= (--sheet)"
 CATEGORICAL = "categorical= (--categorical)"
+FORMAT = "format='csv' (--format csv)"
 WEIGHT = "weight= (--weight)"
 
 
@@ -73,6 +75,10 @@ class Options:
     def _check_skip(self, _: Any, given: Any) -> None:
         if given is not None and (type(given) is not int or given < 0):
             raise DataError(f"skip must be a number of lines, not {given!r}.")
+
+    @property
+    def missing_texts(self) -> tuple[str, ...]:
+        return DEFAULT_MISSING if self.missing is None else self.missing
 
     def typed_positions(self, names: Sequence[str]) -> set[int]:
         """The columns that `categorical` asks to keep as typed."""

@@ -1,13 +1,16 @@
 """From a path, a stream or a bundled table's name to bytes, and from bytes to text."""
 
 import io
+import mmap
 import os
 import re
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import attrs
+import numpy as np
 
 from dtcore import limits
 from dtcore.errors import DataError, DataTypeError, suggest
@@ -16,6 +19,12 @@ from dtcore.files.options import ENCODING
 BUNDLED = ("fish", "weather", "lenses")
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**24
+_LINE_BLOCK_BYTES = 2**16
+MAPPED_BYTES = 2**22
+"""A larger file is mapped, since copying it into memory takes half as long as parsing it."""
+FREELY_UNPACKED_BYTES = 2**28
+MAX_UNPACKING_RATIO = 200
+"""Past that size, a file may unpack to this many times its own. Tables reach about 50, and bombs 1,000."""
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
@@ -29,7 +38,7 @@ class File:
 
     name: str
     """What messages call it."""
-    data: bytes
+    data: bytes | mmap.mmap
     path: Path | None = None
 
     @property
@@ -50,7 +59,6 @@ def load(source: Any) -> File:
             return _read(getattr(sys.stdin, "buffer", sys.stdin), "standard input")
         path = _locate(os.fsdecode(source))
         with path.open("rb") as stream:
-            _check_size(os.fstat(stream.fileno()).st_size, str(path))
             return _read(stream, str(path), path)
     except OSError as error:
         raise DataError(f"Cannot read {source}: {error.strerror or error}.") from error
@@ -58,34 +66,51 @@ def load(source: Any) -> File:
         raise DataError(f"Cannot read the open file: {error}. Open it in binary mode, 'rb'.") from error
 
 
-def as_utf8(file: File, encoding: str | None, notes: list[str]) -> bytes:
-    """The text in UTF-8, with no byte-order mark, and with lines that end in LF."""
+def as_utf8(file: File, encoding: str | None, notes: list[str]) -> File:
+    """The file with its text in UTF-8."""
     data = file.data
-    # Plain ASCII has nothing to decode, so small files start without importing chardet.
-    if encoding is not None or not data.isascii() or b"\0" in data:
-        data = _decode(file, encoding, notes).lstrip("\ufeff").encode(errors="replace")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.removesuffix(b"\x1a")
+    octets = np.frombuffer(data, np.int8)
+    # ASCII has nothing to decode, so most files are read without importing chardet.
+    if encoding is None and octets.min(initial=1) > 0:
+        return file
+    return attrs.evolve(
+        file, data=_decode(data[:], encoding, notes).lstrip("\ufeff").encode(errors="replace")
+    )
 
 
-def _decode(file: File, encoding: str | None, notes: list[str]) -> str:
+def lines(file: File) -> Iterator[str]:
+    """The lines of a file in UTF-8, whichever way they end. Each but the last ends in LF."""
+    data, start = file.data, 0
+    while start < len(data):
+        end = data.find(b"\n", start + _LINE_BLOCK_BYTES) + 1 or len(data)
+        # DOS ended its files with Ctrl-Z.
+        yield from io.StringIO(data[start:end].decode().removesuffix("\x1a"), newline=None)
+        start = end
+
+
+def check_unpacked(size: int, packed_size: int) -> None:
+    _check_size(size)
+    limit = max(FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO * packed_size)
+    limits.check_limit(
+        size, limit, "bytes or more once it is unpacked", "If it is sound, give it as plain CSV."
+    )
+
+
+def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(
-            file.data, max_bytes=len(file.data), include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
-        if encoding is None:
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS, compat_names=False)
+        if (encoding := found["encoding"]) is None:
             raise DataError(f"It is not text, an Excel workbook or Parquet. If it is text, give {ENCODING}.")
         if not encoding.startswith(("utf", "ascii")):
             notes.append(f"Read the text as {encoding}; {ENCODING} overrides that.")
     try:
-        return file.data.decode(encoding)
+        return data.decode(encoding)
     except LookupError:
         raise DataError(f"There is no text encoding {encoding!r}. Try utf-8, gbk, big5 or cp1252.") from None
     except UnicodeError as error:
-        line = file.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise DataError(f"Line {line} is not {encoding} text. Give the right {ENCODING}.") from None
 
 
@@ -104,27 +129,36 @@ def _locate(name: str) -> Path:
 
 
 def _read(stream: IO[Any], name: str, path: Path | None = None) -> File:
-    data = stream.read() if path and path.is_file() else _drain(stream, name)
-    return File(name, _gunzip(data, name) if data.startswith(_GZIP_MAGIC) else data, path)
+    size = os.fstat(stream.fileno()).st_size if path else 0
+    try:
+        _check_size(size)
+        data: bytes | mmap.mmap
+        if size > MAPPED_BYTES:
+            data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        else:
+            data = _drain(stream, _check_size)
+        return File(name, _gunzip(data[:]) if data[:2] == _GZIP_MAGIC else data, path)
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from error.__cause__
 
 
-def _drain(stream: IO[Any], name: str) -> bytes:
+def _drain(stream: Any, check: Callable[[int], None]) -> bytes:
     drained = io.BytesIO()
     while chunk := stream.read(_CHUNK_BYTES):
         drained.write(chunk.encode() if isinstance(chunk, str) else chunk)
-        _check_size(drained.tell(), name)
+        check(drained.tell())
     return drained.getvalue()
 
 
-def _gunzip(data: bytes, name: str) -> bytes:
+def _gunzip(data: bytes) -> bytes:
     import gzip
     import zlib
 
     try:
-        return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), name)  # type: ignore[arg-type]
+        return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), lambda size: check_unpacked(size, len(data)))
     except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"{name} is a damaged gzip file: {error}.") from error
+        raise DataError(f"It is a damaged gzip file: {error}.") from error
 
 
-def _check_size(size: int, name: str) -> None:
-    limits.check_limit(size, limits.MAX_FILE_BYTES, f"bytes or more in {name}", "Read a sample of it.")
+def _check_size(size: int) -> None:
+    limits.check_limit(size, limits.MAX_FILE_BYTES, "bytes or more in it", "Read a sample of it.")

@@ -1,0 +1,141 @@
+"""Where a table starts below any title, and whether its first row is names or data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from dtcore.data.matching import NO_MATCH
+from dtcore.files.dates import read_date
+from dtcore.files.numbers import read_number
+from dtcore.files.options import HEADER, NO_HEADER, SKIP, Options
+
+Rows = Sequence[Sequence[str]]
+
+SAMPLE_ROWS = 200
+"""The guesses about a file's layout rest on this many of its first rows."""
+_MAX_TITLE_ROWS = 50
+_MAX_COLUMNS_ASKED = 100
+_RARELY_NEW = 0.25
+"""In a column where a smaller share of rows have a value of their own, a new value suggests a name."""
+_YEARS = range(1900, 2101)
+
+
+def find_start(rows: Rows, options: Options, notes: list[str]) -> tuple[int, bool]:
+    """Among tidy rows that are not empty: how many are a title, and whether the next is a header."""
+    start = 0 if options.skip is not None or options.header is False else _title_length(rows, options)
+    if start:
+        title = " ".join(filter(None, rows[0]))[:40]
+        above = f"{start} rows" if start > 1 else "a row"
+        notes.append(f"Skipped {above} above the header ({title!r}); {SKIP} overrides that.")
+    if options.header is not None:
+        return start, options.header
+    header = _is_header(rows[start:], options) is not False
+    if header:
+        notes.append(f"Took the first row for the columns' names; {NO_HEADER} overrides that.")
+    else:
+        notes.append(f"Took the first row for data, since it looks like the rest; {HEADER} overrides that.")
+    return start, header
+
+
+def _title_length(rows: Rows, options: Options) -> int:
+    """Rows are a title if a header that is fuller than each of them follows."""
+    filled = [sum(map(bool, row)) for row in rows[:_MAX_TITLE_ROWS]]
+    start = fullest = 0
+    for index, count in enumerate(filled):
+        above = rows[index - 1]
+        remark = (
+            above[0].startswith("#") and rows[0][0].startswith("#") and not rows[index][0].startswith("#")
+        )
+        if index and (count > fullest or remark) and _is_as_wide(rows[index], rows[index + 1 :]):
+            verdict = _is_header(rows[index:], options)
+            if verdict is None:
+                verdict = 2 * fullest <= count
+            elif verdict and 2 * fullest > count and len(rows[start]) == len(rows[index]):
+                # Both rows could be the header, so a mere rare value is not enough.
+                verdict = not any(map(_is_measure, rows[index])) and not _shares_values(rows[index:])
+            if verdict:
+                start = index
+        fullest = max(fullest, count)
+    return start
+
+
+def _is_as_wide(row: Sequence[str], below: Rows) -> bool:
+    return bool(below) and 2 * sum(
+        not any(other[len(row) + 1 :]) and len(other) >= len(row) - 1 for other in below
+    ) > len(below)
+
+
+def _shares_values(rows: Rows) -> bool:
+    return any(cell and cell == other for row in rows[1:] for cell, other in zip(rows[0], row, strict=False))
+
+
+def _is_measure(text: str) -> bool:
+    return bool(read_number(text) or read_date(text))
+
+
+def _is_header(rows: Rows, options: Options) -> bool | None:
+    """Whether the first row is names. None if nothing tells."""
+    first, body = rows[0], rows[1:]
+    if (known := _by_known_columns(first, options)) is not None:
+        return known
+    if not body:
+        return not (options.like or options.names or any(map(_is_measure, first)))
+    if len(first) > 2 and body[0] != first:
+        body = [row for row in body if row != first]  # Files that were joined repeat their header.
+    # R leaves out the name of its first column.
+    shift = int(all(len(row) == len(first) + 1 and row[-1] for row in body))
+    missing = {"", *options.missing_texts}
+    for_names = for_data = recurring = 0
+    numbers = []
+    for position, cell in list(enumerate(first, shift))[-_MAX_COLUMNS_ASKED:]:
+        counts = Counter(
+            row[position] for row in body if position < len(row) and row[position] not in missing
+        )
+        if cell in missing or not counts:
+            continue
+        measures = sum(count for text, count in counts.items() if _is_measure(text))
+        if _is_measure(cell) and measures:
+            numbers.append(cell)
+        elif cell in counts:
+            recurring += 1
+        elif 2 * measures > counts.total():
+            return True
+        elif list(counts.values()).count(1) < _RARELY_NEW * counts.total():
+            for_names += 1
+    if not recurring and _count_columns(numbers, first, body):
+        return True
+    for_data = recurring + len(numbers)
+    return for_names > 2 * for_data if for_names or for_data else None
+
+
+def _count_columns(numbers: list[str], first: Sequence[str], body: Rows) -> bool:
+    """Whether numbers in the first row are names: years, or the 0, 1, 2 that pandas writes."""
+    if len(numbers) < 2 or not all(text.isdecimal() and len(text) < 10 for text in numbers):
+        return False
+    if any(int(later) != int(earlier) + 1 for earlier, later in pairwise(numbers)):
+        return False
+    below = [cell for row in body for name, cell in zip(first, row, strict=False) if name in numbers and cell]
+    if int(numbers[0]) in _YEARS:
+        return not any(cell in numbers for cell in below)
+    return "0" in first[:2] and (
+        len(numbers) > 5 or (len(numbers) > 2 and not all(map(str.isdecimal, below)))
+    )
+
+
+def _by_known_columns(first: Sequence[str], options: Options) -> bool | None:
+    if options.names and [name.casefold() for name in options.names] == [cell.casefold() for cell in first]:
+        return True
+    if not options.like:
+        return None
+    named = sum(model is not None for model in options.models(first))
+    labelled = [column for column in options.like if column.categories][:_MAX_COLUMNS_ASKED]
+    known = sum(
+        any(column.matcher.find(cell) != NO_MATCH for column in labelled)
+        for cell in first[:_MAX_COLUMNS_ASKED]
+        if not _is_measure(cell)
+    )
+    if named >= len(options.like) - 1 and named > known:
+        return True
+    if any(map(_is_measure, first)) and not known:
+        return None
+    return named > known if named or known else None

@@ -1,0 +1,136 @@
+"""Which columns of a grid are kept, and what each is called."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dtcore.data.matching import NO_MATCH
+from dtcore.data.table import Column
+from dtcore.data.values import Coded, Measures, Values
+from dtcore.errors import DataError
+from dtcore.files.dates import read_date
+from dtcore.files.numbers import is_whole, read_number
+from dtcore.files.options import HEADER, KEEP_ROW_NUMBERS, NAMES, Options
+
+_ROW_NUMBER_NAMES = frozenset(
+    {
+        "",
+        "#",
+        "id",
+        "idx",
+        "index",
+        "no",
+        "nr",
+        "row",
+        "rowid",
+        "rownames",
+        "unnamed: 0",
+        "编号",
+        "序号",
+        "編號",
+        "序號",
+    }
+)
+_FEWEST_COUNTED = 3
+"""Fewer rows than this run 1, 2 by chance."""
+_VALUES_ASKED = 50
+
+
+def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Options) -> bool:
+    """Whether the first column, which has this name if any, only numbers the rows."""
+    if options.row_numbers is not None:
+        return options.row_numbers
+    named = name is not None and name.casefold().removesuffix(".") in _ROW_NUMBER_NAMES
+    asked = [
+        options.weight,
+        *([options.categorical] if isinstance(options.categorical, str) else options.categorical or ()),
+    ]
+    if len(columns) < 3 or (name and (name in asked or options.models([name])[0])):
+        return False
+    cells = _whole_numbers(columns[0])
+    if cells is None or len(cells) < (2 if named else _FEWEST_COUNTED):
+        return False
+    if not named:
+        return (
+            cells[0] in (0, 1)
+            and cells[-1] - cells[0] == len(cells) - 1
+            and bool((np.diff(cells) == 1).all())
+        )
+    # A part of a table keeps its rows' numbers, with gaps and perhaps shuffled.
+    return bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all()) and not (cells % 1).any()
+
+
+def note_row_numbers(name: str | None, options: Options, notes: list[str]) -> None:
+    if options.row_numbers is None:
+        called = f", {name!r}," if name else ""
+        notes.append(
+            f"Left out the first column{called} since it numbers the rows; {KEEP_ROW_NUMBERS} keeps it."
+        )
+
+
+def _whole_numbers(values: Values) -> "np.ndarray | None":
+    if isinstance(values, Measures):
+        return None if values.time_kind() else values.floats()
+    texts = values.categories
+    if len(texts) < len(values) or not all(isinstance(text, str) and is_whole(text) for text in texts):
+        return None
+    return np.array(list(map(float, texts)))[values.codes]
+
+
+def given_names(names: Sequence[str], width: int) -> list[str]:
+    if len(names) != width:
+        raise DataError(f"{NAMES} has {len(names)} names, but there are {width} columns.")
+    return list(names)
+
+
+def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple[int, dict[int, Column]]:
+    """For columns with no names: how many number the rows, and a model from `like` by position after those."""
+    like = list(options.like or ())
+    leads = [int(counted), 1 - counted] if options.row_numbers is None else [int(counted)]
+    layouts = [
+        (lead, dict(zip(positions, like, strict=False)))
+        for lead in leads
+        if not lead or counted or _whole_numbers(columns[0]) is not None
+        for positions in _layouts(like, len(columns) - lead)
+    ]
+    if not layouts:
+        listed = ", ".join(column.name for column in like[:8]) + (", ..." if len(like) > 8 else "")
+        raise DataError(
+            f"It has {len(columns)} columns that are not named as the tree's, which are {listed}. "
+            f"Give {NAMES}, or {HEADER} if the first row has the names."
+        )
+
+    def misfit(layout: tuple[int, dict[int, Column]]) -> float:
+        lead, models = layout
+        return sum(_misfit(columns[lead + position], model) for position, model in models.items())
+
+    # Among those that fit as well, the first is the most usual.
+    return min(layouts, key=misfit) if len(layouts) > 1 else layouts[0]
+
+
+def _layouts(like: list[Column], width: int) -> Iterator[Sequence[int]]:
+    """The positions that the tree's columns may have in a file, with or without its target."""
+    if all(column.positional and column.name[1:].isdecimal() for column in like):
+        as_learned = [int(column.name[1:]) for column in like]
+        if max(as_learned) < width <= max(max(as_learned) + 2, like[0].origin[1] if like[0].origin else 0):
+            yield as_learned
+    if abs(width - len(like)) <= 1 and width:
+        yield range(min(width, len(like)))
+    if width == len(like) + 1:
+        yield range(1, width)
+    if width == len(like) > 1:
+        yield [*range(1, width), 0]
+
+
+def _misfit(values: Values, model: Column) -> float:
+    """The share of some of a column's values that its model cannot take."""
+    some = values.take(slice(_VALUES_ASKED)).coded() if isinstance(values, Measures) else values
+    assert isinstance(some, Coded)
+    texts = some.categories[:_VALUES_ASKED]
+    if model.kind != "numeric":
+        wrong = sum(model.matcher.find(text) == NO_MATCH for text in texts)
+    else:
+        read = read_date if model.time else read_number
+        # Text among numbers would be an error, while a value never seen is only missing.
+        wrong = 2 * sum(read(str(text)) is None for text in texts)
+    return wrong / max(len(texts), 1)

@@ -1,0 +1,92 @@
+"""Numbers as people write them: decimal commas, thousands marks, accountants' signs and units."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+PLAIN = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))"
+"""What `float` and polars both read, and to the same double."""
+PADDED_WITH_ZEROS = r"0[0-9]+"
+
+is_plain = re.compile(PLAIN).fullmatch
+is_whole = re.compile(r"[+-]?[0-9]+").fullmatch
+_is_padded = re.compile(PADDED_WITH_ZEROS).fullmatch
+_has_fraction = re.compile(r"[+-]?[0-9]*[.,][0-9]+").fullmatch
+_DRESSED = re.compile(
+    r"(?P<open>\()?(?P<sign>[+-])?(?P<currency>(?:[A-Z]{1,2})?[$€£¥₹₩])? ?(?P<late_sign>-)?"
+    r"(?P<digits>[.,]?[0-9]++(?:[.,' ][0-9]++)*+(?:[eE][+-]?[0-9]+)?)"
+    r"(?P<end_sign>-)?(?P<unit> ?(?:[%$€£¥₹₩]|°?[^\W\d_]{1,10}(?:/[^\W\d_]{1,5})?[23]?|°))?(?(open)\))"
+)
+_BY_MARK = {
+    mark: re.compile(
+        # The groups of two are India's.
+        rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
+        rf"(?:[{mark}]([0-9]+))?([eE][+-]?[0-9]+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_SYMBOLS = frozenset("%$€£¥₹₩")
+
+
+class Number(NamedTuple):
+    """What a text means with a decimal point, and with a decimal comma. None where it cannot be so read."""
+
+    point: float | None
+    comma: float | None
+    unit: str = ""
+
+
+def read_number(text: str) -> Number | None:
+    if is_plain(text):
+        number = float(text)
+        return Number(number, _with_mark(text.lstrip("+-"), ",", number < 0) if "." in text else number)
+    match = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'"))
+    if not match:
+        return None
+    signs = [sign for sign in match.group("open", "sign", "late_sign", "end_sign") if sign]
+    if len(signs) > 1:
+        return None
+    point, comma = (_with_mark(match["digits"], mark, signs not in ([], ["+"])) for mark in ".,")
+    unit = (match["currency"] or "") + (match["unit"] or "")
+    return None if point is None and comma is None else Number(point, comma, unit)
+
+
+def _with_mark(digits: str, mark: str, negative: bool) -> float | None:
+    if not (match := _BY_MARK[mark].fullmatch(digits)):
+        return None
+    number = float(f"{re.sub('[^0-9]', '', match[1]) or 0}.{match[2] or 0}{match[3] or ''}")
+    return -number if negative else number
+
+
+def read_numbers(texts: Sequence[str]) -> tuple[list[Number | None], str]:
+    """A column's numbers, and their unit. A number with a unit that is not the column's is no number."""
+    numbers = list(map(read_number, texts))
+    units = {number.unit for number in numbers if number}
+    names = {unit.strip() for unit in units} - {""}
+    if not names:
+        return numbers, ""
+    if len(names) == 1:
+        [name] = names
+        # 3G and 4G are labels, while 3 kg and 3.5kg are measures.
+        measured = units == {f" {name}"} or any(n and n.point is not None and n.point % 1 for n in numbers)
+        if not _SYMBOLS.isdisjoint(name) or (measured and "" not in units):
+            return numbers, name
+    return [None if number is None or number.unit else number for number in numbers], ""
+
+
+def are_codes(texts: Sequence[str]) -> bool:
+    """Whether these are labels of which some are written like 007, not measures with fractions."""
+    return any(map(_is_padded, texts)) and not any(map(_has_fraction, texts))
+
+
+def decimal_mark(columns: Iterable[Sequence[Number | None]]) -> str | None:
+    """The mark that more of the numbers need, in the columns that are mostly numbers, if any do."""
+    lead = sum(
+        (number.comma is None) - (number.point is None)
+        for numbers in columns
+        if 2 * numbers.count(None) < len(numbers)
+        for number in numbers
+        if number
+    )
+    return None if not lead else "." if lead > 0 else ","
