@@ -3,6 +3,7 @@
 It may import only the standard library. Tests hold it equal to `Tree.predict`.
 """
 
+import array
 import contextlib
 import datetime
 import decimal
@@ -42,9 +43,17 @@ def _seconds(value: Any) -> Any:
     return value
 
 
+def _float_text(number: float) -> str:
+    """Without ".0", and 0.1 for the 0.10000000149011612 that single precision makes of it."""
+    if number.is_integer():
+        return str(int(number))
+    shorter = (float(f"{number:.{digits}g}") for digits in range(1, 10))
+    return str(next((short for short in shorter if array.array("f", [short])[0] == number), number))
+
+
 def _spellings(value: Any) -> list[Any]:
     """The value, then looser keys: without padding, without case, and the number or time that it means."""
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    text = (_float_text(value) if isinstance(value, float) else str(value)).strip()
     meaning = value
     if isinstance(value, str):
         meaning = {"true": True, "false": False}.get(text.casefold(), text)

@@ -1,6 +1,7 @@
 """Send rows down a validated tree."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.kernels.jit import kernel, step
@@ -9,20 +10,23 @@ from dtcore.kernels.route import branch_by_surrogates, branch_of_value
 
 HOP = np.dtype(
     [
-        ("threshold", np.float64),  # NaN unless the test is a cut with a child on each side
+        ("threshold", np.float64),  # infinite at a leaf; NaN where the test is not a plain cut
         ("column", np.uint32),
-        ("missing", np.int32),  # the one branch that takes every missing row, or MISSING
-        ("below", np.int32),  # the child on each side of the cut, or ~child if it is a leaf
-        ("above", np.int32),
-    ],
-    align=True,
+        ("child", np.uint32),  # the one below the cut, with the one above next to it; else the node itself
+    ]
 )
-"""What most steps need to know about a node, in one place."""
+"""A node as the innermost loop sees it. A row stays put at any node that is not a plain cut."""
+
+CELLS_PER_LINE = 8
+"""Doubles in one line of the processor's cache."""
+
+QUICK_STEPS = 3
+"""Levels that rows descend before each full step, which serves other tests and drops rows that are done."""
 
 
 @step
 def _branch_of_row(
-    hops: Records,
+    takers: Ints,
     tests: Records,
     links: Records,
     surrogates: Records,
@@ -31,69 +35,95 @@ def _branch_of_row(
     row: int,
     node: int,
 ) -> int:
-    """The one branch that the row takes, NONE if it ends here, or MISSING if it is shared or refused."""
+    """The one branch that the row takes, NONE if it ends here, or MISSING if it is shared or refused.
+
+    takers[node] is the one branch that takes every missing row, or MISSING.
+    """
     if links[node]["n_children"] == 0:
         return NONE
     value = cells[row, tests[node]["column"]]
     if value == value:
         return branch_of_value(tests[node], groups, value)
     branch = branch_by_surrogates(links[node], surrogates, groups, cells, row, np.nan)
-    return hops[node]["missing"] if branch == MISSING else branch
+    return takers[node] if branch == MISSING else branch
+
+
+@step
+def _read_ahead(cells: Floats, start: int, stop: int, columns: Ints) -> int:
+    """Bring these cells into the cache in the order of memory, which is far quicker than as tests come."""
+    n_blank = 0
+    if cells.strides[0] > cells.strides[1]:
+        for row in range(start, stop):
+            for at in range(len(columns)):
+                n_blank += np.isnan(cells[np.uintp(row), np.uintp(columns[at])])
+    else:
+        for at in range(len(columns)):
+            for row in range(start, stop, CELLS_PER_LINE):
+                n_blank += np.isnan(cells[np.uintp(row), np.uintp(columns[at])])
+    return n_blank
 
 
 @kernel
 def descend(
-    hops: Records,
+    takers: Ints,
     tests: Records,
     links: Records,
     surrogates: Records,
     groups: Ints,
+    hops: Records,
     cells: Floats,
     start: int,
     stop: int,
-    moving: Ints,
+    busy_columns: Ints,
+    moving: NDArray[np.uint32],
     ends: Ints,
     values: Floats,
     out: Floats,
-) -> int:
-    """Take rows start..stop as far as each goes whole, and count those that come to be shared or refused.
+) -> bool:
+    """Take rows start..stop as far as each goes whole. Gives whether any is shared or refused.
 
-    ends[row] becomes the node where it ends, or ~node where it is held up. If `out` has rows, out[row] gets
-    values[node]. Rows move in flights of len(moving), a level at a time: their reads of memory overlap, and
-    no step needs a branch that the processor could guess wrong.
+    ends[row] becomes the node where it ends, or ~node where it is held up. If `out` is not empty, out[row]
+    gets values[node]. Rows move in flights, a level at a time, with moving[(row, node), :] as scratch: their
+    reads of memory overlap, and a plain cut needs no jump that the processor could guess wrong.
     """
-    n_held = 0
-    for first in range(start, stop, len(moving)):
-        n_rows = n_moving = min(len(moving), stop - first)
+    rows, nodes, n_held = moving[0], moving[1], 0
+    for first in range(start, stop, len(rows)):
+        n_rows = n_moving = min(len(rows), stop - first)
+        ends[first] = _read_ahead(cells, first, first + n_rows, busy_columns)  # stored, so not optimised away
         for at in range(n_rows):
-            moving[at, 0], moving[at, 1] = first + at, 0
+            rows[at], nodes[at] = first + at, 0
         while n_moving:
+            for _ in range(QUICK_STEPS):
+                for at in range(n_moving):
+                    hop = hops[nodes[at]]
+                    value = cells[rows[at], hop["column"]]
+                    onward = hop["child"] + np.uint32(value > hop["threshold"])
+                    nodes[at] = onward if value == value else nodes[at]
             n_left = 0
             for at in range(n_moving):
-                row, node = moving[at, 0], moving[at, 1]
-                hop = hops[np.uintp(node)]
-                value, threshold = cells[np.uintp(row), hop["column"]], hop["threshold"]
+                row, node = rows[at], nodes[at]
+                value, threshold = cells[row, hops[node]["column"]], hops[node]["threshold"]
                 if value == value and threshold == threshold:
-                    onward = hop["below"] + (hop["above"] - hop["below"]) * (value > threshold)
-                    ends[np.uintp(row)] = ~onward
+                    ends[row] = onward = hops[node]["child"] + np.uint32(value > threshold)
+                    goes_on = hops[onward]["threshold"] != np.inf
                 else:
-                    branch = _branch_of_row(hops, tests, links, surrogates, groups, cells, row, node)
-                    onward = links[node]["first_child"] + branch if branch >= 0 else NONE
-                    ends[row] = ~node if branch == MISSING else node
+                    branch = _branch_of_row(takers, tests, links, surrogates, groups, cells, row, node)
+                    onward, goes_on = np.uint32(max(links[node]["first_child"] + branch, 0)), branch >= 0
+                    ends[row] = ~np.int64(node) if branch == MISSING else np.int64(node)
                     n_held += branch == MISSING
-                moving[np.uintp(n_left), 0], moving[np.uintp(n_left), 1] = row, onward
-                n_left += onward >= 0
+                rows[np.uintp(n_left)], nodes[np.uintp(n_left)] = row, onward
+                n_left += goes_on
             n_moving = n_left
         for row in range(first, min(first + n_rows, len(out))):
-            node = max(ends[np.uintp(row)], 0)
+            end = np.uintp(max(ends[np.uintp(row)], 0))
             for at in range(out.shape[1]):
-                out[np.uintp(row), np.uintp(at)] = values[np.uintp(node), np.uintp(at)]
-    return n_held
+                out[np.uintp(row), np.uintp(at)] = values[end, np.uintp(at)]
+    return n_held > 0
 
 
 @kernel
 def share_out(
-    hops: Records,
+    takers: Ints,
     tests: Records,
     links: Records,
     surrogates: Records,
@@ -121,7 +151,7 @@ def share_out(
         while top:
             top -= 1
             node, weight = stack[top], stack_weights[top]
-            branch = _branch_of_row(hops, tests, links, surrogates, groups, cells, rows[i], node)
+            branch = _branch_of_row(takers, tests, links, surrogates, groups, cells, rows[i], node)
             first = links[node]["first_child"]
             if branch >= 0:
                 stack[top] = first + branch

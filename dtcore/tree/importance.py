@@ -20,4 +20,4 @@ def column_importances(structure: Structure, n_columns: int) -> Floats:
     gaps = means[1:] - means[parents]
     gaps /= np.abs(gaps).max(initial=0.0) or 1.0  # so that squares neither overflow nor vanish
     falls = np.bincount(structure.tests["column"][parents], weights[1:] * (gaps**2).sum(axis=1), n_columns)
-    return falls / (falls.sum() or 1.0)  # type: ignore[no-any-return]
+    return falls / (falls.sum() or 1.0)

@@ -9,7 +9,7 @@ import numpy as np
 from dtcore import threads
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.errors import DataError
-from dtcore.kernels.predict import HOP, descend, share_out
+from dtcore.kernels.predict import CELLS_PER_LINE, HOP, descend, share_out
 from dtcore.kernels.records import MISSING, NONE
 from dtcore.tree.decision import decide
 from dtcore.tree.structure import Structure, offsets, spans
@@ -18,8 +18,14 @@ from dtcore.tree.validation import check_tree
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
 
-ROWS_IN_FLIGHT = 128
-"""Enough to overlap many reads of memory; few enough that the rows stay in the nearest cache."""
+ROWS_IN_FLIGHT = 512
+"""Enough to overlap many reads of memory; few enough that the rows stay in a near cache."""
+
+BUSY_SHARE = 0.25
+"""A cache line is worth fetching ahead if tests are expected to read it more often than this."""
+
+NARROW_ROW = 32
+"""Rows of up to this many cells are fetched whole: an unbroken stream is quicker than one with gaps."""
 
 ROWS_PER_TASK = 1 << 15
 """About a millisecond of work, which is worth a thread and keeps Ctrl-C prompt."""
@@ -31,19 +37,31 @@ _NO_INTS, _NO_FLOATS, _NO_ROWS = np.empty(0, np.int64), np.empty(0), np.empty((0
 
 
 def _hops(structure: Structure) -> Records:
-    tests, first, is_leaf = structure.tests, structure.links["first_child"], structure.is_leaf
-    hops = np.zeros(structure.n_nodes, HOP)
-    is_plain = (tests["below"] != NONE) & (tests["otherwise"] != NONE)
-    hops["threshold"] = np.where(is_plain, tests["threshold"], np.nan)
+    tests, hops = structure.tests, np.empty(structure.n_nodes, HOP)
+    is_plain = (tests["below"] == 0) & (tests["otherwise"] == 1) & (tests["threshold"] < np.inf)
+    hops["threshold"] = np.where(is_plain, tests["threshold"], np.where(structure.is_leaf, np.inf, np.nan))
     hops["column"] = np.maximum(tests["column"], 0)
-    for side, branch in (("below", "below"), ("above", "otherwise")):
-        child = np.where(is_plain, first + tests[branch], 0)
-        hops[side] = np.where(is_leaf[child], ~child, child)
-    takers = 1 + np.flatnonzero(structure.shares[1:] > 0)
-    parents = structure.parents[takers]
-    hops["missing"] = MISSING
-    hops["missing"][parents] = np.where(np.bincount(parents)[parents] == 1, takers - first[parents], MISSING)
+    hops["child"] = np.where(is_plain, structure.links["first_child"], np.arange(structure.n_nodes))
     return hops
+
+
+def _takers(structure: Structure) -> Ints:
+    """[node]: the one branch that takes every missing row, or MISSING."""
+    children = 1 + np.flatnonzero(structure.shares[1:] > 0)
+    parents, takers = structure.parents[children], np.full(structure.n_nodes, MISSING, np.int64)
+    branches = children - structure.links["first_child"][parents]
+    takers[parents] = np.where(np.bincount(parents)[parents] == 1, branches, MISSING)
+    return takers
+
+
+def _busy_columns(structure: Structure, n_columns: int) -> tuple[Ints, Ints]:
+    """For rows stored by column, and by row: a column in each cache line that is likely to be read."""
+    inner = ~structure.is_leaf
+    reads = np.bincount(structure.tests["column"][inner], structure.counts.sum(axis=1)[inner], n_columns)
+    by_line = np.bincount(np.arange(len(reads)) // CELLS_PER_LINE, reads)
+    least = BUSY_SHARE * structure.counts[0].sum()
+    is_busy = (by_line > least) | (n_columns <= NARROW_ROW)
+    return np.flatnonzero(reads * CELLS_PER_LINE > least), np.flatnonzero(is_busy) * CELLS_PER_LINE
 
 
 class Predictor:
@@ -54,9 +72,13 @@ class Predictor:
         structure = tree.structure.packed()
         self._columns, self._costs, self._shares = tree.columns, tree.costs, structure.shares
         self._values, self._labels = np.array(tree.values, order="C"), tree.labels.astype(np.int64)
-        self._tests = structure.tests
-        self._arrays = (
+        self._tests, self._hops, self._busy = (
+            structure.tests,
             _hops(structure),
+            _busy_columns(structure, len(tree.columns)),
+        )
+        self._arrays = (
+            _takers(structure),
             structure.tests,
             structure.links,
             structure.surrogates,
@@ -108,7 +130,7 @@ class Predictor:
             raise DataError(f"Encoded rows need {len(self._columns)} columns, but have shape {cells.shape}.")
         if not cells.shape[1]:
             cells = np.zeros((len(cells), 1))  # a lone leaf still reads column 0
-        elif cells.dtype != np.float64 or not cells.flags.forc:
+        elif cells.dtype not in (np.float64, np.float32) or not cells.flags.forc:
             cells = np.ascontiguousarray(cells, np.float64)
         cells = cells.view()
         cells.setflags(write=False)  # or writable and read-only rows would each compile the kernels
@@ -138,9 +160,9 @@ class Predictor:
             threads.run_all(tasks, threads.count_threads(n_jobs))
         return ends
 
-    def _descend(self, cells: Floats, start: int, stop: int, ends: Ints, out: Floats) -> int:
-        moving = np.empty((ROWS_IN_FLIGHT, 2), np.int64)
-        return descend(*self._arrays, cells, start, stop, moving, ends, self._values, out)
+    def _descend(self, cells: Floats, start: int, stop: int, ends: Ints, out: Floats) -> bool:
+        moving, busy = np.empty((2, ROWS_IN_FLIGHT), np.uint32), self._busy[cells.flags.c_contiguous]
+        return descend(*self._arrays, self._hops, cells, start, stop, busy, moving, ends, self._values, out)
 
     def _share(
         self,
@@ -153,9 +175,9 @@ class Predictor:
     ) -> Ints:
         """Run `share_out`, and give the number of parts of each row."""
         n_parts, size = np.zeros(len(rows), np.int64), len(self._shares)
-        stack: tuple[Ints, Floats] = np.empty(size, np.int64), np.empty(size)
-        outputs: tuple[Floats, Ints, Ints, Floats] = mixed, n_parts, part_nodes, part_weights
-        refused = share_out(*self._arrays, self._shares, cells, rows, nodes, *stack, self._values, *outputs)
+        stack, weights = np.empty(size, np.int64), np.empty(size)
+        inputs = (*self._arrays, self._shares, cells, rows, nodes, stack, weights, self._values)
+        refused = share_out(*inputs, mixed, n_parts, part_nodes, part_weights)
         if refused != NONE:
             column = self._columns[self._tests["column"][nodes[refused]]]
             lack = "a missing or unknown value" if column.categories else "a missing value"

@@ -17,12 +17,12 @@ from dtcore.kernels.shape import add_to_parents, copy_breadth_first, trace_linea
 
 def spans(firsts: Ints, sizes: Ints) -> Ints:
     """range(first, first + size) for each pair, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)  # type: ignore[no-any-return]
+    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)
 
 
 def offsets(sizes: Ints) -> Ints:
     """Where each run starts, when runs of these sizes are laid end to end."""
-    return sizes.cumsum(dtype=np.int64) - sizes
+    return sizes.cumsum(dtype=np.int64) - sizes  # type: ignore[no-any-return]
 
 
 @attrs.frozen(eq=False)

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from dtcore.export.explanation import Explanation
     from dtcore.export.rules import Rules
 
+LONG_ARRAY = 1 << 20
+"""Cells, below which a copy costs less than compiling the kernels for another type would ever save."""
+
 
 @attrs.frozen(eq=False, repr=False)
 class Tree:
@@ -92,17 +95,17 @@ class Tree:
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a class, with the type that it came in, or a number."""
-        return self.labels_encoded(self.encode(X), n_jobs=n_jobs)
+        return self.labels_encoded(self._cells(X), n_jobs=n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, class]: probabilities, in the order of `classes`."""
         if self.is_regression:
             raise DataTypeError("A regression tree has no probabilities. Use predict.")
-        return self._predictor.values(self.encode(X), n_jobs)
+        return self._predictor.values(self._cells(X), n_jobs)
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
-        return self._predictor.ends(self.encode(X), n_jobs)
+        return self._predictor.ends(self._cells(X), n_jobs)
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
@@ -121,6 +124,17 @@ class Tree:
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
         return self._predictor.route(cells)
+
+    def _cells(self, X: Any) -> Floats:
+        """Like `encode`, but a long float32 array is read in place: a copy would take as long as the walk."""
+        is_long_float32 = type(X) is np.ndarray and X.dtype == np.float32 and X.size > LONG_ARRAY
+        if (
+            is_long_float32
+            and X.shape[1:] == (len(self.columns),)
+            and all(c.kind == "numeric" for c in self.columns)
+        ):
+            return X  # type: ignore[no-any-return]
+        return self.encode(X)
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -36,8 +36,8 @@ def _require_array(array: Any, name: str, dtype: Any, *shape: int | None) -> Non
 
 
 def _within(firsts: Ints, sizes: Ints, length: int) -> Bools:
-    fits: Bools = (firsts >= 0) & (firsts.astype(np.int64) + sizes <= length)
-    return (sizes == 0) | ((sizes > 0) & fits)
+    fits: Bools = (sizes == 0) | ((sizes > 0) & (firsts >= 0) & (firsts.astype(np.int64) + sizes <= length))
+    return fits
 
 
 def check_structure(structure: Structure, columns: Sequence[Column]) -> None:

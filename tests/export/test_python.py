@@ -80,7 +80,7 @@ PLAIN = [
         "Straße",
         "STRASSE",
     ),
-    *(7, 1, 0, 2.5, "2.5", 7.0, True, False, Decimal("2.5"), Decimal(7), 10**400, "nan", "inf"),
+    *(7, 1, 0, 2.5, "2.5", 0.1, "0.1", 7.0, True, False, Decimal("2.5"), Decimal(7), 10**400, "nan", "inf"),
     *(
         dt.date(2020, 1, 2),
         dt.datetime(2020, 1, 2),
@@ -90,7 +90,18 @@ PLAIN = [
     dt.timedelta(seconds=7),
 ]
 FOREIGN = [
-    *(None, float("nan"), pd.NA, pd.NaT, np.float32(2.5), np.int8(7), np.True_, np.str_("red"), b"red"),
+    *(
+        None,
+        float("nan"),
+        pd.NA,
+        pd.NaT,
+        np.float32(2.5),
+        np.float32(0.1),
+        np.int8(7),
+        np.True_,
+        np.str_("red"),
+        b"red",
+    ),
     *(
         np.datetime64("2020-01-02"),
         np.datetime64("2020-01-02", "ns"),

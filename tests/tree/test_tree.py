@@ -53,6 +53,7 @@ def test_tasks_threads_and_scratch_size_change_nothing(monkeypatch):
     methods = tree.predict, tree.predict_proba, tree.apply
     wanted = [method(rows).tolist() for method in methods]
     monkeypatch.setattr(predictor, "ROWS_PER_TASK", 130)
+    monkeypatch.setattr(predictor, "ROWS_IN_FLIGHT", 50)
     monkeypatch.setattr(predictor, "MIXED_CELLS", 16)
     assert [method(rows, n_jobs=3).tolist() for method in methods] == wanted
 
@@ -63,6 +64,13 @@ def test_an_unseen_value_is_missing_and_one_without_a_branch_gets_the_nodes_dist
         [Column("c", "categorical", tuple("abc"))],
     )
     assert tree.predict_proba([["z"], ["c"]]).tolist() == [[0, 1], [0.625, 0.375]]
+
+
+def test_float32_read_in_place_meets_double_thresholds_exactly(monkeypatch):
+    monkeypatch.setattr("dtcore.tree.tree.LONG_ARRAY", 0)
+    tree = build(fork(cut(0, 0.1), leaf(1, 0), leaf(0, 3)), [Column("x", "numeric")])
+    X = np.array([[0.1], [0.09], [np.nan]], np.float32)
+    assert tree.predict_proba(X).tolist() == [[0, 1], [1, 0], [0.25, 0.75]]
 
 
 def test_no_rows_give_no_predictions():
