@@ -8,8 +8,8 @@ MAX_ROWS = 200_000_000
 MAX_COLUMNS = 1_000_000
 """Each column is a Python object, and is assessed at each node. Gene and word tables have 100,000."""
 
-MAX_CLASSES = 100_000
-"""Each node stores a weight for each class. A target with more values is an identifier or a measure."""
+MAX_CLASSES = 65_000
+"""Classes are numbered in 16 bits. A target with more values is an identifier or a measure."""
 
 MAX_CATEGORIES = 20_000_000
 """In one column. Each is a Python object that the tree keeps and saves: over 1 GB at this size."""

@@ -54,3 +54,9 @@ def brief_kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a piece of a kernel, which only kernels call."""
     return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
+
+
+def fused_step(function: Function) -> Function:
+    """A `step` that may round a product and a sum as one."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": {"contract"}}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))

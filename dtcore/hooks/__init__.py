@@ -1,0 +1,1 @@
+"""The contract between the builder and its components: hooks, what they are shown, and traits."""

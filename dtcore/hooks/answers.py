@@ -1,0 +1,130 @@
+"""Checks on what hooks return, so that no kernel sees a wrong shape. Each raises ValueError with the reason."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.arrays import Bools, Floats, Ints
+from dtcore.hooks.candidates import CutChoice, Cuts, Values
+from dtcore.hooks.splits import Rivals, Routing, Splits
+from dtcore.kernels.choose import is_finite, shares_add_up
+
+SHARE_TOLERANCE = 1e-9
+"""Shares and probabilities sum to 1 within rounding."""
+
+
+def _array(answer: Any, shape: tuple[int, ...], dtype: Any, kinds: str, what: str) -> NDArray[Any]:
+    array = np.asarray(answer)
+    if array.dtype.kind not in kinds:
+        raise ValueError(f"{what} were expected, not {type(answer).__name__} of {array.dtype}")
+    if array.shape != shape:
+        raise ValueError(f"the shape {shape} was expected, not {array.shape}")
+    if array.dtype != dtype or not array.flags.carray:
+        return np.array(array, dtype, order="C")
+    return array
+
+
+def _whole(answer: Any, shape: tuple[int, ...]) -> Ints:
+    return _array(answer, shape, np.int64, "iub", "whole numbers")
+
+
+def _broadcast(answer: Any, shape: tuple[int, ...]) -> Any:
+    """One answer may stand for all, and an axis of length 1 for its whole length."""
+    array = np.asarray(answer)
+    if array.shape == shape or array.ndim not in (0, len(shape)):
+        return array
+    return np.full(shape, array)
+
+
+def mask(answer: Any, shape: tuple[int, ...]) -> Bools:
+    return _array(_broadcast(answer, shape), shape, np.bool_, "b", "booleans")
+
+
+def scores(answer: Any, shape: tuple[int, ...]) -> Floats:
+    """Numbers without NaN, in which either infinity becomes -inf."""
+    array = _array(answer, shape, np.float64, "fiub", "numbers")
+    if is_finite(array.ravel()):
+        return array
+    if np.isnan(array).any():
+        raise ValueError("it holds NaN; mind empty branches and absent classes")
+    return np.where(array == np.inf, -np.inf, array)
+
+
+def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
+    array = _array(_broadcast(answer, shape), shape, np.float64, "fiub", "numbers")
+    if not is_finite(array.ravel()):
+        raise ValueError("it holds NaN or an infinity")
+    return array
+
+
+def statistics(answer: Any, n_rows: int) -> Floats:
+    """Turned to [statistic, row]."""
+    array = np.asarray(answer)
+    array = array[:, None] if array.ndim == 1 else array
+    if array.ndim != 2 or len(array) != n_rows:
+        raise ValueError(f"the shape ({n_rows}, statistics) was expected, not {array.shape}")
+    return finite(array.T, array.shape[::-1])
+
+
+def grouping(answer: Any, values: Values) -> Ints:
+    if answer is values.one_each:
+        return values.one_each
+    branch = _whole(answer, values.statistics.shape[:2])
+    present = values.one_each < values.n_values[:, None]
+    if (present & ((branch < 0) | (branch >= values.n_values[:, None]))).any():
+        raise ValueError("a branch must be at least 0 and below the number of values")
+    return branch
+
+
+def cut_choice(answer: Any, cuts: Cuts) -> CutChoice:
+    """The kernel that records the choice checks that each cut is its group's own."""
+    cut, score, margin = answer
+    shape = (len(cuts),)
+    return CutChoice(_whole(cut, shape), scores(score, shape), finite(margin, shape))
+
+
+def winners(answer: Any, rivals: Rivals) -> Splits | None:
+    shape = rivals.score.shape[:1]
+    column, score = answer
+    column, score = _whole(column, shape), scores(score, shape)
+    node = (column >= 0).nonzero()[0]
+    return rivals.take(node, column[node], score[node]) if len(node) else None
+
+
+def thresholds(answer: Any, low: Floats, high: Floats) -> Floats:
+    threshold = _array(answer, low.shape, np.float64, "fiu", "numbers")
+    if np.count_nonzero((low <= threshold) & (threshold < high)) < len(low):
+        raise ValueError("a threshold must be at least low and below high")
+    return threshold
+
+
+def routing(answer: Any, splits: Splits) -> Routing:
+    if not isinstance(answer, Routing):
+        raise ValueError(f"a Routing was expected, not {type(answer).__name__}")
+    shares = _array(answer.shares, splits.split.shape, np.float64, "fiub", "numbers")
+    if not shares_add_up(shares, splits.first, SHARE_TOLERANCE):
+        raise ValueError("a split's shares must not be negative, and must sum to 1 or to 0")
+    own_branch = None if answer.own_branch is None else mask(answer.own_branch, splits.node.shape)
+    surrogates, stands_for = answer.surrogates, None
+    if surrogates is not None:
+        n_branches = np.zeros(len(splits.nodes), np.int64)
+        n_branches[splits.node] = splits.n_branches
+        stands_for = _whole(answer.surrogate_branch, surrogates.split.shape)
+        if surrogates.nodes.rows.index.base is not splits.nodes.rows.index.base:
+            raise ValueError("the surrogates were found at other nodes")
+        if (np.diff(surrogates.node) < 0).any() or (surrogates.node < 0).any():
+            raise ValueError("surrogates must be ordered by node")
+        if ((stands_for < 0) | (stands_for >= n_branches[surrogates.node[surrogates.split]])).any():
+            raise ValueError("a surrogate leads to a branch that its node lacks")
+    return Routing(shares, own_branch, surrogates, stands_for)
+
+
+def predictions(answer: Any, shape: tuple[int, ...], is_regression: bool) -> Floats:
+    values = finite(np.asarray(answer)[:, None] if np.ndim(answer) == 1 else answer, shape)
+    if not is_regression:
+        first = np.arange(0, values.size + 1, shape[1])
+        first.setflags(write=False)
+        if not shares_add_up(values.ravel(), first, SHARE_TOLERANCE) or values.sum() < shape[0] - 0.5:
+            raise ValueError("probabilities must not be negative, and must sum to 1")
+    return values

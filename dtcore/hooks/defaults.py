@@ -1,0 +1,52 @@
+"""The answers that hold where no component of the recipe gives one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from dtcore.arrays import Floats, Ints
+from dtcore.hooks.candidates import TIE_TOLERANCE, Candidates, CutChoice, Cuts
+from dtcore.hooks.markers import hookimpl
+from dtcore.hooks.nodes import Nodes
+from dtcore.hooks.splits import Rivals
+from dtcore.kernels.choose import first_best
+
+if TYPE_CHECKING:
+    from dtcore.builder.context import Context
+
+LEAST_CLASS_SCALE = 1e-4
+"""Scores of classes carry rounding of about 1e-15 however pure the node is, and ties must absorb it."""
+
+
+@attrs.frozen
+class Defaults:
+    traits = ("concave",)
+
+    @hookimpl(trylast=True)
+    def dtcore_gap(self) -> float:
+        return 0.0
+
+    @hookimpl(trylast=True)
+    def dtcore_scale(self, nodes: Nodes, context: Context) -> Floats:
+        return nodes.variance if context.is_regression else np.maximum(nodes.variance, LEAST_CLASS_SCALE)
+
+    @hookimpl(trylast=True)
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
+        return context.score(candidates)
+
+    @hookimpl(trylast=True)
+    def dtcore_choose_cut(self, cuts: Cuts) -> CutChoice:
+        return cuts.first_best(TIE_TOLERANCE * cuts.nodes.scale[cuts.node], TIE_TOLERANCE)
+
+    @hookimpl(trylast=True)
+    def dtcore_choose_column(self, rivals: Rivals) -> tuple[Ints, Floats]:
+        n_nodes, n_columns = rivals.score.shape
+        first = np.arange(0, (n_nodes + 1) * n_columns, n_columns)
+        first.setflags(write=False)
+        best, score = np.empty(n_nodes, np.int64), np.empty(n_nodes)
+        margin = TIE_TOLERANCE * rivals.nodes.scale
+        first_best(rivals.score.ravel(), first, TIE_TOLERANCE, -np.inf, best, score, margin)
+        return np.maximum(best - first[:-1], -1), score

@@ -1,0 +1,201 @@
+"""A recipe's own plugin manager, with a typed and checked method for each hook."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pluggy
+
+from dtcore.arrays import Bools, Floats, Ints
+from dtcore.errors import DtcoreError, PluginError
+from dtcore.hooks import answers, spec
+from dtcore.hooks.components import HOOKS, hooks_of, name_of
+from dtcore.hooks.defaults import Defaults
+from dtcore.hooks.markers import PROJECT
+from dtcore.hooks.traits import Trait, traits_of
+from dtcore.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from dtcore.builder.context import Context
+    from dtcore.hooks.candidates import Candidates, CutChoice, Cuts, Values
+    from dtcore.hooks.nodes import Nodes, Rows
+    from dtcore.hooks.splits import Rivals, Routing, Splits
+    from dtcore.tree.structure import Structure
+
+Answer = TypeVar("Answer")
+
+
+class Hooks:
+    """Calls the hooks of some components. An error or a wrong answer names the component and the hook."""
+
+    def __init__(self, components: Sequence[object]) -> None:
+        self._manager = pluggy.PluginManager(PROJECT)
+        self._manager.add_hookspecs(spec)
+        self._components: list[object] = []
+        for component in (Defaults(), *components):
+            if component not in self._components:
+                self._manager.register(component, str(len(self._components)))
+                self._components.append(component)
+        self._callers = {hook: getattr(self._manager.hook, hook) for hook in HOOKS}
+        self.answered = frozenset(hook for hook, caller in self._callers.items() if caller.get_hookimpls())
+        self._pruners: dict[int, Any] = {}
+        self.concave = self._all_concave("dtcore_score", "dtcore_choose_cut")
+        """Whether everything that scores or chooses cuts declares the trait."""
+        self.concave_with_missing = self.concave and self._all_concave("dtcore_score_missing")
+
+    def _all_concave(self, *hooks: str) -> bool:
+        involved = (one for one in self._components if not hooks_of(one).keys().isdisjoint(hooks))
+        return all(Trait.CONCAVE in traits_of(component) for component in involved)
+
+    def notify(self, hook: str, **arguments: Any) -> None:
+        if hook in self.answered:
+            self._ask(hook, lambda _: None, arguments)
+
+    def ask_alone(self, component: object, hook: str, arguments: dict[str, Any]) -> Any:
+        """One component's own answer, or None."""
+        answer = self._call(hook, self._without(hook, lambda other: other != component), arguments)
+        return next(iter(answer), None) if isinstance(answer, list) else answer
+
+    def gap(self, context: Context) -> float:
+        return self._ask("dtcore_gap", float, {"context": context})
+
+    def stop(self, nodes: Nodes, context: Context) -> Bools | None:
+        arguments = {"nodes": nodes, "context": context}
+        return self._combine("dtcore_stop", np.logical_or, answers.mask, (len(nodes),), arguments)
+
+    def statistics(self, rows: Rows, context: Context) -> Floats | None:
+        def check(answer: Any) -> Floats | None:
+            return None if answer is None else answers.statistics(answer, len(rows))
+
+        return self._ask("dtcore_statistics", check, {"rows": rows, "context": context})
+
+    def scale(self, nodes: Nodes, context: Context) -> Floats:
+        arguments = {"nodes": nodes, "context": context}
+        return self._ask("dtcore_scale", answers.finite, arguments, (len(nodes),))
+
+    def columns(self, nodes: Nodes, context: Context) -> Bools | None:
+        arguments, shape = {"nodes": nodes, "context": context}, (len(nodes), len(context.columns))
+        return self._combine("dtcore_columns", np.logical_and, answers.mask, shape, arguments)
+
+    def least_weight(self, nodes: Nodes, context: Context) -> Floats | None:
+        arguments, shape = {"nodes": nodes, "context": context}, (len(nodes), len(context.columns))
+        return self._combine("dtcore_least_weight", np.maximum, answers.finite, shape, arguments)
+
+    def group(self, values: Values, context: Context) -> Ints:
+        return self._ask("dtcore_group", answers.grouping, {"values": values, "context": context}, values)
+
+    def allow(self, candidates: Candidates, context: Context) -> Bools | None:
+        arguments = {"candidates": candidates, "context": context}
+        return self._combine("dtcore_allow", np.logical_and, answers.mask, (len(candidates),), arguments)
+
+    def score(self, candidates: Candidates, context: Context, with_missing: bool = False) -> Floats:
+        hook = "dtcore_score_missing" if with_missing else "dtcore_score"
+        arguments = {"candidates": candidates, "context": context}
+        return self._ask(hook, answers.scores, arguments, (len(candidates),))
+
+    def choose_cut(self, cuts: Cuts, context: Context) -> CutChoice:
+        return self._ask("dtcore_choose_cut", answers.cut_choice, {"cuts": cuts, "context": context}, cuts)
+
+    def choose_column(self, rivals: Rivals, context: Context) -> Splits | None:
+        arguments = {"rivals": rivals, "context": context}
+        return self._ask("dtcore_choose_column", answers.winners, arguments, rivals)
+
+    def accept(self, splits: Splits, context: Context) -> Bools | None:
+        arguments = {"splits": splits, "context": context}
+        return self._combine("dtcore_accept", np.logical_and, answers.mask, (len(splits),), arguments)
+
+    def route_missing(self, splits: Splits, context: Context) -> Routing:
+        arguments = {"splits": splits, "context": context}
+        return self._ask("dtcore_route_missing", answers.routing, arguments, splits)
+
+    def threshold(self, low: Floats, high: Floats, values: Floats, context: Context) -> Floats:
+        arguments = {"low": low, "high": high, "values": values, "context": context}
+        return self._ask("dtcore_threshold", answers.thresholds, arguments, low, high)
+
+    def leaf(self, structure: Structure, counts: Floats, context: Context) -> Floats:
+        arguments = {"structure": structure, "counts": counts, "context": context}
+        return self._ask("dtcore_leaf", answers.predictions, arguments, counts.shape, context.is_regression)
+
+    def prune(self, pruner: object, tree: Tree, context: Context) -> Tree:
+        """Run one pruner, inside any wrappers."""
+
+        def is_other(other: object) -> bool:
+            return other != pruner and hooks_of(other).get("dtcore_prune") is False
+
+        if id(pruner) not in self._pruners:
+            self._pruners[id(pruner)] = self._without("dtcore_prune", is_other)
+        pruned = self._call("dtcore_prune", self._pruners[id(pruner)], {"tree": tree, "context": context})
+        try:
+            if not isinstance(pruned, Tree):
+                raise ValueError(f"a Tree was expected, not {type(pruned).__name__}")
+        except ValueError as fault:
+            raise PluginError(f"{name_of(pruner)}.dtcore_prune gave a wrong answer: {fault}.") from None
+        return pruned
+
+    def blame(self, hook: str, fault: object) -> PluginError:
+        """The error for a wrong answer that could have come from any of a hook's components."""
+        names = [name_of(one) for one in self._components[1:] if hook in hooks_of(one)]
+        return PluginError(f"{' or '.join(names)}.{hook} gave a wrong answer: {fault}.")
+
+    def _combine(
+        self,
+        hook: str,
+        join: Any,
+        check: Callable[..., Answer],
+        shape: tuple[int, ...],
+        arguments: dict[str, Any],
+    ) -> Answer | None:
+        if hook not in self.answered:
+            return None
+        return self._ask(hook, _joined, arguments, join, check, shape)  # type: ignore[no-any-return]
+
+    def _ask(
+        self, hook: str, check: Callable[..., Answer], arguments: dict[str, Any], *expected: Any
+    ) -> Answer:
+        answer = self._call(hook, self._callers[hook], arguments)
+        try:
+            return check(answer, *expected)
+        except (ValueError, TypeError, IndexError) as fault:
+            raise self._find_culprit(hook, lambda again: check(again, *expected), arguments, fault) from None
+
+    def _call(self, hook: str, caller: Any, arguments: dict[str, Any]) -> Any:
+        try:
+            return caller(**arguments)
+        except (DtcoreError, MemoryError):
+            raise
+        except Exception as error:
+            selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+            names = [name_of(one) for own in selves for one in self._components if one is own]
+            names = names or [name_of(impl.plugin) for impl in caller.get_hookimpls()]
+            raise PluginError(f"{names[-1]}.{hook} raised {type(error).__name__}: {error}") from error
+
+    def _find_culprit(
+        self, hook: str, check: Callable[[Any], object], arguments: dict[str, Any], fault: Exception
+    ) -> PluginError:
+        """Ask again, adding one component at a time, so that right answers cost nothing to attribute."""
+        included = self._components[:1]
+        for impl in self._callers[hook].get_hookimpls():
+            included.append(impl.plugin)
+            try:
+                check(self._call(hook, self._without(hook, lambda other: other not in included), arguments))
+            except (ValueError, TypeError, IndexError) as own:
+                return PluginError(f"{name_of(impl.plugin)}.{hook} gave a wrong answer: {own}.")
+        return self.blame(hook, fault)
+
+    def _without(self, hook: str, left_out: Callable[[object], bool]) -> Any:
+        caller = pluggy.PluginManager(PROJECT)
+        caller.add_hookspecs(spec)
+        for position, component in enumerate(self._components):
+            if hook in hooks_of(component) and not left_out(component):
+                caller.register(component, str(position))
+        return getattr(caller.hook, hook)
+
+
+def _joined(results: list[Any], join: Any, check: Callable[..., Any], shape: tuple[int, ...]) -> Any:
+    joined = None
+    for result in results:
+        joined = check(result, shape) if joined is None else join(joined, check(result, shape))
+    return joined

@@ -1,0 +1,152 @@
+"""Every hook that the builder calls, in the order of a fit. The docstrings are the reference.
+
+An implementation names only the arguments that it needs. Arrays are read-only, hooks may run on several threads
+at once, and an answer about one node or candidate must not depend on the others in its batch.
+"""
+
+# mypy: disable-error-code="empty-body"
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dtcore.hooks.markers import hookspec
+
+if TYPE_CHECKING:
+    from dtcore.arrays import Bools, Floats, Ints
+    from dtcore.builder.context import Context
+    from dtcore.hooks.candidates import Candidates, CutChoice, Cuts, Values
+    from dtcore.hooks.nodes import Nodes, Rows
+    from dtcore.hooks.splits import Rivals, Routing, Splits
+    from dtcore.tree.structure import Structure
+    from dtcore.tree.tree import Tree
+
+
+@hookspec
+def dtcore_start(context: Context) -> None:
+    """A tree is about to be grown. Raise a `DtcoreError` to refuse the data before any work."""
+
+
+@hookspec(firstresult=True)
+def dtcore_gap(context: Context) -> float:
+    """Neighbouring numbers u < v are cut only if u + gap < v. The default is 0."""
+
+
+@hookspec
+def dtcore_stop(nodes: Nodes, context: Context) -> Bools:
+    """`[node]`: True makes it a leaf. Any rule may. Nodes whose targets are all equal are not asked about."""
+
+
+@hookspec(firstresult=True)
+def dtcore_statistics(rows: Rows, context: Context) -> Floats:
+    """`[row, statistic]`: numbers to add up besides the class weights.
+
+    Each is multiplied by its row's weight, and the totals appear as `candidates.sums`.
+    """
+
+
+@hookspec(firstresult=True)
+def dtcore_scale(nodes: Nodes, context: Context) -> Floats:
+    """`[node]`: the size of a large score there, against which ties are judged.
+
+    The default is the variance of the target, which for classes is their Gini impurity.
+    """
+
+
+@hookspec
+def dtcore_columns(nodes: Nodes, context: Context) -> Bools:
+    """`[node, column]`: False keeps the column from being tried at that node. Any rule may."""
+
+
+@hookspec
+def dtcore_least_weight(nodes: Nodes, context: Context) -> Floats:
+    """`[node, column]`: the known weight that two branches of a test must reach. The largest answer holds.
+
+    This is quicker than `dtcore_allow`, because the cuts that it rules out are never tabulated.
+    """
+
+
+@hookspec(firstresult=True)
+def dtcore_group(values: Values, context: Context) -> Ints:
+    """`[candidate, value]`: the branch of each value in the one test that a categorical column offers.
+
+    Branches are numbered from 0 and below the number of values. Putting all values in one branch offers no
+    test. `context.assess` scores any groupings that are being weighed up.
+    """
+
+
+@hookspec
+def dtcore_allow(candidates: Candidates, context: Context) -> Bools:
+    """`[candidate]`: False rules it out before the best is chosen. Any rule may."""
+
+
+@hookspec(firstresult=True)
+def dtcore_score(candidates: Candidates, context: Context) -> Floats:
+    """`[candidate]`: how good each test is. Higher is better, 0 is useless, and an infinity rules it out."""
+
+
+@hookspec(firstresult=True)
+def dtcore_score_missing(candidates: Candidates, context: Context) -> Floats:
+    """`[candidate]`: the score once the rows without a value are taken into account.
+
+    It is asked in place of `dtcore_score` when any candidate has such rows, and calls `context.score`. A
+    candidate with none must get the criterion's own score. The default ignores those rows.
+    """
+
+
+@hookspec(firstresult=True)
+def dtcore_choose_cut(cuts: Cuts, context: Context) -> CutChoice:
+    """The cut that each numeric or ordinal column puts forward. The default is the highest, then the lowest."""
+
+
+@hookspec(firstresult=True)
+def dtcore_choose_column(rivals: Rivals, context: Context) -> tuple[Ints, Floats]:
+    """For each node, the winning column (-1 for none) and its final score.
+
+    The default is the highest score, then the earliest column.
+    """
+
+
+@hookspec
+def dtcore_accept(splits: Splits, context: Context) -> Bools:
+    """`[split]`: False rejects the winner, and its node becomes a leaf. Any rule may."""
+
+
+@hookspec(firstresult=True)
+def dtcore_route_missing(splits: Splits, context: Context) -> Routing:
+    """Where rows without a value go, now and at prediction. It is asked even where there are none."""
+
+
+@hookspec
+def dtcore_settled(weight: float, context: Context) -> None:
+    """This much more of `context.weight` has reached its leaves."""
+
+
+@hookspec(firstresult=True)
+def dtcore_threshold(low: Floats, high: Floats, values: Floats, context: Context) -> Floats:
+    """`[cut]`: a threshold t with low <= t < high for each chosen cut of one column.
+
+    `values` holds the column's distinct values in the whole table, in order.
+    """
+
+
+@hookspec(firstresult=True)
+def dtcore_leaf(structure: Structure, counts: Floats, context: Context) -> Floats:
+    """What each node would predict as a leaf: `[node, class]` probabilities, or `[node, 1]` for regression.
+
+    `counts[node, class]` includes the class weights.
+    """
+
+
+@hookspec
+def dtcore_grown(tree: Tree, context: Context) -> None:
+    """The tree is fully grown, and not yet pruned."""
+
+
+@hookspec(firstresult=True)
+def dtcore_prune(tree: Tree, context: Context) -> Tree:
+    """The tree that replaces this one. Pruners run one at a time, in the recipe's order."""
+
+
+@hookspec
+def dtcore_pruned(pruner: object, before: Tree, after: Tree, context: Context) -> None:
+    """One pruner has run."""

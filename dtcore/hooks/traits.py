@@ -1,0 +1,42 @@
+"""What a component declares about itself, in its `traits` attribute."""
+
+import enum
+
+from dtcore.errors import RecipeError, suggest
+
+
+class Trait(enum.StrEnum):
+    """A limit that a recipe must respect, or a property that allows a shortcut."""
+
+    CLASSIFICATION = "classification"
+    """It has a meaning only for classes. A criterion is taken to, unless it declares `regression`."""
+    REGRESSION = "regression"
+    """It has a meaning only for a numeric target. The criterion's task is the recipe's."""
+    TWO_BRANCHES = "two_branches"
+    """It handles only tests with two branches."""
+    TWO_CLASSES = "two_classes"
+    """It handles only two classes."""
+    MANY_BRANCHES = "many_branches"
+    """It can make a test with more than two branches."""
+    CONCAVE = "concave"
+    """The score is convex in one branch's statistics, as the fall in a concave impurity is.
+
+    So the best cut lies at a class boundary, and the best pair of value groups follows an order of the values.
+    A missing-value policy or a wrapper declares it to say that it keeps this property.
+    """
+    ADDITIVE = "additive"
+    """Score times weight is a term for the node less a term for each branch, as with any impurity."""
+    SCALE_FREE = "scale_free"
+    """Multiplying every weight by one number changes no score."""
+    PROPORTIONAL = "proportional"
+    """A missing-value policy whose shares follow the known weights, so they change when rows are moved."""
+
+
+def traits_of(component: object) -> frozenset[Trait]:
+    """The traits that a component declares, as members of `Trait` or their names."""
+    declared = getattr(component, "traits", ())
+    names = [declared] if isinstance(declared, str) else list(declared)
+    for name in names:
+        if name not in Trait._value2member_map_:
+            raise RecipeError(f"There is no trait {name!r}. {suggest(str(name), [t.value for t in Trait])}")
+    return frozenset(map(Trait, names))

@@ -1,0 +1,109 @@
+"""Turn columns of numbers into ranks, once for each fit.
+
+A sorted list holds items: a row's position times 2, plus 1 if its value differs from the one before.
+Rows without a value come last.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.arrays import Bytes, Floats, Ints
+from dtcore.kernels.jit import kernel
+
+HASH_BITS = 12
+
+
+@kernel
+def rank_few(values: Floats, codes: Ints, levels: Floats, slots: Ints, ranks: Ints) -> int:
+    """Fill `codes` with ranks (-1 for NaN) and `levels` with the distinct values, unsorted. Returns their number.
+
+    Gives up with -1 at more than `len(levels)`. `slots[2**HASH_BITS]` and `ranks[len(levels) + 1]` are scratch.
+    """
+    for slot in range(len(slots)):
+        slots[slot] = 0
+    n_levels = 0
+    for row in range(len(values)):
+        value = values[row] + 0.0  # -0.0 becomes 0.0
+        found = 0
+        if value == value:
+            bits = np.float64(value).view(np.int64)
+            slot = ((((bits >> 32) ^ bits) & 0xFFFFFFFF) * 0x61C88647 >> 32 - HASH_BITS) & (
+                1 << HASH_BITS
+            ) - 1
+            found = np.int64(slots[slot])
+            while found != 0 and levels[found - 1] != value:
+                slot = (slot + 1) & (1 << HASH_BITS) - 1
+                found = np.int64(slots[slot])
+            if found == 0:
+                if n_levels == len(levels):
+                    return -1
+                levels[n_levels] = value
+                n_levels += 1
+                slots[slot] = found = n_levels
+        codes[row] = found
+    ranks[0] = -1
+    for level in range(n_levels):
+        below = 0
+        for other in range(n_levels):
+            below += levels[other] < levels[level]
+        ranks[level + 1] = below
+    for row in range(len(codes)):
+        codes[row] = ranks[np.uint32(codes[row])]
+    return n_levels
+
+
+@kernel
+def pack_keys(values: Floats, row_mask: int, keys: Ints) -> None:
+    """Integers that sort as the values do, but for their low bits, which hold the row."""
+    for row in range(len(values)):
+        bits = np.float64(values[row] + 0.0).view(np.int64)
+        key = bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF) if values[row] == values[row] else 0x7FFFFFFFFFFFFFFF
+        keys[row] = key & ~row_mask | row
+
+
+@kernel
+def rank_sorted(
+    values: Floats, keys: Ints, row_mask: int, codes: Ints, items: NDArray[Any], levels: Floats
+) -> int:
+    """From sorted keys, fill `codes`, the sorted list `items` and the distinct `levels`. Returns their number.
+
+    Values that differ only in the bits that the keys gave up are put right here. If many are, returns -1.
+    """
+    for at in range(len(keys)):
+        levels[at] = values[keys[at] & row_mask] + 0.0
+    patience = 4 * len(keys)
+    for at in range(1, len(keys)):
+        while at > 0 and levels[at] < levels[at - 1]:
+            levels[at], levels[at - 1] = levels[at - 1], levels[at]
+            keys[at], keys[at - 1] = keys[at - 1], keys[at]
+            at -= 1
+            patience -= 1
+        if patience < 0:
+            return -1
+    n_levels, previous, in_missing = 0, np.nan, 0
+    for at in range(len(keys)):
+        row, value = keys[at] & row_mask, levels[at]
+        if value == value:
+            differs = np.int64(value != previous)
+            levels[n_levels] = previous = value
+            n_levels += differs
+            codes[row] = n_levels - 1
+        else:
+            differs, in_missing = 1 - in_missing, 1
+            codes[row] = -1
+        items[at] = row << 1 | differs
+    return n_levels
+
+
+@kernel
+def pack_bytes(codes: Ints, columns: Ints, most: int, packed: Bytes) -> None:
+    """`packed[row, slot]` is the code in `columns[slot]` plus 1, so 0 is missing, but no more than `most`."""
+    block = 512  # rows whose bytes stay in the fastest cache
+    for start in range(0, len(packed), block):
+        rows = packed[start : start + block]
+        for slot in range(len(columns)):
+            source = codes[columns[slot], start : start + block]
+            for row in range(len(source)):
+                rows[row, slot] = min(source[row] + 1, most)

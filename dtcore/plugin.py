@@ -1,0 +1,74 @@
+"""Everything that a component may build on. The built-in components import nothing else of dtcore."""
+
+from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.builder.context import Context
+from dtcore.errors import DataError, RecipeError
+from dtcore.hooks.candidates import TIE_TOLERANCE, WEIGHT_TOLERANCE, Candidates, CutChoice, Cuts, Values
+from dtcore.hooks.components import Component, delegate, hooks_of, name_of, slot_of
+from dtcore.hooks.logarithm import xlogx
+from dtcore.hooks.markers import hookimpl
+from dtcore.hooks.nodes import Nodes, OpenNodes, Rows, frozen
+from dtcore.hooks.parameters import flag, number, option
+from dtcore.hooks.splits import Rivals, Routing, Splits
+from dtcore.hooks.traits import Trait, traits_of
+from dtcore.kernels.jit import brief_kernel, kernel, step
+from dtcore.kernels.logarithm import x_log2_x
+from dtcore.kernels.partition import grid_limit, on_grid
+from dtcore.kernels.records import BRANCH, CODE, MISSING, NONE
+from dtcore.kernels.route import branch_by_surrogates, branch_of_value
+from dtcore.recipes.recipe import Recipe
+from dtcore.recipes.registry import component
+from dtcore.tree import Structure, Tree
+from dtcore.tree.grafting import has_branch_per_value
+
+__all__ = [
+    "BRANCH",
+    "CODE",
+    "MISSING",
+    "NONE",
+    "TIE_TOLERANCE",
+    "WEIGHT_TOLERANCE",
+    "Bools",
+    "Candidates",
+    "Component",
+    "Context",
+    "CutChoice",
+    "Cuts",
+    "DataError",
+    "Floats",
+    "Ints",
+    "Nodes",
+    "OpenNodes",
+    "Recipe",
+    "RecipeError",
+    "Records",
+    "Rivals",
+    "Routing",
+    "Rows",
+    "Splits",
+    "Structure",
+    "Trait",
+    "Tree",
+    "Values",
+    "branch_by_surrogates",
+    "branch_of_value",
+    "brief_kernel",
+    "component",
+    "delegate",
+    "flag",
+    "frozen",
+    "grid_limit",
+    "has_branch_per_value",
+    "hookimpl",
+    "hooks_of",
+    "kernel",
+    "name_of",
+    "number",
+    "on_grid",
+    "option",
+    "slot_of",
+    "step",
+    "traits_of",
+    "x_log2_x",
+    "xlogx",
+]

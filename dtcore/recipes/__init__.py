@@ -1,0 +1,1 @@
+"""Recipes, the text that names their components, and the registry that finds the names."""

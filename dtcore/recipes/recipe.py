@@ -1,0 +1,191 @@
+"""A recipe: the components of one tree learner."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from dtcore.errors import RecipeError, suggest
+from dtcore.hooks.components import hooks_of, name_of, slot_of, text_of
+from dtcore.hooks.traits import Trait, traits_of
+from dtcore.recipes.registry import component
+
+if TYPE_CHECKING:
+    from dtcore.builder.tuning import Tuning
+    from dtcore.hooks.manager import Hooks
+    from dtcore.tree.tree import Tree
+
+SLOTS = (
+    "criterion",
+    "numeric_split",
+    "categorical_split",
+    "missing",
+    "stopping",
+    "pruning",
+    "leaf",
+    "extras",
+)
+LIST_SLOTS = ("stopping", "pruning", "extras")
+
+
+def _components(given: Any) -> tuple[Any, ...]:
+    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    return tuple(map(component, several))
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Recipe:
+    """A frozen set of components. Each slot takes a component or its text."""
+
+    criterion: Any = attrs.field(converter=component)
+    numeric_split: Any = attrs.field(converter=component)
+    categorical_split: Any = attrs.field(converter=component)
+    missing: Any = attrs.field(converter=component)
+    stopping: tuple[Any, ...] = attrs.field(default=(), converter=_components)
+    pruning: tuple[Any, ...] = attrs.field(default=(), converter=_components)
+    leaf: Any = attrs.field(converter=component)
+    extras: tuple[Any, ...] = attrs.field(default=(), converter=_components)
+    name: str | None = attrs.field(default=None, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        for slot, member in self._members():
+            own = slot_of(member)
+            prunes = hooks_of(member).get("dtcore_prune") is False
+            if own != slot and (slot != "extras" or prunes):
+                raise RecipeError(f"{name_of(member)} belongs in {own}, not in {slot}.")
+
+    def _members(self) -> Iterable[tuple[str, Any]]:
+        for slot in SLOTS:
+            held = getattr(self, slot)
+            yield from ((slot, member) for member in (held if slot in LIST_SLOTS else [held]))
+
+    @property
+    def components(self) -> tuple[Any, ...]:
+        """Every component, slot by slot."""
+        return tuple(member for _, member in self._members())
+
+    @functools.cached_property
+    def is_regression(self) -> bool:
+        """Whether it predicts a number. The criterion decides."""
+        return Trait.REGRESSION in traits_of(self.criterion)
+
+    @functools.cached_property
+    def hooks(self) -> Hooks:
+        """The plugin manager that holds these components and no others."""
+        from dtcore.hooks.manager import Hooks
+
+        return Hooks(self.components)
+
+    def replace(self, **slots: Any) -> Recipe:
+        """A copy with other components in these slots. A list slot's whole list is replaced."""
+        for slot in slots.keys() - {*SLOTS, "name"}:
+            raise RecipeError(f"A recipe has no slot {slot!r}. {suggest(slot, SLOTS)}")
+        return attrs.evolve(self, **{"name": None, **slots}) if slots else self
+
+    def add(self, *components: Any) -> Recipe:
+        """A copy in which each component has joined its slot's list."""
+        recipe = self
+        for member in map(component, components):
+            slot = slot_of(member)
+            if slot not in LIST_SLOTS:
+                raise RecipeError(
+                    f"A recipe has one {slot}, so {name_of(member)} must replace it: {slot}=..."
+                )
+            recipe = recipe.replace(**{slot: (*getattr(recipe, slot), member)})
+        return recipe
+
+    def grid(self, **options: Iterable[Any]) -> dict[str, Recipe]:
+        """A variant for every combination of the options given for each slot, by a name that spells it out."""
+        for slot, choices in options.items():
+            if not isinstance(choices, list | tuple) or not choices:
+                raise RecipeError(f"grid() takes a list of options for {slot}; got {choices!r}.")
+        variants = {}
+        for chosen in itertools.product(*options.values()):
+            variant = self.replace(**dict(zip(options, chosen, strict=True)))
+            name = ", ".join(f"{slot}={variant._text(slot)}" for slot in options) or self.name or "recipe"
+            variants[name] = variant.replace(name=name)
+        return variants
+
+    def check(self, n_classes: int | None = None) -> None:
+        """Refuse a combination that has no meaning, with the reason. `fit` does this first."""
+        if self._conflict:
+            raise RecipeError(self._conflict)
+        if n_classes is not None and n_classes > 2 and (limited := self._with_trait.get(Trait.TWO_CLASSES)):
+            raise RecipeError(f"{limited} handles only two classes, and the target has {n_classes}.")
+
+    def has(self, trait: Trait) -> bool:
+        """Whether any component declares the trait."""
+        return trait in self._with_trait
+
+    @functools.cached_property
+    def _with_trait(self) -> dict[Trait, str]:
+        return {trait: name_of(member) for member in self.components[::-1] for trait in traits_of(member)}
+
+    @functools.cached_property
+    def _conflict(self) -> str | None:
+        declares, criterion = self._with_trait, name_of(self.criterion)
+        if Trait.TWO_BRANCHES in declares and Trait.MANY_BRANCHES in declares:
+            limited, wide = declares[Trait.TWO_BRANCHES], declares[Trait.MANY_BRANCHES]
+            return f"{limited} handles only tests with two branches, and {wide} makes more."
+        task, other = Trait.CLASSIFICATION, Trait.REGRESSION
+        if self.is_regression:
+            task, other = other, task
+        if other in declares:
+            return f"{declares[other]} is for {other}, but the criterion {criterion} is for {task}."
+        return None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        feature_names: Any = None,
+        categorical: Any = None,
+        ordinal: Mapping[Any, Any] | None = None,
+        ignore: Any = None,
+        extra: Mapping[str, Any] | None = None,
+        sample_weight: Any = None,
+        class_weight: Any = None,
+        costs: Any = None,
+        validation: tuple[Any, Any] | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        progress: bool = False,
+        tuning: Tuning | None = None,
+    ) -> Tree:
+        """Learn a tree from a frame, 2-D array, list of rows or Table. `y` is values, or a column's name."""
+        from dtcore.builder.fit import fit
+        from dtcore.data import prepare
+
+        self.check()
+        dataset = prepare(
+            X, y, task="regression" if self.is_regression else "classification", feature_names=feature_names,
+            categorical=categorical, ordinal=ordinal, ignore=ignore, extra=extra, sample_weight=sample_weight,
+        )  # fmt: skip
+        return fit(
+            self, dataset, class_weight=class_weight, costs=costs, validation=validation, seed=seed,
+            n_jobs=n_jobs, progress=progress, tuning=tuning,
+        )  # fmt: skip
+
+    def to_dict(self) -> dict[str, Any]:
+        """The name and each slot's component text. `Recipe(**that)` gives the recipe back."""
+        texts = {slot: list(text) if slot in LIST_SLOTS else text[0] for slot, text in self._texts.items()}
+        return {"name": self.name, **texts}
+
+    @functools.cached_property
+    def _texts(self) -> dict[str, list[str]]:
+        return {slot: [text_of(member) for own, member in self._members() if own == slot] for slot in SLOTS}
+
+    def _text(self, slot: str) -> str:
+        text = ", ".join(self._texts[slot])
+        return f"[{text}]" if slot in LIST_SLOTS else text
+
+    def __repr__(self) -> str:
+        return f"Recipe({', '.join(f'{slot}={text!r}' for slot, text in self.to_dict().items() if text)})"
+
+    def __str__(self) -> str:
+        return ", ".join(f"{slot}={self._text(slot)}" for slot in SLOTS if slot != "extras" or self.extras)

@@ -1,0 +1,14 @@
+import attrs
+
+from dtcore.plugin import Component, Ints, Values, hookimpl
+
+
+@attrs.frozen
+class Multiway(Component):
+    """A branch for each value (Quinlan 1986, "Induction of decision trees")."""
+
+    traits = ("many_branches",)
+
+    @hookimpl
+    def dtcore_group(self, values: Values) -> Ints:
+        return values.one_each

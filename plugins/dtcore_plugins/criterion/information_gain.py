@@ -1,0 +1,69 @@
+import attrs
+import numpy as np
+
+from dtcore.plugin import Candidates, Component, Floats, frozen, hookimpl, kernel, step, x_log2_x
+
+BLOCK = 128
+"""Candidates taken together: few enough that a class is often absent from all of them."""
+
+
+@attrs.frozen
+class InformationGain(Component):
+    """The fall in entropy, in bits (Quinlan 1986, "Induction of decision trees")."""
+
+    traits = ("concave", "additive", "scale_free")
+
+    @hookimpl
+    def dtcore_score(self, candidates: Candidates) -> Floats:
+        tables = frozen(np.ascontiguousarray(candidates.counts.transpose(1, 2, 0), np.float64))
+        n_branches, n_classes, n_candidates = tables.shape
+        gains = np.empty(n_candidates)
+        _gains(tables, np.empty((n_branches + n_classes, min(BLOCK, n_candidates))), gains)
+        return gains
+
+
+@attrs.frozen
+class Entropy(InformationGain):
+    """Entropy as an impurity: another name for `information_gain` (Shannon 1948)."""
+
+
+@step
+def _add_terms(weights: Floats, sign: float, sums: Floats) -> None:
+    n_different = 0
+    for at in range(len(sums)):
+        n_different += weights[at] != weights[0]
+    if n_different:
+        for at in range(len(sums)):
+            sums[at] += sign * x_log2_x(weights[at])
+    elif weights[0]:
+        term = sign * x_log2_x(weights[0])
+        for at in range(len(sums)):
+            sums[at] += term
+
+
+@kernel
+def _gains(tables: Floats, margins: Floats, gains: Floats) -> None:
+    """Gain times weight is the sum of x log x over the cells and the total, less that over the margins."""
+    n_branches, n_classes, n_candidates = tables.shape
+    for start in range(0, n_candidates, BLOCK):
+        sums = gains[start : start + BLOCK]
+        for margin in range(len(margins)):
+            for at in range(len(sums)):
+                margins[margin, at] = sums[at] = 0.0
+        for branch in range(n_branches):
+            for label in range(n_classes):
+                cells = tables[branch, label, start:]
+                by_branch, by_class = margins[branch], margins[n_branches + label]
+                for at in range(len(sums)):
+                    by_branch[at] += cells[at]
+                    by_class[at] += cells[at]
+                _add_terms(cells, 1.0, sums)
+        total = margins[0]
+        for margin in range(len(margins) + 1):
+            is_total = margin == len(margins)
+            _add_terms(total if is_total else margins[margin], 1.0 if is_total else -1.0, sums)
+            if 0 < margin < n_branches:
+                for at in range(len(sums)):
+                    total[at] += margins[margin, at]
+        for at in range(len(sums)):
+            sums[at] = max(sums[at] / total[at], 0.0)

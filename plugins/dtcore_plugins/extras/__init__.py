@@ -1,0 +1,3 @@
+"""Components that watch or adjust the others."""
+
+COMPONENTS: list[object] = []

@@ -1,0 +1,7 @@
+"""How do rows without a value count, and where do they go?"""
+
+from dtcore_plugins.missing.fractional import Fractional
+from dtcore_plugins.missing.most_common import MostCommon
+from dtcore_plugins.missing.refuse import Refuse
+
+COMPONENTS: list[object] = [Fractional, MostCommon, Refuse]

@@ -1,0 +1,21 @@
+import attrs
+
+from dtcore.plugin import Candidates, Component, Context, Floats, Routing, Splits, hookimpl
+
+
+@attrs.frozen
+class Fractional(Component):
+    """A row without a value goes down every branch, in proportion to the known weights (Quinlan 1993).
+
+    A test is scored on the known rows, times their share of the node.
+    """
+
+    traits = ("concave", "proportional")
+
+    @hookimpl
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
+        return context.score(candidates) * candidates.known_share
+
+    @hookimpl
+    def dtcore_route_missing(self, splits: Splits) -> Routing:
+        return Routing(splits.known_share)

@@ -1,0 +1,317 @@
+"""Error-based pruning with subtree raising, compiled. The recursion it unrolls is:
+
+    prune(node, rows):
+        divide the rows among the children, and prune each                       (VISIT)
+        try sending all the rows down the largest child's subtree                (WEIGH, TRY)
+        become a leaf, or take that child's place and prune again, or stay       (DECIDE)
+
+Tasks wait on a stack, and their rows on another, so the work can pause at any point.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.plugin import (
+    CODE,
+    MISSING,
+    NONE,
+    WEIGHT_TOLERANCE,
+    Floats,
+    Ints,
+    Records,
+    branch_by_surrogates,
+    branch_of_value,
+    brief_kernel,
+    grid_limit,
+    kernel,
+    on_grid,
+    step,
+)
+
+Array = NDArray[Any]
+
+SLACK = 0.1 + WEIGHT_TOLERANCE
+"""The simpler tree wins unless its estimate is more than this above."""
+
+ROWS_PER_CALL = 1 << 24
+"""The kernel returns after about this many, so that Ctrl-C is seen."""
+
+VISIT, REVISIT, TRY_ALL, TRY_ADDED, WEIGH, DECIDE = range(6)
+# A task's rows are START to STOP, and a share of LOST_START to LOST_STOP. Rows from TOP on are free.
+KIND, NODE, START, STOP, LOST_START, LOST_STOP, TOP, SHARE, LARGEST, OWN_START, OWN_STOP, TASK_FIELDS = range(
+    12
+)
+N_TASKS, N_LEAVES, STAMP, DECIDE_AT, STATE_FIELDS = range(5)
+# For each node. TANGLED: more rows would also move the old ones, because some are shared out beneath it.
+ORIGIN, PER_VALUE, TANGLED, RAISED, VISIT_STAMP, N_FACTS = range(6)
+PRUNE, PASS, SKIP = range(3)
+LACKS_ROWS, LACKS_LEAVES = 1, 2
+SIZE, KEY_CODE, CODE_KEY = range(3)
+
+
+@step
+def estimate(counts: Floats, n_classes: int, confidence: float, z: float) -> float:
+    """The errors that a leaf is expected to make: those it makes now, plus an upper confidence limit's more."""
+    total = most = 0.0
+    for label in range(n_classes):
+        total += counts[label]
+        most = max(most, counts[label])
+    errors = total - most
+    if total < WEIGHT_TOLERANCE or confidence > 0.5:
+        return 0.0 if total < WEIGHT_TOLERANCE else errors
+    whole = max(errors, 1.0)
+    extra = max(total - whole, 0.0)
+    if whole + 0.5 < total:
+        p, zz = (whole + 0.5) / total, z * z / total
+        extra = total * (p + zz / 2 + z * np.sqrt((p * (1 - p) + zz / 4) / total)) / (1 + zz) - whole
+    if errors < 1:
+        flawless = total * (1 - confidence ** (1 / total))
+        extra = flawless + errors * (extra - flawless)
+    return errors + extra
+
+
+@brief_kernel
+def estimate_each(counts: Floats, confidence: float, z: float, estimates: Floats) -> None:
+    for node in range(len(counts)):
+        estimates[node] = estimate(counts[node], counts.shape[1], confidence, z)
+
+
+@step
+def _total(counts: Floats) -> float:
+    total = 0.0
+    for label in range(len(counts)):
+        total += counts[label]
+    return total
+
+
+@step
+def _open_key(key: int, buckets: Ints, table: Floats) -> None:
+    buckets[SIZE, key] = 0
+    for label in range(table.shape[1]):
+        table[key, label] = 0.0
+
+
+@step
+def _tabulate(
+    node: int, test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats,
+    codes: Ints, classes: Array, rows: Array, weights: Floats, keys: Array, buckets: Ints, table: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """Give each row a key, and add it to `table[key, class]`. Returns the number of keys, and a branch or NONE.
+
+    Key 0 is for rows without a value, then come the children, then any categories that have no child yet.
+    Where the test groups its values, those join the heaviest child instead, which is the branch returned.
+    """
+    n_keys, joined, values = link["n_children"] + 1, NONE, codes[test["column"]]
+    for key in range(n_keys):
+        _open_key(key, buckets, table)
+    for at in range(len(rows)):
+        value = values[rows[at]]
+        branch = branch_of_value(test, groups, value)
+        if value < 0:
+            branch = branch_by_surrogates(link, surrogates, groups, codes.T, rows[at], -1)
+            branch = -1 if branch == MISSING else branch
+        elif branch == NONE and per_value:
+            if not buckets[CODE_KEY, value]:
+                buckets[CODE_KEY, value], buckets[KEY_CODE, n_keys] = n_keys, value
+                _open_key(n_keys, buckets, table)
+                n_keys += 1
+            branch = buckets[CODE_KEY, value] - 1
+        elif branch == NONE:
+            first = link["first_child"]
+            branch = joined = 1 if _total(counts[first + 1]) - _total(counts[first]) > WEIGHT_TOLERANCE else 0
+        key = keys[at] = np.uint32(branch + 1)
+        buckets[SIZE, key] += 1
+        table[key, classes[rows[at]]] += weights[at]
+    for key in range(link["n_children"] + 1, n_keys):
+        buckets[CODE_KEY, buckets[KEY_CODE, key]] = 0
+    return n_keys, joined
+
+
+@step
+def _sort_by_key(
+    rows: Array, weights: Floats, keys: Array, ends: Ints, spare_rows: Array, spare_weights: Floats
+) -> None:
+    """`ends` comes in as each key's size."""
+    start = 0
+    for key in range(len(ends)):
+        start, ends[key] = start + ends[key], start
+    for at in range(len(rows)):
+        place = np.uint32(ends[keys[at]])
+        ends[keys[at]] += 1
+        spare_rows[place], spare_weights[place] = rows[at], weights[at]
+    for at in range(len(rows)):
+        rows[at], weights[at] = spare_rows[at], spare_weights[at]
+
+
+@step
+def _copy_rows(
+    rows: Array, weights: Floats, start: int, stop: int, top: int, share: float, limit: float
+) -> int:
+    for at in range(stop - start):
+        rows[top + at] = rows[start + at]
+        weights[top + at] = weights[start + at] if share == 1 else on_grid(weights[start + at] * share, limit)
+    return top + stop - start
+
+
+@step
+def _push(tasks: Ints, at: int, kind: int, node: int, start: int, stop: int, top: int) -> int:
+    task = tasks[at]
+    task[KIND], task[NODE], task[START], task[STOP], task[TOP] = kind, node, start, stop, top
+    task[LOST_START] = task[LOST_STOP] = 0
+    return at + 1
+
+
+@kernel
+def advance(
+    tests: Records, links: Records, surrogates: Records, groups: Ints, shares: Floats, counts: Floats,
+    estimates: Floats, facts: Ints, roles: Ints, codes: Ints, classes: Array, proportional: bool,
+    confidence: float, z: float, state: Ints, trial: Floats, tasks: Ints, rows: Array, weights: Floats,
+    leaves: Ints, leaf_weights: Floats,
+    keys: Array, spare_rows: Array, spare_weights: Floats, buckets: Ints, table: Floats,
+) -> int:  # fmt: skip
+    """Work through the tasks for a while. Returns 0, or what it lacks room for.
+
+    `trial` holds the estimate so far of the subtree being tried, and the most that would still raise it.
+    `leaves` (node, category, stamp) and `leaf_weights` (counts, share) log the leaves that raising calls for.
+    """
+    n_classes, patience = counts.shape[1], ROWS_PER_CALL
+    while state[N_TASKS] and patience > 0:
+        n_tasks = state[N_TASKS] - 1
+        task = tasks[n_tasks]
+        kind, node, start, stop, top = task[KIND], task[NODE], task[START], task[STOP], task[TOP]
+        lost_start, lost_stop, link = task[LOST_START], task[LOST_STOP], links[node]
+        size = stop - start + (lost_stop - lost_start if kind < WEIGH else 0)
+        if top + size > len(rows):
+            return LACKS_ROWS
+        if (
+            kind <= REVISIT
+            and facts[PER_VALUE, node]
+            and state[N_LEAVES] + min(size, len(table)) > len(leaves)
+        ):
+            return LACKS_LEAVES
+        patience -= size + 100
+
+        if kind == WEIGH:
+            for child in range(link["first_child"], link["first_child"] + link["n_children"]):
+                estimates[node] += estimates[child]
+                facts[TANGLED, node] |= facts[TANGLED, child]
+            largest, task[KIND] = task[LARGEST], DECIDE
+            trial[0], trial[1], state[DECIDE_AT] = np.inf, estimates[node] + SLACK, n_tasks
+            if largest != NONE and links[largest]["n_children"]:
+                if facts[TANGLED, largest]:
+                    trial[0], state[N_TASKS] = (
+                        0.0,
+                        _push(tasks, n_tasks + 1, TRY_ALL, largest, start, stop, top),
+                    )
+                    continue
+                # The child's own rows would stay where they are, so only the others need to be sent.
+                end = _copy_rows(rows, weights, lost_stop, task[OWN_START], top, 1.0, 1.0)
+                end = _copy_rows(rows, weights, task[OWN_STOP], stop, end, 1.0, 1.0)
+                if shares[largest] < 1:
+                    end = _copy_rows(rows, weights, start, lost_stop, end, 1 - shares[largest], 1.0)
+                trial[0] = estimates[largest]
+                state[N_TASKS] = _push(tasks, n_tasks + 1, TRY_ADDED, largest, top, end, end)
+            continue
+
+        if kind == DECIDE:
+            as_leaf, largest = estimate(counts[node], n_classes, confidence, z), task[LARGEST]
+            if as_leaf < min(estimates[node], trial[0]) + SLACK:
+                link["n_children"], estimates[node], facts[TANGLED, node] = 0, as_leaf, 0
+            elif trial[0] < trial[1]:
+                tests[node], links[node], facts[RAISED, node] = tests[largest], links[largest], 1
+                facts[ORIGIN, node], facts[PER_VALUE, node] = (
+                    facts[ORIGIN, largest],
+                    facts[PER_VALUE, largest],
+                )
+                n_tasks = _push(tasks, n_tasks, REVISIT, node, start, stop, top)
+            state[N_TASKS] = n_tasks
+            continue
+
+        if lost_stop > lost_start:
+            share, limit = np.int64(task[SHARE]).view(np.float64), grid_limit(_total(counts[node]))
+            end = _copy_rows(rows, weights, start, stop, top, 1.0, 1.0)
+            start, stop = top, _copy_rows(rows, weights, lost_start, lost_stop, end, share, limit)
+            top = stop
+        own_rows, own_weights, n_children = rows[start:stop], weights[start:stop], link["n_children"]
+        n_keys, joined = _tabulate(
+            node, tests[node], link, facts[PER_VALUE, node], surrogates, groups, counts, codes, classes, own_rows,
+            own_weights, keys, buckets, table,
+        )  # fmt: skip
+        n_lost, known, is_visit = buckets[SIZE, 0], 0.0, kind <= REVISIT
+        _sort_by_key(own_rows, own_weights, keys, buckets[SIZE, :n_keys], spare_rows, spare_weights)
+        for key in range(1, n_keys):
+            if kind == TRY_ADDED and key <= n_children:
+                for label in range(n_classes):
+                    table[key, label] += counts[link["first_child"] + key - 1, label]
+            table[key, n_classes] = _total(table[key, :n_classes])
+            known += table[key, n_classes]
+
+        weigh, record = task, 0.0
+        if is_visit:
+            state[STAMP] += 1
+            facts[VISIT_STAMP, node], estimates[node] = state[STAMP], 0.0
+            facts[TANGLED, node] = (proportional and n_lost > 0) or n_keys > n_children + 1
+            if joined != NONE:
+                tests[node]["otherwise"] = joined
+            if kind == REVISIT or roles[node] == PRUNE:
+                n_tasks = _push(tasks, n_tasks, WEIGH, node, start, stop, top)
+            weigh[LOST_STOP], weigh[LARGEST] = start + n_lost, NONE
+        has_weigh = is_visit and (kind == REVISIT or roles[node] == PRUNE)
+        for key in range(1, n_keys):
+            child = link["first_child"] + key - 1 if key <= n_children else NONE
+            own_start, own_stop = start + buckets[SIZE, key - 1], start + buckets[SIZE, key]
+            share = table[key, n_classes] / known if proportional else 0.0 if child == NONE else shares[child]
+            takes_lost, vector = n_lost > 0 and share > 0, table[key]
+            if kind == TRY_ADDED and own_start == own_stop and not takes_lost:
+                continue
+            for label in range(n_classes):
+                vector[label] += share * table[0, label]
+            if child == NONE or not links[child]["n_children"]:
+                expected = estimate(vector, n_classes, confidence, z)
+                if not is_visit:
+                    trial[0] += expected - (estimates[child] if kind == TRY_ADDED and child != NONE else 0.0)
+                elif child == NONE:
+                    estimates[node] += expected
+                else:
+                    estimates[child] = expected
+            elif kind != VISIT or roles[child] != SKIP:
+                n_tasks = _push(tasks, n_tasks, kind, child, own_start, own_stop, top)
+                if takes_lost:
+                    pushed = tasks[n_tasks - 1]
+                    pushed[LOST_START], pushed[LOST_STOP] = start, start + n_lost
+                    pushed[SHARE] = np.float64(share).view(np.int64)
+            if not is_visit:
+                continue
+            weight = _total(vector[:n_classes])
+            if child == NONE:
+                at, code = state[N_LEAVES], buckets[KEY_CODE, key]
+                leaves[at, 0], leaves[at, 1], leaves[at, 2], vector[n_classes] = (
+                    node,
+                    code,
+                    state[STAMP],
+                    share,
+                )
+                for label in range(n_classes + 1):
+                    leaf_weights[at, label] = vector[label]
+                state[N_LEAVES] += 1
+                # The last branch wins a tie, and this leaf's place among them is its category's.
+                rival = weigh[LARGEST] - link["first_child"]
+                is_later = (
+                    0 <= rival < tests[node]["n_values"]
+                    and code > groups[tests[node]["first_value"] + rival, CODE]
+                )
+                if weight - record > (-WEIGHT_TOLERANCE if is_later else WEIGHT_TOLERANCE):
+                    weigh[LARGEST] = NONE
+                continue
+            shares[child] = share
+            for label in range(n_classes):
+                counts[child, label] = vector[label]
+            if has_weigh and record - weight < WEIGHT_TOLERANCE:
+                record, weigh[LARGEST], weigh[OWN_START], weigh[OWN_STOP] = weight, child, own_start, own_stop
+        # More rows never lower an estimate, so a trial that is already too costly can end.
+        if not is_visit and trial[0] > trial[1] + SLACK:
+            n_tasks = state[DECIDE_AT] + 1
+        state[N_TASKS] = n_tasks
+    return 0

@@ -1,0 +1,29 @@
+"""The classic algorithms, as choices of components."""
+
+from dtcore.plugin import Recipe
+
+
+def built_in_recipes() -> list[Recipe]:
+    id3 = Recipe(
+        name="id3",
+        criterion="information_gain",
+        numeric_split="threshold",
+        categorical_split="multiway",
+        missing="most_common",
+        stopping=["min_gain"],
+        leaf="frequency",
+    )
+    c45 = id3.replace(
+        name="c45",
+        criterion="gain_ratio",
+        numeric_split="threshold(snap=True)",
+        missing="fractional",
+        stopping=["min_branch(2, share=0.1, cap=25)", "min_gain"],
+        pruning=["collapse", "error_based"],
+    )
+    j48 = c45.replace(
+        name="j48",
+        criterion="gain_ratio(many_valued_alone=False)",
+        numeric_split="threshold(snap=True, gap=1e-5)",
+    )
+    return [id3, c45, j48]

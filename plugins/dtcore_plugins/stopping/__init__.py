@@ -1,0 +1,7 @@
+"""Is this node a leaf? Is this candidate allowed? Is the winner good enough?"""
+
+from dtcore_plugins.stopping.max_depth import MaxDepth
+from dtcore_plugins.stopping.min_branch import MinBranch
+from dtcore_plugins.stopping.min_gain import MinGain
+
+COMPONENTS: list[object] = [MaxDepth, MinBranch, MinGain]
