@@ -51,8 +51,15 @@ class Database:
         return self.connection.execute(statement).fetchall()
 
     def predict(self, tree, rows, types=None):
-        self.load({column.name: sql_type(column) for column in tree.columns} | (types or {}), rows)
-        return [row[-1] for row in self.run(tree.to_sql(dialect=self.dialect))]
+        types = (
+            {"row_id": "INTEGER"} | {column.name: sql_type(column) for column in tree.columns} | (types or {})
+        )
+        self.load(types, [{"row_id": at} | row for at, row in enumerate(rows)])
+        found = self.run(tree.to_sql(dialect=self.dialect))
+        assert [(row[0], len(row)) for row in found] == [
+            (row[0], len(types) + 1) for row in self.run("SELECT * FROM data")
+        ]
+        return [row[-1] for row in sorted(found)]
 
 
 @contextlib.contextmanager
@@ -86,7 +93,9 @@ def _private_postgres():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--auth=trust", "--username=tester", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync")
-        options = f"-c listen_addresses= -c unix_socket_directories={folder} -c port=5432 -c fsync=off"
+        options = (
+            f"-c listen_addresses= -c unix_socket_directories={folder} -c port=5432 -c fsync=off -c jit=off"
+        )
         run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "-o", options)
         try:
             with psycopg.connect(

@@ -19,6 +19,7 @@ class Writer:
 
     dialect: str
     double = "DOUBLE PRECISION"
+    infinity = "CAST('{0}Infinity' AS DOUBLE PRECISION)"
     max_columns = 1_000_000
     """In one SELECT."""
     number_from = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
@@ -49,13 +50,12 @@ class Writer:
     def number(self, number: float) -> str:
         """A literal that the database reads as exactly this double."""
         if math.isinf(number):
-            return f"CAST('{'-' * (number < 0)}Infinity' AS {self.double})"
+            return self.infinity.format("-" * (number < 0))
         if number == int(number) and abs(number) < _EXACT_INTEGERS:
             return str(int(number))
-        return self.rough_number(number)
+        return self._fraction(number)
 
-    def rough_number(self, number: float) -> str:
-        """A literal of floating type, whose last bit does not matter."""
+    def _fraction(self, number: float) -> str:
         text = repr(float(number))
         return text if "e" in text else f"{text}e0"  # with no exponent it would be a decimal
 
@@ -85,6 +85,7 @@ def _storable(text: str) -> str:
 class SQLite(Writer):
     dialect = "sqlite"
     double = "REAL"
+    infinity = "{0}9e999"
     max_columns = 2000
     padding = "CHAR(32, 9, 10, 13, 160, 12288)"
     # A bare CAST would read blank or other text as 0.
@@ -95,12 +96,8 @@ class SQLite(Writer):
         " + ROUND(CAST('0' || SUBSTR({0}, 20, 7) AS REAL) * 1e6) / 1e6"
     )
 
-    def number(self, number: float) -> str:
-        """SQLite may misread a decimal by one bit, so fractions are written as exact arithmetic."""
-        if math.isinf(number):
-            return f"{'-' * (number < 0)}9e999"
-        if number == int(number) and abs(number) < _EXACT_INTEGERS:
-            return str(int(number))
+    def _fraction(self, number: float) -> str:
+        """SQLite may misread a decimal by one bit, so it is given exact arithmetic instead."""
         decimal = Decimal(repr(number))
         places = -int(decimal.as_tuple().exponent)
         if (

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from dtcore.errors import ExportError
+from dtcore.export.sql.constants import Constant, constant_table
 from dtcore.export.sql.dialects import Writer
 from dtcore.export.sql.inputs import Input, lookup
 from dtcore.tree.conditions import Test
@@ -29,14 +30,18 @@ LEAST_WEIGHT = "1e-100"
 
 class _Move(NamedTuple):
     state: int
-    position: int
-    """Of the column that the state reads."""
-    known: bool
-    """It is for values above `low` and up to `high`, where None is no bound; or else for a missing value."""
+    col: int
+    """The position of the column that the state reads."""
+    known: int
+    """1 if it is for values above `low` and up to `high`, where None is no bound; 0 for a missing value."""
     low: float | None
     high: float | None
     target: int
     share: float = 1.0
+
+
+_MOVE_TYPES = dict(zip(_Move._fields, (int, int, int, float, float, int, float), strict=True))
+_SCORE_TYPES = {"state": int, "label": int, "score": float}
 
 
 def _ranges(test: Test) -> Iterator[tuple[float | None, float | None, int | None]]:
@@ -65,53 +70,33 @@ def _moves(node: Node, spare_states: Iterator[int], ends: dict[int, int]) -> Ite
                 target = ends.setdefault(node.index, next(spare_states))
             else:
                 target = fallback if branch is None else children[branch].index
-            yield _Move(state, test.position, True, low, high, target)
+            yield _Move(state, test.position, 1, low, high, target)
         if node.surrogates:
-            yield _Move(state, test.position, False, None, None, fallback)
+            yield _Move(state, test.position, 0, None, None, fallback)
             state = fallback
     position = tests[0].position  # it is missing in every row that gets this far
     for child in children:
         if child.share:
             share = child.share if node.missing == "shared" else 1.0
-            yield _Move(state, position, False, None, None, child.index, share)
+            yield _Move(state, position, 0, None, None, child.index, share)
     if node.missing == "refused":
-        yield _Move(state, position, False, None, None, REFUSED)
+        yield _Move(state, position, 0, None, None, REFUSED)
 
 
-def _table(name: str, types: dict[str, str], rows: list[str]) -> str:
-    casts = ", ".join(f"CAST({column} AS {kind}) AS {column}" for column, kind in types.items())
-    values = ",\n      ".join(rows)
-    return (
-        f"{name}_given({', '.join(types)}) AS (VALUES\n      {values}),\n"
-        f"    {name} AS MATERIALIZED (SELECT {casts} FROM {name}_given)"
-    )
-
-
-def _tables(tree: "Tree", writer: Writer) -> list[str]:
-    def bound(number: float | None) -> str:
-        return "NULL" if number is None else writer.number(number)
-
-    spare_states, moves = itertools.count(tree.n_nodes), []
+def _tables(tree: "Tree", writer: Writer) -> tuple[Constant, Constant]:
+    """The moves `m`, and the scores `s` of each end that are not 0."""
+    spare_states = itertools.count(tree.n_nodes)
     ends = {index: index for index in np.flatnonzero(tree.structure.is_leaf).tolist()}
-    for node in tree.nodes():
-        for move in () if node.is_leaf else _moves(node, spare_states, ends):
-            bounds = f"{move.known:d}, {bound(move.low)}, {bound(move.high)}"
-            share = "1" if move.share == 1 else writer.rough_number(move.share)
-            moves.append(f"({move.state}, {move.position}, {bounds}, {move.target}, {share})")
-
-    by_end, states = class_scores(tree.values[list(ends)], tree.costs), list(ends.values())
+    moves = [move for node in tree.nodes() if not node.is_leaf for move in _moves(node, spare_states, ends)]
+    by_end = class_scores(tree.values[list(ends)], tree.costs)
     listed = (by_end != 0) | (np.arange(by_end.shape[1]) == by_end.argmax(axis=1)[:, None])
-    scores = [f"({REFUSED}, {REFUSED}, 0e0)"] + [
-        f"({states[end]}, {label}, {writer.rough_number(score)})"
-        for (end, label), score in zip(np.argwhere(listed).tolist(), by_end[listed].tolist(), strict=True)
+    places, labels = np.nonzero(listed)
+    states = np.array(list(ends.values()))[places]
+    scores = [
+        (REFUSED, REFUSED, 0.0),
+        *zip(states.tolist(), labels.tolist(), by_end[listed].tolist(), strict=True),
     ]
-    whole, double = "INTEGER", writer.double
-    move_types = dict.fromkeys(["state", "col", "known"], whole)
-    move_types |= {"low": double, "high": double, "target": whole, "share": double}
-    return [
-        _table("dtcore_moves", move_types, moves),
-        _table("dtcore_scores", {"state": whole, "label": whole, "score": double}, scores),
-    ]
+    return constant_table(writer, "m", _MOVE_TYPES, moves), constant_table(writer, "s", _SCORE_TYPES, scores)
 
 
 def shared_rows(
@@ -132,19 +117,21 @@ def shared_rows(
         f"SUM(CASE s.label WHEN {label} THEN w.weight * s.score ELSE 0 END) AS {total}"
         for label, total in enumerate(totals)
     )
+    moves, scores = _tables(tree, writer)
     steps = [
-        *_tables(tree, writer),
+        *moves.definitions,
+        *scores.definitions,
         f"""dtcore_walk(state, weight) AS (
       SELECT 0, CAST(1 AS {writer.double}){wanted and " WHERE "}{wanted}
       UNION ALL
       SELECT m.target, CASE WHEN w.weight < {LEAST_WEIGHT} THEN w.weight ELSE w.weight * m.share END
-      FROM dtcore_walk AS w JOIN dtcore_moves AS m ON m.state = w.state
+      FROM dtcore_walk AS w {moves.join}
       WHERE CASE WHEN {cell} IS NULL THEN m.known = 0
         ELSE m.known = 1 AND (m.low IS NULL OR {cell} > m.low)
           AND (m.high IS NULL OR {cell} <= m.high) END)""",
         f"""dtcore_totals AS (
       SELECT MIN(s.label) AS lowest, {sums}
-      FROM dtcore_walk AS w JOIN dtcore_scores AS s ON s.state = w.state)""",
+      FROM dtcore_walk AS w {scores.join})""",
     ]
     accepted = f"FROM dtcore_totals AS t WHERE t.lowest > {REFUSED}"
     result = f"SELECT t.s0 {accepted}"
