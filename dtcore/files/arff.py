@@ -16,10 +16,8 @@ from dtcore.files.options import WEIGHT, Options
 
 Lines = Iterator[tuple[int, str]]
 
-_WORD = re.compile(
-    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[^\s,{}%'"][^\s,{}%]*|[{}]|['"].*""", re.ASCII
-)
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = re.compile("|".join(rf"{q}[^{q}\\]*+(?:\\.[^{q}\\]*+)*+{q}" for q in "'\""))
+_WORD = re.compile(_QUOTED.pattern + r"""|[^\s,{}%'"][^\s,{}%]*+|[{}]|[%'"].*""", re.ASCII)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.", re.DOTALL)

@@ -2,8 +2,9 @@
 
 import mmap
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -14,10 +15,11 @@ from numpy.typing import NDArray
 from dtcore import limits
 from dtcore.data.libraries import read_values
 from dtcore.data.values import Coded, Measures, Values
+from dtcore.errors import DataError
 from dtcore.files import numbers
 from dtcore.files.dates import ISO_DAY
 from dtcore.files.dialect import records
-from dtcore.files.grid import Grid, text_column
+from dtcore.files.grid import Grid, Parsed, text_column
 from dtcore.files.options import Options
 from dtcore.files.source import File, lines
 
@@ -40,22 +42,25 @@ def read_bulk(
     missing = options.missing_texts
     cells = [set(column) for column in zip(*sample, strict=True)]
     texts = [column.difference(missing, [""]) for column in cells]
-    free = sorted(set(range(len(cells))) - _labelled(header, len(cells), options))
     evidence = None
-    if any("," in text for p in free for text in texts[p]):
-        evidence = numbers.decimal_mark([list(map(numbers.read_number, texts[p])) for p in free])
+    if any("," in text for column in texts for text in column):
+        evidence = numbers.decimal_mark(list(map(numbers.read_number, column)) for column in texts)
     mark = options.decimal or evidence or "."
 
-    direct = {p for p in free if mark == "." and texts[p] and all(map(numbers.is_plain, texts[p]))}
+    direct = {
+        p for p, column in enumerate(texts) if mark == "." and column and all(map(numbers.is_plain, column))
+    }
     whole = {p for p in direct if all(map(numbers.is_whole, texts[p]))}
-    if whole and _has_leading_zeros(file, start, separator):
-        direct -= whole
+    if whole and _has_leading_zeros(file.data[start : start + _SCAN_BYTES], 0, separator):
+        direct, whole = direct - whole, set()
     # polars takes one missing text for each column. Another, further down, leads to a second attempt.
     seen = [text for text in missing if any(text in column for column in cells)]
     nulls = {str(p): next((text for text in seen if text in cells[p]), seen[0]) for p in direct if seen}
     as_text: dict[str, Any] = {str(p): pl.String for p in range(len(cells))}
-    frame = _parse(file, separator, skip, as_text | {str(p): pl.Float64 for p in direct}, nulls)
-    if frame is None and direct:
+    with ThreadPoolExecutor(1) as beside:
+        late_zeros = beside.submit(lambda: whole and _has_leading_zeros(file.data, start, separator))
+        frame = _parse(file, separator, skip, as_text | {str(p): pl.Float64 for p in direct}, nulls)
+    if direct and (frame is None or late_zeros.result()):
         frame, nulls = _parse(file, separator, skip, as_text, {}), {}
     if frame is None or (file.data.find(b'"', start) >= 0 and _has_padded_quotes(frame)):
         return None
@@ -75,22 +80,14 @@ def read_bulk(
         index = row if kept is None else int(kept[row])
         return f"Line {next(islice(records(lines(file), separator, skip), index, None))[0]}"
 
-    return Grid(header, _columns(frame, cells, set(free), mark, missing), place, evidence)
+    @cache
+    def all_texts() -> pl.DataFrame:
+        again = _parse(file, separator, skip, as_text, {})
+        if again is None:
+            raise DataError("It changed while it was being read.")
+        return again if kept is None else again[kept]
 
-
-def _labelled(header: list[str] | None, width: int, options: Options) -> set[int]:
-    """The columns whose texts must be kept, even if they are numbers. If in doubt, all of them."""
-    labels_known = any(column.kind != "numeric" for column in options.like or ())
-    if options.categorical is None and not labels_known:
-        return set()
-    if header is None or options.names or any(column.positional for column in options.like or ()):
-        return set(range(width))
-    models = options.models(header)
-    by_model = {p for p, model in enumerate(models) if model and model.kind != "numeric"}
-    with suppress(ValueError):
-        if options.categorical is None or all(isinstance(key, str) for key in options.categorical):
-            return by_model | options.typed_positions(header)
-    return set(range(width))
+    return Grid(header, _columns(frame, cells, mark, missing, all_texts), place, evidence)
 
 
 def _start_of_rows(file: File, separator: str, skip: int) -> int | None:
@@ -137,25 +134,25 @@ def _blank(frame: pl.DataFrame) -> pl.Series:
     return frame.select(pl.all_horizontal(tests)).to_series()
 
 
-def _pieces(file: File, start: int, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
-    octets = np.frombuffer(file.data, np.uint8)
+def _pieces(data: bytes | mmap.mmap, start: int, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
+    octets = np.frombuffer(data, np.uint8)
     return (octets[at : at + _SCAN_BYTES + overlap] for at in range(start, len(octets), _SCAN_BYTES))
 
 
 def _count_separators(file: File, start: int, frame: pl.DataFrame, separator: str) -> int:
     """Those between cells, not those inside quotes."""
-    count = sum(int(np.count_nonzero(piece == ord(separator))) for piece in _pieces(file, start))
+    count = sum(int(np.count_nonzero(piece == ord(separator))) for piece in _pieces(file.data, start))
     if file.data.find(b'"', start) < 0:
         return count
     inside = frame.select(pl.col(pl.String).str.count_matches(separator, literal=True).sum())
     return count - (sum(inside.row(0)) if inside.width else 0)
 
 
-def _has_leading_zeros(file: File, start: int, separator: str) -> bool:
+def _has_leading_zeros(data: bytes | mmap.mmap, start: int, separator: str) -> bool:
     """Whether any cell may start like 007, which a parser of numbers would lose."""
-    if re.match(numbers.PADDED_WITH_ZEROS.encode(), file.data[start : start + 2]):
+    if re.match(numbers.PADDED_WITH_ZEROS.encode(), data[start : start + 2]):
         return True
-    for piece in _pieces(file, start, 2):
+    for piece in _pieces(data, start, 2):
         # Line ends, spaces and quotes all come before the comma in ASCII.
         found = piece[:-2] <= ord(",")
         if separator > ",":
@@ -168,15 +165,24 @@ def _has_leading_zeros(file: File, start: int, separator: str) -> bool:
 
 
 def _columns(
-    frame: pl.DataFrame, samples: list[set[str]], free: set[int], mark: str, missing: Sequence[str]
+    frame: pl.DataFrame,
+    samples: list[set[str]],
+    mark: str,
+    missing: Sequence[str],
+    all_texts: Callable[[], pl.DataFrame],
 ) -> list[Values]:
     columns: dict[int, Values] = {}
     likely = {}
+    floats = frame.select(pl.col(pl.Float64)).rechunk()
+
+    def as_texts(position: int) -> Coded:
+        return text_column(all_texts().to_series(position))
+
     for position, series in enumerate(frame.get_columns()):
         if series.dtype == pl.Float64:
-            columns[position] = Measures(series.to_numpy())
-        elif position in free and (measures := _measures(series, samples[position], mark, missing)):
-            columns[position] = measures
+            columns[position] = Parsed(floats[series.name].to_numpy(), texts=partial(as_texts, position))
+        elif measures := _measures(series, samples[position], mark, missing):
+            columns[position] = Parsed(measures.array, time=measures.time, texts=partial(text_column, series))
         else:
             likely[position] = tuple(sorted(samples[position] - {""}))
     # Looking cells up among the sample's values is much quicker than finding the distinct ones.
@@ -193,7 +199,7 @@ def _columns(
     return [columns[position] for position in range(frame.width)]
 
 
-def _measures(series: pl.Series, sample: set[str], mark: str, missing: Sequence[str]) -> Values | None:
+def _measures(series: pl.Series, sample: set[str], mark: str, missing: Sequence[str]) -> Measures | None:
     """Texts as numbers or times, if each is in a spelling that needs no guess."""
     number = numbers.PLAIN if mark == "." else r"[+-]?[0-9]+(,[0-9]+)?([eE][+-]?[0-9]+)?"
     texts = sample.difference(missing, [""])

@@ -76,7 +76,7 @@ def _squared(rows: Iterable[Record], width: int, needed: int, first_line: int) -
                     "Put quotes round a value that holds the separator" if len(row) > width else "Complete it"
                 )
                 raise DataError(
-                    f"Line {line} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but line {first_line} "
+                    f"Line {line} has {len(row)} cell{'s' * (len(row) > 1)}, but line {first_line} "
                     f"has {width}. {cure}, or delete the line. If the file is laid out in another way, "
                     f"give {SEPARATOR} or {SKIP}."
                 )

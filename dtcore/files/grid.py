@@ -8,9 +8,17 @@ import attrs
 import numpy as np
 
 from dtcore.data.libraries import read_values
-from dtcore.data.values import Coded, Values, sorted_coded
+from dtcore.data.values import Coded, Measures, Values, sorted_coded
 
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+
+
+@attrs.define(eq=False)
+class Parsed(Measures):
+    """Numbers or times that the parser read at once."""
+
+    texts: Callable[[], Coded] = attrs.field(kw_only=True)
+    """Reads the column again, for when it proves to be labels."""
 
 
 @attrs.define(eq=False)
@@ -19,7 +27,7 @@ class Grid:
 
     header: list[str] | None
     columns: list[Values]
-    """Tidy texts, or numbers and times where the parser found nothing else."""
+    """Tidy texts, or `Parsed` where the parser found only numbers or times."""
     place: Callable[[int], str]
     """Where a row is in the file, such as "Line 7"."""
     decimal: str | None = None

@@ -15,7 +15,7 @@ from dtcore.data.values import Coded, Measures, Values
 from dtcore.errors import DataError
 from dtcore.files import numbers
 from dtcore.files.dates import read_date
-from dtcore.files.grid import Grid, first_row, respelled
+from dtcore.files.grid import Grid, Parsed, first_row, respelled
 from dtcore.files.options import CATEGORICAL, DAY_FIRST, DECIMAL, MISSING, MONTH_FIRST, SKIP, Options
 
 _FEW_VALUES = 10
@@ -23,6 +23,7 @@ _STRAY_SHARE = 0.1
 """Among numbers, a few distinct texts or a smaller share of rows than this are slips. More are labels."""
 _FREE_TEXT_VALUES = 100
 """Among more values than this, most of them in one row only, letter case may differ by chance."""
+_DECIMAL_COMMA = f"Read numbers with a decimal comma; {DECIMAL} overrides that."
 _SECONDS_A_DAY = 86_400
 _has_digit = re.compile(r"\d|^[+-]?(?:inf|infinity|nan)$", re.IGNORECASE).search
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
@@ -63,6 +64,8 @@ def infer(
     )
     orders = {int(c.reads(1)) for c in candidates if c.dates and c.reads(0) != c.reads(1)}
     reader.order = orders.pop() if len(orders) == 1 else None
+    if grid.decimal == "," and options.decimal is None:
+        notes.append(_DECIMAL_COMMA)
     return [reader.settle(column) if isinstance(column, _Candidate) else column for column in found]
 
 
@@ -74,11 +77,14 @@ class _Inference:
         self.missing_numbers = [float(text) for text in options.missing or () if numbers.is_plain(text)]
 
     def read(self, values: Values, name: str, model: Column | None, typed: bool) -> Values | _Candidate:
-        if isinstance(values, Measures):
-            return self._measures(values.array, bool(values.time))
-        coded = self._without_missing(values, name, model)
+        typed = typed or bool(model and model.kind != "numeric")
+        if isinstance(values, Parsed):
+            if not typed and (not model or bool(model.time) == bool(values.time)):
+                return self._measures(values.array, bool(values.time))
+            values = values.texts()
+        coded = self._without_missing(values.coded(), name, model)
         texts = coded.categories
-        if typed or (model and model.kind != "numeric"):
+        if typed:
             return _as_typed(coded, model)
         if not model and numbers.are_codes(texts):
             self.notes.append(f"Kept {name!r} as labels, since it has codes with leading zeros.")
@@ -109,8 +115,8 @@ class _Inference:
         row, text = first_row(coded, strays)
         cure = "" if model else f", or keep the column as labels with {CATEGORICAL}"
         raise DataError(
-            f"{self.grid.place(row)}: column {name!r} holds {'dates' if dates else 'numbers'}, but {text[:60]!r} "
-            f"is not one. Correct it, or list it in {MISSING}{cure}."
+            f"{self.grid.place(row)}: column {name!r} holds {'dates' if dates else 'numbers'}, "
+            f"but {text[:60]!r} is not one. Correct it, or list it in {MISSING}{cure}."
             + (f" If that row is no data, delete it, or start below it with {SKIP}." if not row else "")
         )
 
@@ -139,7 +145,7 @@ class _Inference:
             first, other = ("month", DAY_FIRST) if way else ("day", MONTH_FIRST)
             self.notes.append(f"Read dates with the {first} first; {other} overrides that.")
         elif given is None and way:
-            self.notes.append(f"Read numbers with a decimal comma; {DECIMAL} overrides that.")
+            self.notes.append(_DECIMAL_COMMA)
         elif given is None and any("," in text for text in column.coded.categories):
             self.notes.append(f"Read commas in numbers as marks of thousands; {DECIMAL} overrides that.")
         return self._measures(
@@ -196,8 +202,8 @@ class _Inference:
             if (other := spellings.setdefault(_folded(text), position)) != position:
                 rare, common = sorted((other, position), key=lambda code: int((coded.codes == code).sum()))
                 raise DataError(
-                    f"{self.grid.place(first_row(coded, [rare])[0])}: {texts[rare]!r} in column {name!r} differs "
-                    f"from {texts[common]!r} only in letter case, width or a final period. "
+                    f"{self.grid.place(first_row(coded, [rare])[0])}: {texts[rare]!r} in column {name!r} "
+                    f"differs from {texts[common]!r} only in letter case, width or a final period. "
                     f"Spell them alike, or keep both with {CATEGORICAL}."
                 )
         return coded

@@ -1,35 +1,21 @@
 """Which columns of a grid are kept, and what each is called."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dtcore.arrays import Floats
 from dtcore.data.matching import NO_MATCH
-from dtcore.data.table import Column
-from dtcore.data.values import Coded, Measures, Values
+from dtcore.data.table import Column, as_keys
+from dtcore.data.values import Measures, Values
 from dtcore.errors import DataError
 from dtcore.files.dates import read_date
 from dtcore.files.numbers import is_whole, read_number
 from dtcore.files.options import HEADER, KEEP_ROW_NUMBERS, NAMES, Options
 
-_ROW_NUMBER_NAMES = frozenset(
-    {
-        "",
-        "#",
-        "id",
-        "idx",
-        "index",
-        "no",
-        "nr",
-        "row",
-        "rowid",
-        "rownames",
-        "unnamed: 0",
-        "编号",
-        "序号",
-        "編號",
-        "序號",
-    }
+_ROW_NUMBER_NAMES = re.compile(
+    r"|#|id|idx|index|no\.?|nr\.?|row(id|names)?|unnamed: 0|[编編序][号號]", re.IGNORECASE
 )
 _FEWEST_COUNTED = 3
 """Fewer rows than this run 1, 2 by chance."""
@@ -40,11 +26,8 @@ def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Optio
     """Whether the first column, which has this name if any, only numbers the rows."""
     if options.row_numbers is not None:
         return options.row_numbers
-    named = name is not None and name.casefold().removesuffix(".") in _ROW_NUMBER_NAMES
-    asked = [
-        options.weight,
-        *([options.categorical] if isinstance(options.categorical, str) else options.categorical or ()),
-    ]
+    named = name is not None and _ROW_NUMBER_NAMES.fullmatch(name)
+    asked = [options.weight, *as_keys(options.categorical)]
     if len(columns) < 3 or (name and (name in asked or options.models([name])[0])):
         return False
     cells = _whole_numbers(columns[0])
@@ -63,12 +46,10 @@ def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Optio
 def note_row_numbers(name: str | None, options: Options, notes: list[str]) -> None:
     if options.row_numbers is None:
         called = f", {name!r}," if name else ""
-        notes.append(
-            f"Left out the first column{called} since it numbers the rows; {KEEP_ROW_NUMBERS} keeps it."
-        )
+        notes.append(f"Left out the first column{called} as row numbers; {KEEP_ROW_NUMBERS} keeps it.")
 
 
-def _whole_numbers(values: Values) -> "np.ndarray | None":
+def _whole_numbers(values: Values) -> Floats | None:
     if isinstance(values, Measures):
         return None if values.time_kind() else values.floats()
     texts = values.categories
@@ -96,7 +77,7 @@ def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple
     if not layouts:
         listed = ", ".join(column.name for column in like[:8]) + (", ..." if len(like) > 8 else "")
         raise DataError(
-            f"It has {len(columns)} columns that are not named as the tree's, which are {listed}. "
+            f"Its {len(columns)} columns cannot be matched to the tree's: {listed}. "
             f"Give {NAMES}, or {HEADER} if the first row has the names."
         )
 
@@ -124,9 +105,7 @@ def _layouts(like: list[Column], width: int) -> Iterator[Sequence[int]]:
 
 def _misfit(values: Values, model: Column) -> float:
     """The share of some of a column's values that its model cannot take."""
-    some = values.take(slice(_VALUES_ASKED)).coded() if isinstance(values, Measures) else values
-    assert isinstance(some, Coded)
-    texts = some.categories[:_VALUES_ASKED]
+    texts = values.take(slice(_VALUES_ASKED)).coded().categories
     if model.kind != "numeric":
         wrong = sum(model.matcher.find(text) == NO_MATCH for text in texts)
     else:

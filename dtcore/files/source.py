@@ -115,6 +115,8 @@ def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
 
 
 def _locate(name: str) -> Path:
+    if "\n" in name and not os.path.exists(name):  # noqa: PTH110  (Path's own raises for a long name)
+        raise DataError("Give a path or an open file, not the table's text. For text, use io.StringIO(text).")
     path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises for an unknown user)
     if name in BUNDLED and not path.is_file():
         return Path(__file__).with_name("tables") / f"{name}.arff"

@@ -59,9 +59,14 @@ def _series(column: Any, name: str) -> "pl.Series":
 
     values = read_values(column, name)
     if isinstance(values, Measures) and values.array.dtype.kind in "fiu" and not values.time:
-        if values.mask is None or values.array.dtype.kind == "f":
-            return pl.Series(values.array if values.mask is None else values.floats(), nan_to_null=True)
-        return pl.Series(values.array).scatter(np.flatnonzero(values.mask), None)
+        series = pl.Series(values.array, nan_to_null=True)
+        if values.mask is not None:
+            series = series.scatter(np.flatnonzero(values.mask), None)
+        # Integers become floats where some are missing, and in a Table.
+        if values.untyped:
+            whole = series.cast(pl.Int64, strict=False)
+            return whole if whole.cast(series.dtype).equals(series) else series
+        return series
     coded = values.coded()
     cells = pl.Series([None, *map(_cell, coded.categories)], dtype=pl.String)
     return cells.gather(coded.codes.astype(np.int64) + 1)

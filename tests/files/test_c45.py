@@ -1,0 +1,67 @@
+import datetime as dt
+
+import pytest
+
+from dtcore.errors import DataError
+from dtcore.files import read_table
+
+NAMES = r"""| The classes
+Play, Don't Play.
+
+outlook: sunny, over\,cast,
+    rain.   | three
+temp: continuous. id: ignore.
+size: 0.5, 1.5
+who: discrete 20.
+"""
+DATA = "| a comment\nover\\,cast, 1.5, 7, 0.5, Ann, Don't  Play.\n\nrain,?,8,1.5,Bo,Play\n"
+
+
+@pytest.fixture
+def pair(tmp_path):
+    def save(names, data):
+        (tmp_path / "t.names").write_bytes(names.encode())
+        for suffix in "data", "test":
+            (tmp_path / f"t.{suffix}").write_bytes(data.encode())
+        return tmp_path / "t.data"
+
+    return save
+
+
+@pytest.mark.parametrize("suffix", [".names", ".data", ".test"])
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
+def test_either_file_gives_the_table(pair, suffix, saved):
+    table = read_table(pair(saved(NAMES), saved(DATA)).with_suffix(suffix))
+    assert table.names == ("outlook", "temp", "size", "who", "class")
+    assert table.column("outlook").categories == ("sunny", "over,cast", "rain")
+    assert table.to_rows() == [
+        ["over,cast", 1.5, "0.5", "Ann", "Don't Play"],
+        ["rain", None, "1.5", "Bo", "Play"],
+    ]
+
+
+def test_the_names_may_name_the_target(pair):
+    table = read_table(pair("y.\ny: a, b.\ns: [ordered] low, high.\nd: date.\n", "b,high,2024/01/31\n"))
+    assert table.to_dict() == {"s": ["high"], "d": [dt.date(2024, 1, 31)], "y": ["b"]}
+    assert [column.kind for column in table.columns] == ["ordinal", "numeric", "categorical"]
+
+
+def test_names_in_prose_are_passed_over(pair):
+    path = pair("1. Title: Plants\n\n2. Sources:\n  Someone, in 1936\n", "5.1,3.5,a\n4.9,3.0,b\n")
+    table = read_table(path)
+    assert table.to_rows() == [[5.1, 3.5, "a"], [4.9, 3.0, "b"]]
+    assert "t.names is not in C4.5's format" in table.notes[0]
+    with pytest.raises(DataError, match="Line 3 of the names"):
+        read_table(path.with_suffix(".names"))
+
+
+def test_rows_that_differ_from_the_names(pair):
+    path = pair(NAMES, "1,2\n3,4\n")
+    with pytest.raises(DataError, match=r"In t.data: Line 1 has 2 values.*--format csv"):
+        read_table(path.with_suffix(".names"))
+    assert read_table(path, format="csv").shape == (2, 2)
+
+
+def test_names_alone(read):
+    with pytest.raises(DataError, match=r"ending in \.data"):
+        read(NAMES, "t.names")

@@ -1,0 +1,224 @@
+import datetime as dt
+import gzip
+
+import pytest
+
+from dtcore.errors import DataError
+
+pytestmark = pytest.mark.usefixtures("either_size")
+
+CLEAN = """city,joined,amount,ok
+Zürich,2024-01-05,1234.5,yes
+Paris,2024-02-17,20.25,no
+Besançon,2023-11-30,-3.75,none
+Paris,2024-03-04,,no
+"""
+EXPECTED = {
+    "city": ["Zürich", "Paris", "Besançon", "Paris"],
+    "joined": [dt.date(2024, 1, 5), dt.date(2024, 2, 17), dt.date(2023, 11, 30), dt.date(2024, 3, 4)],
+    "amount": [1234.5, 20.25, -3.75, None],
+    "ok": ["yes", "no", "none", "no"],
+}
+LINES = CLEAN.splitlines()
+
+
+def each_line(change):
+    return "".join(change(line) + "\n" for line in LINES)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "bom": "\ufeff" + CLEAN,
+    **{codec: CLEAN.encode(codec) for codec in ("utf-16", "utf-16-le", "utf-32")},
+    "gzip": gzip.compress(CLEAN.encode()),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.strip(),
+    "ctrl-z": CLEAN + "\x1a",
+    "separate accents": CLEAN.replace("ü", "u\u0308"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "full-width commas": CLEAN.replace(",", "，"),
+    "spaces": CLEAN.replace(",,", ",?,").replace(",", " "),
+    "aligned": each_line(lambda line: "".join(f"{cell or '?':>12}" for cell in line.split(","))),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "accounting": CLEAN.replace("-3.75", "($3.75)").replace("20.25", "$20.25"),
+    "padding": each_line(lambda line: " " + line.replace(",", " , ") + "\xa0"),
+    "quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
+    "quoted and padded": each_line(lambda line: '"' + line.replace(",", '" , "') + '" '),
+    "empty rows": "\n\n" + CLEAN.replace("yes\n", "yes\n\n  \n,,,\n") + ",,,\n\n",
+    "empty columns": each_line(lambda line: f",{line},,"),
+    "separator after rows": LINES[0] + "\n" + "".join(f"{line},\n" for line in LINES[1:]),
+    "title": "Members, by city\n\n" + CLEAN,
+    "padded title": "Members,,,\nExported:,2024-05-01,,\n,,,\n" + CLEAN,
+    "comments": "# a, b, c, d, e\n# more\n" + CLEAN,
+    "stated separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "joined files": CLEAN.replace("yes\n", f"yes\n{LINES[0]}\n"),
+    "pandas index": "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(LINES)),
+    "r row names": "".join(f"{i},{line}\n" if i else f"{line}\n" for i, line in enumerate(LINES)),
+    **{
+        f"missing {text}": CLEAN.replace(",,", f",{text},")
+        for text in ("?", "NA", "N/A", "NaN", "NULL", "#N/A")
+    },
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_each_way_of_saving_gives_the_same_table(read, way):
+    assert read(SAVED[way]).to_dict() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        ("gbk", "色泽,根蒂,好瓜\n青绿,蜷缩,是\n乌黑,稍蜷,否\n"),
+        ("gbk", "年龄,类别\n青年,否\n中年,是\n"),
+        ("big5", "色澤,根蒂,好瓜\n青綠,蜷縮,是\n烏黑,稍蜷,否\n"),
+        ("cp932", "天気,気温,遊ぶ\n晴れ,暑い,いいえ\n曇り,寒い,はい\n"),
+        ("cp1251", "погода,игра\nсолнечно,нет\nдождь,да\n"),
+        ("cp1252", "größe,prix\ncafé,élevé\nthé,5 €\n"),
+        ("cp1252", "a,b\n" + "x,y\n" * 60_000 + "café,Zürich\n"),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_legacy_encodings(read, codec, text):
+    table = read(text.encode(codec))
+    assert table.to_dict() == read(text).to_dict()
+    assert "--encoding" in table.notes[0]
+
+
+@pytest.mark.xfail(reason="chardet takes two accented letters in four rows for Big5")
+def test_a_very_short_western_file(read):
+    assert read(CLEAN.encode("cp1252")).to_dict() == EXPECTED
+
+
+@pytest.mark.parametrize("codec", ["cp1252", "cp1250", "mac-roman"])
+def test_a_given_encoding_overrides_the_guess(read, codec):
+    assert read(CLEAN.encode(codec), encoding=codec).to_dict() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Line 3 has 2 cells, but line 1 has 3"),
+        ("a,b,c\n1,2,3\n\n4,5,6,7\n", "Line 4 has 4 cells"),
+        ("a,b,c\n1,2\n3,4,5,6\n7,8,9\n", "Line 2 has 2 cells"),
+        ("1,2\n3,4,5\n6,7,8\n9,9,9\n", "Line 2 has 3 cells"),
+        ("a,b\n" + "1,x\n" * 300 + "2\n3,y\n", "Line 302 has 1 cell,"),
+        ("a,b\n" + "1,x\n" * 300 + "2,y,z\n", "Line 302 has 3 cells"),
+        ("a,b\n" + '1,"x,y"\n' * 300 + "2\n", "Line 302 has 1 cell,"),
+        ('a,b\n1,"x\n2,y\n3,z\n', "Line 2: a cell that starts with a quote"),
+        ("a,b\n" + "1,x\n" * 300 + '2,"y\n3,z\n', "Line 302: a cell that starts with a quote"),
+        ("a,b\n\n" + "1.5,x\n2,y\n" * 150 + "\noops,z\n", "Line 304: column 'a' holds numbers, but 'oops'"),
+        ("a,b\n1,x\n2,y\n3,z\n-,x\n", "Line 5: .* '-' is not one.*--missing-values.*--categorical"),
+        ("a,b\n1,yes\n2,yes\n3,Yes\n", "Line 4: 'Yes' in column 'b' differs from 'yes'"),
+        ("d,b\n01/02/2024,x\n03/04/2024,y\n", "Line 2: in '01/02/2024'.*--day-first.*--month-first"),
+        ("d,b\n31/01/2024,x\n01/31/2024,y\n", "Line 3: '01/31/2024' .* is not a date with the day first"),
+        ("d,b\n2024-01-31,x\n2024-02-30,y\n2024-03-01,y\n", "Line 3: column 'd' holds dates"),
+        ("a;b\n1,234;x\n5;y\n", "Line 2: in '1,234'.*--decimal"),
+        ("n,v\na,1\nb,2\nTotal,3\n", "Line 4 looks like a row of totals"),
+        ("a,a\n1,2\n", "Duplicate column names"),
+        ("", "empty"),
+        ('[{"a": 1, "b": 2}]', "JSON"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_doubtful_files_are_refused_with_the_place(read, text, message):
+    with pytest.raises(DataError, match=f"table.csv: .*{message}"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("a,b\n1,x\n2,y\n-,x\n", {"missing": ["-"]}, [1, 2, None]),
+        ("a,b\n1,x\n-999.0,y\n-999,x\n", {"missing": "-999"}, [1, None, None]),
+        ("a,b\nNA,1\n?,2\n,3\n", {"missing": []}, ["NA", "?", None]),
+        ("a,b\n1,x\n2,y\n-,x\n", {"categorical": ["a"]}, ["1", "2", "-"]),
+        ("a,b\n1.50,x\n1.5,y\n", {"categorical": "a"}, ["1.50", "1.5"]),
+        ("a,b\n10,x\n2,y\n", {"categorical": "all"}, [10, 2]),
+        ("a,b\nx,1\nX,2\n", {"categorical": [0]}, ["x", "X"]),
+        ("a,b\n01/02/2024,x\n", {"day_first": True}, [dt.date(2024, 2, 1)]),
+        ("a,b\n01/02/2024,x\n", {"day_first": False}, [dt.date(2024, 1, 2)]),
+        ("a,b\n01/02/2024,01/13/2024\n", {}, [dt.date(2024, 1, 2)]),
+        ("a;b\n1,234;x\n", {"decimal": ","}, [1.234]),
+        ("a;b\n1,234;x\n", {"decimal": "."}, [1234]),
+        ("a;b\n1.234;x\n", {}, [1.234]),
+        ("a;b\n1.234;0,5\n", {}, [1234]),
+        ("a;b\n1,234;0,5\n", {}, [1.234]),
+        ('a,b\n"1,234",0.5\n', {}, [1234]),
+        ("a,b\n007,x\n7,y\n", {}, ["007", "7"]),
+        ("a,b\n" + "7,x\n" * 70_000 + "007,y\n", {}, ["7"] * 70_000 + ["007"]),
+        ("a,b\n" + "7,x\n" * 300 + "?,y\nNA,y\n", {}, [7] * 300 + [None, None]),
+        ("b,a\n" + "1,x\n" * 300 + '2, "y"\n', {}, ["x"] * 300 + ["y"]),
+        ("b,a\n" + "1,x\n" * 300 + '2,5" nail\n', {}, ["x"] * 300 + ['5" nail']),
+        ("a,b\n1,2\n?,?\n\n,\n3,4\n", {}, [1, None, 3]),
+        ("a,b\nEU,1\nNA,2\nUS,3\n", {}, ["EU", "NA", "US"]),
+        ("a,b\nYES,1\nNA,2\nNO,3\n", {}, ["YES", None, "NO"]),
+        ("a,b\nTRUE,1\nFALSE,2\n", {}, ["TRUE", "FALSE"]),
+        ("a,b\n" + "2,x\n3,x\n5more,y\n" * 2, {}, ["2", "3", "5more"] * 2),
+        ("a,b\n3G,1\n4G,2\n", {}, ["3G", "4G"]),
+        ("a,b\n3 kg,1\n4 kg,2\n", {}, [3, 4]),
+        ('a,b\n"x,\n""y""",1\nz,2\n', {}, ['x,\n"y"', "z"]),
+        ("a\nNew York\nRome\nSan José\n", {}, ["New York", "Rome", "San José"]),
+        ("a:b\n1:2\n", {"separator": ":"}, [1]),
+        ("p,q\nr,s\na,b\n1,2\n", {"skip": 2}, [1]),
+        ("x,y\nz,w\n", {"header": False, "names": ["a", "b"]}, ["x", "z"]),
+        ("p,q\n5,6\n", {"names": ["a", "b"]}, [5]),
+        ("1 5 x\n2 6 y\n3 7 x\n", {"names": ["a", "b"]}, [5, 6, 7]),
+        ("a,b,c\n1,5,x\n2,6,y\n3,7,x\n", {"row_numbers": False}, [1, 2, 3]),
+        ("a,b\n1,x\n2,y\n3,x\n", {}, [1, 2, 3]),
+        ("a,b\n", {}, []),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_column_a_is_read_as_meant(read, text, options, expected):
+    assert read(text, **options)["a"] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", ("x0", "x1", "x2"), 2),
+        ("?,rare,1\n4,a,2\n5,a,3\n", ("x0", "x1", "x2"), 3),
+        ("a,x\nb,y\na,y\n", ("x0", "x1"), 3),
+        ("a,x\na,x\nb,y\nb,y\n", ("x0", "x1"), 4),
+        ("5,,\n1,2,3\n4,5,6\n", ("x0", "x1", "x2"), 3),
+        ("colour,size\nred,big\nblue,small\n", ("colour", "size"), 2),
+        ("a,,c\nred,big,x\nblue,small,y\n", ("a", "x1", "c"), 2),
+        ("land,2019,2020\nPeru,1.5,2\nChad,3,4\n", ("land", "2019", "2020"), 2),
+        ("0,1,2\n0.5,1.5,2\n3,4,5\n", ("0", "1", "2"), 2),
+        ("0,1,2\n2,1,0\n1,1,1\n", ("x0", "x1", "x2"), 3),
+        ("id,a,b\n9,1,x\n4,1,y\n", ("a", "b"), 2),
+        ("id,a,b\n9,1,x\n9,1,y\n", ("id", "a", "b"), 2),
+    ],
+)
+def test_header_and_row_numbers_are_told_from_data(read, text, names, n_rows):
+    table = read(text)
+    assert (table.names, table.n_rows) == (names, n_rows)
+
+
+def test_each_guess_names_its_option(read):
+    text = "Sales\nn;when;much;area\n1;31/01/2024;1,5;EU\n2;01/02/2024;2;NA\n3;02/02/2024;3;US\n"
+    notes = read(text).notes
+    flags = [
+        "--separator",
+        "--skip",
+        "--no-header",
+        "--keep-row-numbers",
+        "--missing-values",
+        "--month-first",
+        "--decimal",
+    ]
+    assert sorted(flag for flag in flags for note in notes if flag in note) == sorted(flags)
+    told = {
+        "separator": ";",
+        "skip": 1,
+        "header": True,
+        "row_numbers": True,
+        "missing": [],
+        "day_first": True,
+    }
+    assert read(text, decimal=",", **told).notes == ()
