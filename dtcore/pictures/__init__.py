@@ -1,0 +1,7 @@
+"""Pictures of trees, comparisons and pruning paths. matplotlib is imported only by a plot."""
+
+from dtcore.pictures.dot import to_dot
+from dtcore.pictures.page import notebook_html, to_html
+from dtcore.pictures.plots import plot
+
+__all__ = ["notebook_html", "plot", "to_dot", "to_html"]

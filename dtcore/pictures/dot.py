@@ -1,0 +1,92 @@
+"""The tree in Graphviz's language."""
+
+import html
+import os
+from typing import Any
+
+from dtcore.atomic import atomic_write
+from dtcore.pictures.colours import INK, LINE, MUTED, PAPER, TRACK, Bar, tint
+from dtcore.pictures.layout import Orientation, check_orientation
+from dtcore.pictures.outline import Card, Outline, outline
+from dtcore.pictures.wrapping import wrap
+from dtcore.tree import Node, Tree
+
+BAR_WIDTH = 72
+_TABLE = '<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{}">{}</TABLE>'
+
+
+def to_dot(
+    tree: Tree,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    max_leaves: int | None = None,
+    max_depth: int | None = None,
+    root: Node | int = 0,
+    row: Any = None,
+    orientation: Orientation = "down",
+) -> str:
+    """The DOT source, also written to `path` if there is one. The options are `plot`'s, but nothing folds unasked."""
+    check_orientation(orientation)
+    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row)
+    lines = [
+        "digraph tree {",
+        f'  graph [rankdir={"TB" if orientation == "down" else "LR"}, ordering=out, fontname="Helvetica", '
+        f"fontsize=10, label=<{_caption(shown)}>];",
+        '  node [shape=box, style="rounded,filled", margin=0.06, fontname="Helvetica", fontsize=11, '
+        f'fontcolor="{INK}"];',
+        f'  edge [arrowhead=none, fontname="Helvetica", fontsize=10, fontcolor="{INK}"];',
+    ]
+    for card in shown.cards:
+        name = card.part.nodes[0].index
+        lines.append(f"  {name} [{_node(card)}];")
+        if card.part.parent is not None:
+            lines.append(
+                f"  {shown.cards[card.part.parent].part.nodes[0].index} -> {name} [label=<{_text(card.edge_text)}>, "
+                f'color="{INK if card.reach else LINE}", penwidth={shown.thickness(card):.1f}];'
+            )
+    source = "\n".join([*lines, "}", ""])
+    if path is not None:
+        with atomic_write(path) as file:
+            file.write(source.encode())
+    return source
+
+
+def _text(text: str, columns: int = 24) -> str:
+    """Even in an HTML label, Graphviz expands \\N and its like, and some versions stumble on a lone ]."""
+    escaped = (html.escape(line).replace("\\", "\\\\").replace("]", "&#93;") for line in wrap(text, columns))
+    return "<BR/>".join(escaped)
+
+
+def _swatch(colour: str, width: int, height: int) -> str:
+    return f'<TD BGCOLOR="{colour}" WIDTH="{width}" HEIGHT="{height}" FIXEDSIZE="TRUE"></TD>'
+
+
+def _bar(bar: Bar) -> str:
+    widths = [(colour, round(part * BAR_WIDTH)) for colour, part in bar]
+    widths.append((TRACK, round((1 - sum(part for _, part in bar)) * BAR_WIDTH)))
+    cells = "".join(_swatch(colour, width, 6) for colour, width in widths if width > 0)
+    return _TABLE.format(0, f"<TR>{cells}</TR>").replace("<TABLE", '<TABLE ALIGN="CENTER"')
+
+
+def _node(card: Card) -> str:
+    facts = "<BR/>".join(html.escape(text) for text in (card.facts, card.folded) if text)
+    cells = (
+        f"<B>{_text(card.title)}</B>",
+        f'<FONT POINT-SIZE="9" COLOR="{MUTED}">{facts}</FONT>',
+        _bar(card.bar),
+    )
+    label = _TABLE.format(1, "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells))
+    fill, border = (tint(card.colour), card.colour) if card.colour else (PAPER, MUTED)
+    dashes = ', style="rounded,filled,dashed"' if card.part.is_folded else ""
+    pen = f'color="{INK}", penwidth=2' if card.reach else f'color="{border}"'
+    return f'label=<{label}>, fillcolor="{fill}", {pen}{dashes}'
+
+
+def _caption(shown: Outline) -> str:
+    keys = "".join(
+        "".join(_swatch(colour, 10, 10) for colour in key.colours) + f"<TD>{_text(key.text)}</TD>"
+        for key in shown.legend
+    )
+    legend = _TABLE.format(3, f"<TR><TD><B>{_text(shown.target)}</B></TD>{keys}</TR>")
+    cells = [legend, *(_text(note, 100) for note in shown.notes)]
+    return _TABLE.format(2, "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells))

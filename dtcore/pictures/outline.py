@@ -1,0 +1,213 @@
+"""What a picture of a tree says, whatever draws it: a card for each part, a legend and notes."""
+
+import math
+import numbers
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dtcore.arrays import Floats
+from dtcore.errors import ExportError
+from dtcore.export import wording
+from dtcore.export.explanation import Explanation
+from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
+from dtcore.pictures.folding import Part, fold
+from dtcore.tree import Node, Tree, decide
+
+MISSING_MARK = "†"
+MAX_BUNDLE_TEXT = 44
+"""A few bundled branches are named if that takes two lines, and are otherwise counted."""
+
+_SIGNS = {"=": "", "<=": "≤ ", "!=": "≠ "}
+
+
+@attrs.frozen
+class Card:
+    """One box of a picture, with the edge that leads to it."""
+
+    part: Part
+    branch: str
+    """The test on its edge; empty at the top."""
+    title: str
+    """The column that it tests, or else what it predicts."""
+    facts: str
+    folded: str
+    """What is folded into it, if anything."""
+    weight: float
+    bar: Bar
+    colour: str | None
+    """That of its prediction; None where it shows a test."""
+    reach: float
+    """The part of the highlighted row that comes here."""
+
+    @property
+    def edge_text(self) -> str:
+        """The test, and how much of the row took it if not all."""
+        is_partial = self.branch and 0 < self.reach < 1
+        return f"{self.branch} [{wording.percent_text(self.reach)} of the row]" if is_partial else self.branch
+
+
+@attrs.frozen
+class Outline:
+    """The cards are depth first."""
+
+    cards: list[Card]
+    target: str
+    legend: list[Key]
+    notes: list[str]
+    explanation: Explanation | None
+
+    def thickness(self, card: Card) -> float:
+        """Of its edge, in points."""
+        return 0.8 + 6.0 * card.weight / (self.cards[0].weight or 1.0)
+
+
+def outline(
+    tree: Tree,
+    *,
+    max_leaves: int | None = None,
+    max_depth: int | None = None,
+    root: Node | int = 0,
+    row: Any = None,
+) -> Outline:
+    """See `dtcore.pictures.plot` for the options."""
+    _check_count("max_leaves", max_leaves, 1)
+    _check_count("max_depth", max_depth, 0)
+    top = _top(tree, root)
+    explanation = None if row is None else tree.explain(row)
+    reach = {} if explanation is None else _reach(explanation)
+    parts = fold(top, max_leaves, max_depth, reach)
+    writer = _Writer(tree, parts)
+    cards = [writer.card(part, sum(reach.get(node.index, 0.0) for node in part.nodes)) for part in parts]
+    notes = []
+    if top.index:
+        notes.append(
+            f"The subtree of node {top.index}, at depth {top.depth}, where {wording.branch_text(top)}."
+        )
+    if folded := [part for part in parts if part.is_folded]:
+        n_hidden, n_leaves = sum(map(writer.n_leaves, folded)), writer.n_leaves(parts[0])
+        share = sum(card.weight for card in cards if card.part.is_folded) / (top.weight or 1.0)
+        notes.append(
+            f"Folded into {count_text(len(folded), 'dashed card')}: {n_hidden:,} of the {n_leaves:,} leaves, "
+            f"with {wording.percent_text(share)} of the weight."
+        )
+    if any(_takes_missing(node) for part in parts[1:] for node in part.nodes):
+        notes.append(f"{MISSING_MARK} Missing values go this way.")
+    notes += wording.missing_notes(tree)
+    if explanation is not None:
+        notes.append(f"The marked row: {explanation.lines[0]}.")
+    return Outline(cards, wording.value_text(tree.target.name), writer.colours.legend, notes, explanation)
+
+
+def count_text(count: int, one: str, many: str = "") -> str:
+    """`1 leaf`, `1,200 leaves`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def amount_text(weight: float) -> str:
+    """A weight, without the digits that a glance has no use for."""
+    if weight >= 100:
+        return f"{weight:,.0f}" if weight < 1e12 else f"{weight:.3g}"
+    return wording.weight_text(weight).removesuffix(".0")
+
+
+def _check_count(name: str, value: object, least: int) -> None:
+    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
+        raise ExportError(f"{name} is None or a whole number of at least {least}, not {value!r}.")
+
+
+def _top(tree: Tree, root: Node | int) -> Node:
+    if isinstance(root, Node) and root.tree is tree:
+        return root
+    if isinstance(root, numbers.Integral) and 0 <= int(root) < tree.n_nodes:
+        return tree.node(int(root))
+    raise ExportError(f"root is a node of this tree, or an index from 0 to {tree.n_nodes - 1}, not {root!r}.")
+
+
+def _reach(explanation: Explanation) -> dict[int, float]:
+    reach = {0: 1.0}
+    for path in explanation.paths:
+        weight = 1.0
+        for step in path.steps:
+            weight *= step.share
+            reach[step.node.index] = weight
+    return reach
+
+
+class _Writer:
+    def __init__(self, tree: Tree, parts: list[Part]) -> None:
+        self._tree = tree
+        self._n_leaves = tree.structure.subtree_sums(tree.structure.is_leaf)
+        self.colours: ClassColours | ValueColours = (
+            ValueColours(tree, [self._values(part).item(0) for part in parts])
+            if tree.is_regression
+            else ClassColours(tree)
+        )
+
+    def n_leaves(self, part: Part) -> int:
+        return sum(self._n_leaves.item(node.index) for node in part.nodes)
+
+    def card(self, part: Part, reach: float) -> Card:
+        tree, node, is_bundle = self._tree, part.nodes[0], len(part.nodes) > 1
+        test = None if part.is_folded else node.test
+        weight = math.fsum(each.weight for each in part.nodes)
+        facts = f"n = {amount_text(weight)}"
+        if isinstance(self.colours, ValueColours):
+            value = self._values(part).item(0)
+            label, bar = wording.prediction_text(tree, value), self.colours.bar(value)
+            colour = bar[0][0]
+            facts += f" · ŷ = {label}" if test else ""
+        else:
+            counts = np.sum([each.counts for each in part.nodes], axis=0) if is_bundle else node.counts
+            at = decide(self._values(part)[None], tree.costs).item(0) if is_bundle else node.class_index
+            label, bar = wording.value_text(tree.classes[at]), self.colours.bar(counts, weight)
+            colour = self.colours.colour(at)
+            facts += f" · {_purity_text(counts.item(at) / weight)}" if weight and not test else ""
+        return Card(
+            part,
+            "" if part.parent is None else _branch_text(part),
+            wording.value_text(test.column.name) if test else label,
+            facts,
+            f"{self.n_leaves(part):,} leaves folded" if part.is_folded else "",
+            weight,
+            bar,
+            None if test else colour,
+            reach,
+        )
+
+    def _values(self, part: Part) -> Floats:
+        """The node's prediction, or a bundle's mean prediction."""
+        if len(part.nodes) == 1:
+            return self._tree.values[part.nodes[0].index]  # type: ignore[no-any-return]
+        weights = np.array([node.weight for node in part.nodes])
+        weights = weights if weights.any() else weights + 1
+        return (weights / weights.sum()) @ self._tree.values[[node.index for node in part.nodes]]  # type: ignore[no-any-return]
+
+
+def _purity_text(share: float) -> str:
+    """Whole percents, but 100% only for a pure node."""
+    return ">99%" if 0.995 <= share < 1 - wording.NEGLIGIBLE_WEIGHT else f"{share:.0%}"
+
+
+def _takes_missing(node: Node) -> bool:
+    """Whether all missing values go with this node's known ones. Other routes are put in words."""
+    return node.share == 1 and node.condition is not None and not node.condition.is_empty
+
+
+def _branch_text(part: Part) -> str:
+    if len(part.nodes) == 1:
+        return _outcome_text(part.nodes[0])
+    if len(part.nodes) <= 3 and len(text := " | ".join(map(_outcome_text, part.nodes))) <= MAX_BUNDLE_TEXT:
+        return text
+    mark = f" {MISSING_MARK}" * any(map(_takes_missing, part.nodes))
+    return f"{len(part.nodes):,} other branches{mark}"
+
+
+def _outcome_text(node: Node) -> str:
+    if node.condition is not None and _takes_missing(node):
+        text = f"{wording.outcome_text(node.condition)} {MISSING_MARK}"
+    else:
+        text = wording.branch_text(node, name=False)
+    sign, _, rest = text.partition(" ")
+    return _SIGNS[sign] + rest if sign in _SIGNS else text

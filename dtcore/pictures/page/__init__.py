@@ -1,0 +1,115 @@
+"""One self-contained page for exploring a tree. Users' text reaches it only as JSON, and is set as text."""
+
+import base64
+import hashlib
+import html
+import json
+import math
+import os
+import string
+from importlib import resources
+from typing import Any
+
+from dtcore.atomic import atomic_write
+from dtcore.export import wording
+from dtcore.pictures.colours import tint
+from dtcore.pictures.folding import fold
+from dtcore.pictures.outline import Card, Outline, count_text, outline
+from dtcore.tree import Tree
+
+LEAVES_AT_FIRST = 14
+"""About as many as fit a laptop's window at full size."""
+NOTEBOOK_LEAVES = 2000
+"""Keeps a notebook's output to about a megabyte."""
+CLASSES_IN_DETAILS = 30
+
+_SCRIPTS = ("model.js", "view.js", "panel.js", "controls.js")
+
+
+def to_html(
+    tree: Tree, path: str | os.PathLike[str] | None = None, *, row: Any = None, title: str | None = None
+) -> str:
+    """The page, also written to `path` if there is one. `row` is one row whose path to mark and explain."""
+    page = _page(tree, outline(tree, row=row), title)
+    if path is not None:
+        with atomic_write(path) as file:
+            file.write(page.encode())
+    return page
+
+
+def notebook_html(tree: Tree) -> str:
+    """The page in a frame of its own, above a line that stays where a viewer removes frames."""
+    page = _page(tree, outline(tree, max_leaves=NOTEBOOK_LEAVES), None)
+    height = 200 + 52 * min(max(tree.n_leaves, 4), 10)
+    rest = " to_html() holds every leaf." if tree.n_leaves > NOTEBOOK_LEAVES else ""
+    return (
+        f'<div><iframe sandbox="allow-scripts" title="Decision tree" srcdoc="{html.escape(page)}" '
+        f'style="width:100%;height:{height}px;border:1px solid #d5d9df;border-radius:6px"></iframe>'
+        f'<div class="tex2jax_ignore mathjax_ignore"><code>{html.escape(repr(tree))}</code>{rest}</div></div>'
+    )
+
+
+def _page(tree: Tree, shown: Outline, title: str | None) -> str:
+    files = resources.files(__name__)
+    style = files.joinpath("page.css").read_text("ascii")
+    script = "\n".join(files.joinpath(name).read_text("ascii") for name in _SCRIPTS)
+    title = f"Tree for {shown.target}" if title is None else wording.visible(str(title))
+    page = string.Template(files.joinpath("page.html").read_text("ascii")).substitute(
+        policy=f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'",
+        title=html.escape(title),
+        style=style,
+        script=script,
+        data=json.dumps(_data(tree, shown), separators=(",", ":")).replace("<", "\\u003c"),
+    )
+    return page.encode("ascii", "xmlcharrefreplace").decode()  # so it survives being saved in any encoding
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
+    first_view = fold(tree.root, LEAVES_AT_FIRST)
+    opened = {part.nodes[0].index for part in first_view if not part.is_folded}
+    n_nodes, n_leaves = count_text(tree.n_nodes, "node"), count_text(tree.n_leaves, "leaf", "leaves")
+    return {
+        "size": f"{n_nodes}, {n_leaves}, depth {tree.depth:,}",
+        "target": shown.target,
+        "classes": [wording.value_text(each) for each in tree.classes],
+        "legend": [(key.text, key.colours) for key in shown.legend],
+        "tints": {card.colour: tint(card.colour) for card in shown.cards if card.colour},
+        "notes": shown.notes,
+        "row": shown.explanation and shown.explanation.lines,
+        "leavesAtFirst": LEAVES_AT_FIRST,
+        "nodes": [_node(card, card.part.nodes[0].index in opened) for card in shown.cards],
+    }
+
+
+def _node(card: Card, is_open: bool) -> dict[str, Any]:
+    node = card.part.nodes[0]
+    record = {
+        "parent": card.part.parent,
+        "branch": card.branch,
+        "title": card.title,
+        "facts": card.facts,
+        "weight": float(f"{card.weight:.8g}"),
+        "bar": [(colour, round(part, 3)) for colour, part in card.bar],
+        "colour": card.colour,
+        "reach": card.reach and wording.percent_text(card.reach),
+        "open": is_open and not node.is_leaf,
+        "folded": card.folded,
+    }
+    if len(card.part.nodes) == 1:
+        record |= {
+            "index": node.index,
+            "condition": wording.branch_text(node),
+            "label": wording.label_text(node),
+            "surrogates": wording.surrogate_texts(node),
+        }
+        if node.variance is not None:
+            record["spread"] = f"{math.sqrt(max(node.variance, 0.0)):.4g}"
+        else:
+            counts = node.counts
+            present = sorted(counts.nonzero()[0].tolist(), key=counts.item, reverse=True)
+            record["counts"] = [(at, float(f"{counts.item(at):.8g}")) for at in present[:CLASSES_IN_DETAILS]]
+    return {key: value for key, value in record.items() if value or key in ("parent", "index", "weight")}
