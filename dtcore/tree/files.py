@@ -134,7 +134,7 @@ def _read_tree(document: dict[str, Any]) -> Tree:
         raise ValueError("two columns have the same name")
     recipe = field(document, "recipe", dict)
     for slot in recipe.values():
-        if any(type(part) in (list, dict) for part in (slot if type(slot) is list else [slot])):
+        if any(type(part) not in (str, _NULL) for part in (slot if type(slot) is list else [slot])):
             raise ValueError("the recipe is not component text by slot")
 
     nodes, is_regression = field(document, "nodes", dict), target.kind == "numeric"

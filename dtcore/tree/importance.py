@@ -14,7 +14,7 @@ def column_importances(structure: Structure, n_columns: int) -> Floats:
     """
     weights, parents = structure.counts.sum(axis=1), structure.parents[1:]
     if structure.moments.shape[1]:
-        means = structure.moments[:, :1]
+        means = structure.moments[:, :1] / 2  # so that no difference overflows
     else:
         means = structure.counts / np.where(weights > 0, weights, 1.0)[:, None]
     gaps = means[1:] - means[parents]

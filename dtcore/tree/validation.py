@@ -65,7 +65,8 @@ def check_structure(structure: Structure, columns: Sequence[Column]) -> None:
     totals = np.bincount(parents[1:], shares[1:], size)
     _require((totals == 0) | (abs(totals - 1) <= SUM_TOLERANCE), "has shares that sum to neither 0 nor 1")
     _require(np.isfinite(structure.counts) & (structure.counts >= 0), "has a negative or infinite count")
-    _require(~np.isnan(structure.moments), "has a mean or variance that is not a number")
+    _require(np.isfinite(structure.moments[:, :1]), "has a mean that is not a finite number")
+    _require(~np.isnan(structure.moments[:, 1:]), "has a variance that is not a number")
 
 
 def _check_tests(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:

@@ -116,6 +116,22 @@ def test_columns_may_be_stored_in_other_types(database):
     assert_equals_predict(database, tree, rows, dict.fromkeys(["code", "flag", "x"], "INTEGER"))
 
 
+@pytest.mark.parametrize("categories", [("1", "007", "2.50", "other"), ("TRUE", "FALSE", "7", "other")])
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("DOUBLE PRECISION", [0.0, 1.0, 7.0, 2.5]),
+        ("BOOLEAN", [False, True]),
+        ("TEXT", ["1.0", "7", "true", "2.5"]),
+    ],
+)
+def test_a_stored_number_matches_the_text_that_spells_it(database, categories, kind, values):
+    column = Column("c", "categorical", categories)
+    root = fork(by_value(0, *range(4)), *(leaf(*counts) for counts in np.eye(4)), shares=np.eye(4)[3])
+    tree = build(root, [column], attrs.evolve(column, name="y"))
+    assert_equals_predict(database, tree, [{"c": value} for value in values], {"c": kind})
+
+
 def test_sqlite_reads_text_as_a_csv_import_leaves_it():
     tree = build(fork(cut(0, 9.5), leaf(1, 0), leaf(0, 1), shares=[0, 1]), [X])
     times = attrs.evolve(tree, columns=(Column("x", "numeric", time="datetime"),))

@@ -4,6 +4,7 @@ Raw bytes seldom get past the JSON parser, so most inputs are instead read as ed
 """
 
 import contextlib
+import importlib
 import json
 import sys
 from pathlib import Path
@@ -111,10 +112,9 @@ def one_input(data):
 if __name__ == "__main__":
     import atheris
 
-    # Only the reader is instrumented: numba cannot compile instrumented kernels.
-    with atheris.instrument_imports(
-        include=["dtcore.tree.files", "dtcore.tree.json_values", "dtcore.tree.validation"]
-    ):
-        import dtcore.tree.files  # noqa: F401
+    for kernels in ("shape", "predict"):  # imported first, since numba cannot compile instrumented code
+        importlib.import_module(f"dtcore.kernels.{kernels}")
+    with atheris.instrument_imports(include=["dtcore"]):
+        importlib.import_module("dtcore.tree.files")
     atheris.Setup(sys.argv, one_input)
     atheris.Fuzz()

@@ -108,6 +108,7 @@ def test_a_file_cut_short_anywhere_is_refused():
         ('"foggy"', '"sunny"', "repeats a category"),
         ('"foggy"', '{"pickle":"x"}', "known type"),
         ('"humidity"', '"windy"', "same name"),
+        ('"by hand"', "NaN", "not component text"),
         ('"by hand"', "[" * 100_000, "not JSON"),
     ],
     ids=lambda text: text[:30],
@@ -117,6 +118,12 @@ def test_damage_is_named(old, new, cause):
     assert old in contents
     with pytest.raises(TreeFileError, match=cause):
         loads(contents.replace(old, new, 1))
+
+
+def test_an_infinite_mean_is_damage():
+    contents = (FIXTURES / "format-1-numbers.json").read_text("utf-8")
+    with pytest.raises(TreeFileError, match="mean that is not a finite"):
+        loads(contents.replace("[1.5,1.0]", '["inf",1.0]'))
 
 
 @given(st.binary(min_size=4, max_size=10))

@@ -26,6 +26,8 @@ class Writer:
     """Reads a column as a double. NaN, which the database would rank above every number, is missing."""
     padding = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160) || CHR(12288)"
     """Spaces, tabs and line breaks, and the no-break and ideographic spaces."""
+    is_text: str
+    """Whether a column's value is stored as text."""
     seconds_from: str
     """Reads a date or time as seconds since 1970, rounded as in `predict`: whole seconds plus a fraction."""
 
@@ -86,6 +88,7 @@ class SQLite(Writer):
     dialect = "sqlite"
     double = "REAL"
     infinity = "{0}9e999"
+    is_text = "TYPEOF({0}) = 'text'"
     max_columns = 2000
     padding = "CHAR(32, 9, 10, 13, 160, 12288)"
     # A bare CAST would read blank or other text as 0.
@@ -117,12 +120,14 @@ class SQLite(Writer):
 
 class DuckDB(Writer):
     dialect = "duckdb"
+    is_text = "TYPEOF({0}) = 'VARCHAR'"
     seconds_from = "EPOCH(DATE_TRUNC('second', {0})) + MICROSECOND({0}) % 1000000 / 1e6"
 
 
 class PostgreSQL(Writer):
     dialect = "postgres"
     max_columns = 1600
+    is_text = "CAST(PG_TYPEOF({0}) AS TEXT) IN ('text', 'character varying', 'character')"
     seconds_from = (
         "CAST(FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
         " + CAST(EXTRACT(EPOCH FROM {0}) - FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"

@@ -1,5 +1,6 @@
 """One of the table's columns as the query reads it: cleaned once, with NULL for missing or unknown."""
 
+import contextlib
 import datetime as dt
 from collections import Counter
 from decimal import Decimal
@@ -9,6 +10,7 @@ from typing import Any
 from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
 from dtcore.export.sql.dialects import Writer
+from dtcore.export.wording import number_text
 from dtcore.tree.conditions import Condition
 
 _TRUTH_SPELLINGS = {False: ("0", "0.0"), True: ("1", "1.0")}
@@ -50,14 +52,14 @@ class Input:
         """The expression that cleans it."""
         cell = f"{table}.{self.name}"
         if self._is_text:
-            return self._read_text(f"CAST({cell} AS TEXT)")
+            return self._read_text(cell)
         if not self._is_whole:
             cell = (self._writer.seconds_from if self._is_time else self._writer.number_from).format(cell)
         return lookup(cell, list(zip(self._literals, self._cleaned, strict=True))) or cell
 
-    def _read_text(self, cell: str) -> str:
+    def _read_text(self, source: str) -> str:
         """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
-        write, categories = self._writer.text, self.column.categories
+        write, categories, cell = self._writer.text, self.column.categories, f"CAST({source} AS TEXT)"
         bare = [str(value).strip() for value in categories]
         n_bare, n_folded = Counter(bare), Counter(map(str.casefold, bare))
         padded, folded = [], []
@@ -69,8 +71,27 @@ class Input:
             if n_bare[text] == 1 and (n_folded[text.casefold()] > 1 or not text.isascii()):
                 padded.append((write(text), cleaned))
         trimmed = self._writer.trim(cell)
-        loosely = lookup(trimmed, padded, lookup(f"LOWER({trimmed})", folded))
+        by_meaning = lookup(
+            cell, [(write(text), self._cleaned[code]) for text, code in self._meanings().items()]
+        )
+        by_meaning = (
+            by_meaning and f"CASE WHEN NOT {self._writer.is_text.format(source)} THEN {by_meaning} END"
+        )
+        loosely = lookup(trimmed, padded, lookup(f"LOWER({trimmed})", folded, by_meaning))
         return lookup(cell, list(zip(self._literals, self._cleaned, strict=True)), loosely)
+
+    def _meanings(self) -> dict[str, int]:
+        """The code for each way that a database prints a number or a boolean which some category spells."""
+        numbers = {0.0: ["false"], 1.0: ["true"]}
+        for value in self.column.categories:
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                numbers.setdefault(float(value), [])
+        return {
+            text: code
+            for number, words in numbers.items()
+            if (code := self.column.matcher.find(number)) >= 0
+            for text in (repr(number), number_text(number), *words)
+        }
 
     def number_from(self, row: str) -> str:
         """The cleaned column as `Tree.encode` has it: a category becomes its code."""
