@@ -2,6 +2,7 @@
 
 from dtcore.arrays import Bools, Floats, Ints, Records
 from dtcore.builder.context import Context
+from dtcore.data import deal_folds, hold_out
 from dtcore.errors import DataError, RecipeError
 from dtcore.hooks.candidates import TIE_TOLERANCE, WEIGHT_TOLERANCE, Candidates, CutChoice, Cuts, Values
 from dtcore.hooks.components import Component, delegate, hooks_of, name_of, slot_of
@@ -54,11 +55,13 @@ __all__ = [
     "branch_of_value",
     "brief_kernel",
     "component",
+    "deal_folds",
     "delegate",
     "flag",
     "frozen",
     "grid_limit",
     "has_branch_per_value",
+    "hold_out",
     "hookimpl",
     "hooks_of",
     "kernel",
