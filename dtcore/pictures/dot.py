@@ -2,6 +2,7 @@
 
 import html
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from dtcore.atomic import atomic_write
@@ -12,7 +13,6 @@ from dtcore.pictures.wrapping import wrap
 from dtcore.tree import Node, Tree
 
 BAR_WIDTH = 72
-_TABLE = '<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{}">{}</TABLE>'
 
 
 def to_dot(
@@ -32,7 +32,7 @@ def to_dot(
         "digraph tree {",
         f'  graph [rankdir={"TB" if orientation == "down" else "LR"}, ordering=out, fontname="Helvetica", '
         f"fontsize=10, label=<{_caption(shown)}>];",
-        '  node [shape=box, style="rounded,filled", margin=0.06, fontname="Helvetica", fontsize=11, '
+        '  node [shape=box, style="rounded,filled", margin=0.08, fontname="Helvetica", fontsize=11, '
         f'fontcolor="{INK}"];',
         f'  edge [arrowhead=none, fontname="Helvetica", fontsize=10, fontcolor="{INK}"];',
     ]
@@ -41,7 +41,7 @@ def to_dot(
         lines.append(f"  {name} [{_node(card)}];")
         if card.part.parent is not None:
             lines.append(
-                f"  {shown.cards[card.part.parent].part.nodes[0].index} -> {name} [label=<{_text(card.edge_text)}>, "
+                f"  {shown.cards[card.part.parent].part.nodes[0].index} -> {name} [label=< {_text(shown.edge_text(card))} >, "
                 f'color="{INK if card.reach else LINE}", penwidth={shown.thickness(card):.1f}];'
             )
     source = "\n".join([*lines, "}", ""])
@@ -57,15 +57,14 @@ def _text(text: str, columns: int = 24) -> str:
     return "<BR/>".join(escaped)
 
 
-def _swatch(colour: str, width: int, height: int) -> str:
-    return f'<TD BGCOLOR="{colour}" WIDTH="{width}" HEIGHT="{height}" FIXEDSIZE="TRUE"></TD>'
-
-
 def _bar(bar: Bar) -> str:
     widths = [(colour, round(part * BAR_WIDTH)) for colour, part in bar]
     widths.append((TRACK, round((1 - sum(part for _, part in bar)) * BAR_WIDTH)))
-    cells = "".join(_swatch(colour, width, 6) for colour, width in widths if width > 0)
-    return _TABLE.format(0, f"<TR>{cells}</TR>").replace("<TABLE", '<TABLE ALIGN="CENTER"')
+    cells = "".join(
+        f'<TD BGCOLOR="{colour}" WIDTH="{width}" HEIGHT="6"></TD>' for colour, width in widths if width > 0
+    )
+    size = f'FIXEDSIZE="TRUE" WIDTH="{sum(width for _, width in widths)}" HEIGHT="6"'
+    return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0" {size}><TR>{cells}</TR></TABLE>'
 
 
 def _node(card: Card) -> str:
@@ -75,18 +74,21 @@ def _node(card: Card) -> str:
         f'<FONT POINT-SIZE="9" COLOR="{MUTED}">{facts}</FONT>',
         _bar(card.bar),
     )
-    label = _TABLE.format(1, "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells))
     fill, border = (tint(card.colour), card.colour) if card.colour else (PAPER, MUTED)
     dashes = ', style="rounded,filled,dashed"' if card.part.is_folded else ""
     pen = f'color="{INK}", penwidth=2' if card.reach else f'color="{border}"'
-    return f'label=<{label}>, fillcolor="{fill}", {pen}{dashes}'
+    return f'label=<{_column(cells)}>, fillcolor="{fill}", {pen}{dashes}'
 
 
 def _caption(shown: Outline) -> str:
-    keys = "".join(
-        "".join(_swatch(colour, 10, 10) for colour in key.colours) + f"<TD>{_text(key.text)}</TD>"
+    keys = [
+        "".join(f'<FONT COLOR="{colour}">■</FONT>' for colour in key.colours) + f" {_text(key.text, 60)}"
         for key in shown.legend
-    )
-    legend = _TABLE.format(3, f"<TR><TD><B>{_text(shown.target)}</B></TD>{keys}</TR>")
-    cells = [legend, *(_text(note, 100) for note in shown.notes)]
-    return _TABLE.format(2, "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells))
+    ]
+    legend = "   ".join([f"<B>{_text(shown.target, 60)}</B>", *keys])
+    return _column([legend, *(_text(note, 100) for note in shown.notes)])
+
+
+def _column(cells: Iterable[str]) -> str:
+    rows = "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells)
+    return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{rows}</TABLE>'

@@ -35,7 +35,7 @@ def draw(outline: Outline, ax: Axes | None, orientation: Orientation | None, tit
     """Draw in `ax`, or else in a new figure that is just large enough."""
     cards = outline.cards
     bodies = [_body(card) for card in cards]
-    labels = [[Line(text, 9.5) for text in wrap(card.edge_text)] for card in cards]
+    labels = [[Line(text, 9.5) for text in wrap(outline.edge_text(card))] for card in cards]
     heading = [Line(text, 14.0, bold=True) for text in wrap(title or "", 60)]
     texts = [line.text for lines in (*bodies, *labels, heading) for line in lines]
     fonts = Fonts([*texts, outline.target, *outline.notes, *(key.text for key in outline.legend)])

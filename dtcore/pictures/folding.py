@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Container
+from collections.abc import Mapping
 
 import attrs
 
@@ -10,6 +10,8 @@ from dtcore.tree import Node
 
 BRANCHES_AT_ONCE = 4
 """A test opens this wide. Further branches compete with other subtrees, so one wide test can't take all."""
+
+FIRST, ALWAYS = 1, 2
 
 
 @attrs.frozen
@@ -22,15 +24,13 @@ class Part:
     is_folded: bool
 
 
-def fold(
-    root: Node, max_leaves: int | None, max_depth: int | None = None, keep: Container[int] = ()
-) -> list[Part]:
+def fold(root: Node, max_leaves: int | None, max_depth: int | None, urgency: Mapping[int, int]) -> list[Part]:
     """The parts to show, depth first. At most `max_leaves` of them have no parts beneath.
 
-    The nodes whose indices are in `keep` are shown before any others.
+    `urgency` is by node index. FIRST nodes open before heavier ones, and ALWAYS nodes even past `max_leaves`.
     """
     last_depth = math.inf if max_depth is None else root.depth + max_depth
-    hidden = None if max_leaves is None else _hide_lightest(root, max_leaves, last_depth, keep)
+    hidden = None if max_leaves is None else _hide_lightest(root, max_leaves, last_depth, urgency)
     parts: list[Part] = []
     stack: list[tuple[tuple[Node, ...], int | None]] = [((root,), None)]
     while stack:
@@ -51,29 +51,32 @@ def fold(
 
 
 def _hide_lightest(
-    root: Node, max_leaves: int, last_depth: float, keep: Container[int]
+    root: Node, max_leaves: int, last_depth: float, urgency: Mapping[int, int]
 ) -> dict[int, list[Node]]:
     """For each open node's index, the children that stay bundled. The heaviest folded part opens first."""
     hidden: dict[int, list[Node]] = {}
-    queue: list[tuple[bool, float, int, Node]] = []
+    queue: list[tuple[int, float, int, Node]] = []
 
-    def offer(node: Node, is_kept: bool, weight: float) -> None:
+    def rank(node: Node) -> int:
+        return urgency.get(node.index, 0)
+
+    def offer(node: Node, urgent: int, weight: float) -> None:
         if not node.is_leaf and node.depth < last_depth:
-            heapq.heappush(queue, (not is_kept, -weight, node.index, node))
+            heapq.heappush(queue, (-urgent, -weight, node.index, node))
 
-    offer(root, True, root.weight)
+    offer(root, rank(root), root.weight)
     room = max_leaves - 1
-    while queue and room:
-        _, negative_weight, index, node = heapq.heappop(queue)
+    while queue and (room > 0 or -queue[0][0] == ALWAYS):
+        urgent, negative_weight, index, node = heapq.heappop(queue)
         step = 1
         if index not in hidden:
-            hidden[index] = sorted(node.children, key=lambda c: (c.index in keep, c.weight, -c.index))
-            step = 1 if keep else min(BRANCHES_AT_ONCE - 1, room)
+            hidden[index] = sorted(node.children, key=lambda child: (rank(child), child.weight, -child.index))
+            step = 1 if urgent else min(BRANCHES_AT_ONCE - 1, room)
         waiting = hidden[index]
         shown = [waiting.pop() for _ in range(len(waiting) if len(waiting) <= step + 1 else step)]
         room -= len(shown) - (not waiting)
         for child in shown:
-            offer(child, child.index in keep, child.weight)
+            offer(child, rank(child), child.weight)
         if waiting:
-            offer(node, waiting[-1].index in keep, -negative_weight - sum(child.weight for child in shown))
+            offer(node, rank(waiting[-1]), -negative_weight - sum(child.weight for child in shown))
     return hidden

@@ -12,7 +12,7 @@ from dtcore.errors import ExportError
 from dtcore.export import wording
 from dtcore.export.explanation import Explanation
 from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
-from dtcore.pictures.folding import Part, fold
+from dtcore.pictures.folding import ALWAYS, FIRST, Part, fold
 from dtcore.tree import Node, Tree, decide
 
 MISSING_MARK = "†"
@@ -41,12 +41,6 @@ class Card:
     reach: float
     """The part of the highlighted row that comes here."""
 
-    @property
-    def edge_text(self) -> str:
-        """The test, and how much of the row took it if not all."""
-        is_partial = self.branch and 0 < self.reach < 1
-        return f"{self.branch} [{wording.percent_text(self.reach)} of the row]" if is_partial else self.branch
-
 
 @attrs.frozen
 class Outline:
@@ -57,6 +51,12 @@ class Outline:
     legend: list[Key]
     notes: list[str]
     explanation: Explanation | None
+
+    def edge_text(self, card: Card) -> str:
+        """Its test and, where the marked row divides, how much of the row went this way."""
+        if card.part.parent is None or not 0 < card.reach < self.cards[card.part.parent].reach:
+            return card.branch
+        return f"{card.branch} [{wording.percent_text(card.reach)}]"
 
     def thickness(self, card: Card) -> float:
         """Of its edge, in points."""
@@ -77,7 +77,11 @@ def outline(
     top = _top(tree, root)
     explanation = None if row is None else tree.explain(row)
     reach = {} if explanation is None else _reach(explanation)
-    parts = fold(top, max_leaves, max_depth, reach)
+    urgency = dict.fromkeys(reach, FIRST)
+    if explanation is not None:
+        heaviest = max(explanation.paths, key=lambda path: path.weight)
+        urgency |= dict.fromkeys([0, *(step.node.index for step in heaviest.steps)], ALWAYS)
+    parts = fold(top, max_leaves, max_depth, urgency)
     writer = _Writer(tree, parts)
     cards = [writer.card(part, sum(reach.get(node.index, 0.0) for node in part.nodes)) for part in parts]
     notes = []
@@ -96,7 +100,8 @@ def outline(
         notes.append(f"{MISSING_MARK} Missing values go this way.")
     notes += wording.missing_notes(tree)
     if explanation is not None:
-        notes.append(f"The marked row: {explanation.lines[0]}.")
+        divided = " Brackets give its part on each branch where it divides." * (len(explanation.paths) > 1)
+        notes.append(f"The marked row: {explanation.lines[0]}.{divided}")
     return Outline(cards, wording.value_text(tree.target.name), writer.colours.legend, notes, explanation)
 
 

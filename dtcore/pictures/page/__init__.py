@@ -13,14 +13,11 @@ from typing import Any
 from dtcore.atomic import atomic_write
 from dtcore.export import wording
 from dtcore.pictures.colours import tint
-from dtcore.pictures.folding import fold
 from dtcore.pictures.outline import Card, Outline, count_text, outline
 from dtcore.tree import Tree
 
-LEAVES_AT_FIRST = 14
-"""About as many as fit a laptop's window at full size."""
 NOTEBOOK_LEAVES = 2000
-"""Keeps a notebook's output to about a megabyte."""
+"""Keeps a notebook's output to a megabyte or two."""
 CLASSES_IN_DETAILS = 30
 
 _SCRIPTS = ("model.js", "view.js", "panel.js", "controls.js")
@@ -69,8 +66,6 @@ def _digest(text: str) -> str:
 
 
 def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
-    first_view = fold(tree.root, LEAVES_AT_FIRST)
-    opened = {part.nodes[0].index for part in first_view if not part.is_folded}
     n_nodes, n_leaves = count_text(tree.n_nodes, "node"), count_text(tree.n_leaves, "leaf", "leaves")
     return {
         "size": f"{n_nodes}, {n_leaves}, depth {tree.depth:,}",
@@ -80,23 +75,21 @@ def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
         "tints": {card.colour: tint(card.colour) for card in shown.cards if card.colour},
         "notes": shown.notes,
         "row": shown.explanation and shown.explanation.lines,
-        "leavesAtFirst": LEAVES_AT_FIRST,
-        "nodes": [_node(card, card.part.nodes[0].index in opened) for card in shown.cards],
+        "nodes": [_node(shown, card) for card in shown.cards],
     }
 
 
-def _node(card: Card, is_open: bool) -> dict[str, Any]:
+def _node(shown: Outline, card: Card) -> dict[str, Any]:
     node = card.part.nodes[0]
     record = {
         "parent": card.part.parent,
-        "branch": card.branch,
+        "edge": shown.edge_text(card),
         "title": card.title,
         "facts": card.facts,
         "weight": float(f"{card.weight:.8g}"),
         "bar": [(colour, round(part, 3)) for colour, part in card.bar],
         "colour": card.colour,
         "reach": card.reach and wording.percent_text(card.reach),
-        "open": is_open and not node.is_leaf,
         "folded": card.folded,
     }
     if len(card.part.nodes) == 1:

@@ -1,6 +1,7 @@
 // Mouse, touch and keyboard, and the first view.
 
 const DRAG_PIXELS = 4; // a pointer that moves less than this has clicked
+const SMALL_TREE_LEAVES = 20; // such a tree opens whole, even if its text is then a little small
 const pointers = new Map();
 let travel = 0;
 let matches = [], matchAt = 0;
@@ -39,9 +40,10 @@ function showMatch(at) {
 }
 
 function reset() {
-  foldAsAtFirst();
-  layOut();
   select(null);
+  const isSmall = root.nLeaves <= SMALL_TREE_LEAVES;
+  if (isSmall) unfoldAll();
+  if (!isSmall || fittingZoom() < LEAST_FIRST_ZOOM) foldToFit(() => fittingZoom() >= READABLE_ZOOM);
   fitReadably();
 }
 
@@ -117,7 +119,6 @@ byId("next").onclick = () => showMatch(matchAt + 1);
 byId("previous").onclick = () => showMatch(matchAt - 1);
 byId("unfold").onclick = () => {
   unfoldAll();
-  layOut();
   fit();
 };
 byId("reset").onclick = reset;
@@ -126,10 +127,11 @@ byId("zoom-in").onclick = () => zoomBy(1.4);
 byId("zoom-out").onclick = () => zoomBy(1 / 1.4);
 
 showSummary();
+layOut();
 reset();
 let hadRoom = stage.clientHeight > 0; // a notebook may build its frames out of sight
 new ResizeObserver(() => {
   if (hadRoom) render();
-  else fitReadably();
+  else reset();
   hadRoom ||= stage.clientHeight > 0;
 }).observe(stage);

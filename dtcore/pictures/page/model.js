@@ -7,6 +7,7 @@ const nodes = data.nodes; // depth first
 const root = nodes[0];
 
 const CARD_HEIGHT = 44, ROW = 52, GUTTER = 52, STEM = 6, TOGGLE_ROOM = 90;
+const MAX_TRIES = 60; // more nodes than a window holds
 const MIN_CARD = 84, MAX_CARD = 230, MAX_LABEL = 260; // longer text is cut short, and whole in the details
 
 for (const node of nodes) {
@@ -14,9 +15,7 @@ for (const node of nodes) {
   node.children = [];
   node.depth = node.parent ? node.parent.depth + 1 : 0;
   node.parent?.children.push(node);
-  node.openAtFirst = Boolean(node.open);
   node.nLeaves = 0;
-  node.edge = node.reach && node.reach !== "100%" ? `${node.branch} [${node.reach} of the row]` : node.branch;
 }
 for (const node of [...nodes].reverse()) {
   node.nLeaves ||= 1;
@@ -44,20 +43,44 @@ function measure(node) {
   node.labelWidth = node.edge ? Math.min(textWidth(node.edge, "12px") + 16, MAX_LABEL) : 0;
 }
 
-// Each tip of the tree has a row of its own, each depth a column, and a parent is centred on its children.
+// Stacks a node's subtrees as closely as their outlines allow, and centres the node on its children.
+// An outline lists how far a subtree reaches at each depth, deepest first, to which its `shift` is added.
+function stack(node) {
+  let all = { tops: [], bottoms: [], shift: 0 };
+  for (const child of node.open ? node.children : []) {
+    const next = child.outline, shared = Math.min(all.tops.length, next.tops.length);
+    child.offset = shared ? -Infinity : 0;
+    for (let up = 1; up <= shared; up++) {
+      child.offset = Math.max(child.offset, all.bottoms.at(-up) + all.shift + ROW - next.tops.at(-up) - next.shift);
+    }
+    next.shift += child.offset;
+    const [deeper, other, side] = next.tops.length > shared ? [next, all, "tops"] : [all, next, "bottoms"];
+    for (let up = 1; up <= shared; up++) {
+      deeper[side][deeper[side].length - up] = other[side].at(-up) + other.shift - deeper.shift;
+    }
+    all = deeper;
+  }
+  if (node.open) {
+    const middle = node.children.at(-1).offset / 2;
+    for (const child of node.children) child.offset -= middle;
+    all.shift -= middle;
+  }
+  all.tops.push(-all.shift);
+  all.bottoms.push(-all.shift);
+  node.outline = all;
+}
+
+// Each depth has a column of its own, and edges bend only in the gutters between columns.
 function layOut() {
   const columns = [];
-  let nRows = 0;
   world.shown = [];
   for (const node of nodes) {
     node.isShown = !node.parent || (node.parent.isShown && Boolean(node.parent.open));
     if (!node.isShown) continue;
     if (!node.width) measure(node);
-    if (!node.open) node.y = ROW * (nRows++ + 0.5);
-    const column = (columns[node.depth] ??= { label: 0, card: 0 });
-    column.label = Math.max(column.label, node.labelWidth);
-    column.card = Math.max(column.card, node.width);
-    node.column = column;
+    node.column = columns[node.depth] ??= { label: 0, card: 0 };
+    node.column.label = Math.max(node.column.label, node.labelWidth);
+    node.column.card = Math.max(node.column.card, node.width);
     world.shown.push(node);
   }
   let x = -GUTTER;
@@ -66,28 +89,42 @@ function layOut() {
     column.x = column.start + column.label + STEM;
     x = column.x + column.card;
   }
-  for (const node of [...world.shown].reverse()) {
+  [...world.shown].reverse().forEach(stack);
+  const { tops, bottoms, shift } = root.outline;
+  const top = tops.reduce((a, b) => Math.min(a, b)), bottom = bottoms.reduce((a, b) => Math.max(a, b));
+  for (const node of world.shown) {
     node.x = node.column.x;
-    if (node.open) node.y = (node.children[0].y + node.children.at(-1).y) / 2;
+    node.y = node.parent ? node.parent.y + node.offset : ROW / 2 - top - shift;
   }
-  world.width = x + TOGGLE_ROOM;
-  world.height = nRows * ROW;
+  world.width = x + TOGGLE_ROOM / 2;
+  world.height = bottom - top + ROW;
 }
 
 function reveal(node) {
   for (let above = node.parent; above; above = above.parent) above.open = true;
 }
 
-// With a marked row, its paths are open and nothing else is.
-function foldAsAtFirst() {
-  for (const node of nodes) {
-    const isSmall = root.nLeaves <= data.leavesAtFirst;
-    node.open = data.row && !isSmall ? node.children.some((child) => child.reach) : node.openAtFirst;
+// Opens the root and the marked row's paths, and then the heaviest nodes for as long as the tree fits.
+function foldToFit(fits) {
+  for (const node of nodes) node.open = node.children.some((child) => child.reach || node === root);
+  layOut();
+  const tried = new Set();
+  while (tried.size < MAX_TRIES) {
+    const closed = world.shown.filter((node) => node.children.length && !node.open && !tried.has(node));
+    if (!closed.length || !fits()) return;
+    const heaviest = closed.reduce((a, b) => (b.weight > a.weight ? b : a));
+    tried.add(heaviest);
+    heaviest.open = true;
+    layOut();
+    if (fits()) continue;
+    heaviest.open = false;
+    layOut();
   }
 }
 
 function unfoldAll() {
   for (const node of nodes) node.open = node.children.length > 0;
+  layOut();
 }
 
 // Heaviest first. A test matches as it is drawn and as it is typed, with either sign for "at most".
@@ -96,8 +133,9 @@ function search(query) {
   const wanted = plain(query);
   const index = /^#\d+$/.test(wanted) ? Number(wanted.slice(1)) : -1;
   for (const node of nodes) {
-    node.words ??= [node.condition ?? "", node.children.length ? "" : node.title].map(plain).join("\n");
-    node.isMatch = wanted !== "" && (node.index === index || node.words.includes(wanted));
+    node.words ??= [node.condition ?? "", node.children.length ? "" : node.title].map(plain);
+    [node.isBranchMatch, node.isTitleMatch] = node.words.map((text) => wanted !== "" && text.includes(wanted));
+    node.isMatch = node.isBranchMatch || node.isTitleMatch || node.index === index;
   }
   return nodes.filter((node) => node.isMatch).sort((a, b) => b.weight - a.weight);
 }

@@ -11,11 +11,21 @@ function legendKey([text, colours]) {
   return element("span", "key", swatch, text);
 }
 
+function explanation() {
+  const lines = element("div", "steps");
+  for (const text of data.row) {
+    const [indent] = text.match(/^(\|   )*/), line = element("p", "", text.slice(indent.length));
+    line.style.marginLeft = `${Math.min(3 * indent.length, 120)}px`;
+    lines.append(line);
+  }
+  return lines;
+}
+
 function showSummary() {
   byId("size").textContent = data.size;
   byId("legend").append(element("b", "", data.target), ...data.legend.map(legendKey));
   byId("notes").textContent = data.notes.join(" ");
-  if (data.row) byId("row").append(element("h2", "", "The marked row"), element("pre", "", data.row.join("\n")));
+  if (data.row) byId("row").append(element("h2", "", "The marked row"), explanation());
   byId("row").hidden = !data.row;
 }
 
@@ -37,7 +47,7 @@ function classTable(node) {
 function details(node) {
   const steps = [];
   for (let at = node; at.parent && steps.length < STEPS_IN_DETAILS; at = at.parent) {
-    steps.unshift(at.condition ?? at.branch);
+    steps.unshift(at.condition ?? at.edge);
   }
   const facts = [
     node.children.length && `Tests ${node.title}, with ${amount(node.nLeaves)} leaves beneath`,
@@ -48,7 +58,7 @@ function details(node) {
     node.reach && `${node.reach} of the marked row comes here`,
   ];
   return [
-    element("h2", "", "index" in node ? `Node #${node.index}` : node.branch),
+    element("h2", "", "index" in node ? `Node #${node.index}` : node.edge),
     ...facts.filter(Boolean).map((text) => element("p", "", text)),
     ...(node.counts ? classTable(node) : []),
     ...listing("Tests passed", steps, node.depth - steps.length + 1),

@@ -1,10 +1,17 @@
 // Draws what is in the window and nothing else, so the size of the tree hardly matters.
 
 const stage = byId("stage"), canvas = byId("edges"), layer = byId("cards");
-const camera = { x: 0, y: 0, zoom: 1 }; // a point of the world is at (x, y) + zoom * point
+// A point of the world is at (x + zoomX * its x, y + zoom * its y). From afar, a tall tree keeps its width.
+const camera = {
+  x: 0, y: 0, zoom: 1,
+  get zoomX() {
+    return Math.max(this.zoom, Math.min(TEXT_ZOOM, room(stage.clientWidth) / world.width));
+  },
+};
+const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
 const MAX_ZOOM = 3, MARGIN = 20;
 const TEXT_ZOOM = 0.3; // further out, cards are plain blocks
-const READABLE_ZOOM = 0.7;
+const READABLE_ZOOM = 0.75, LEAST_FIRST_ZOOM = 0.5;
 const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 const [INK, LINE, MUTED, ACCENT] = ["--ink", "--line", "--muted", "--accent"].map(cssColour);
 
@@ -53,7 +60,8 @@ function updateCard(made, node, left, top) {
   Object.assign(made.style, { left: `${node.x - left}px`, top: `${node.y - CARD_HEIGHT / 2 - top}px` });
   made.classList.toggle("folded", Boolean(made.toggle) && !node.open);
   made.classList.toggle("reached", Boolean(node.reach));
-  made.classList.toggle("match", Boolean(node.isMatch));
+  made.classList.toggle("branch-match", Boolean(node.isBranchMatch));
+  made.classList.toggle("title-match", Boolean(node.isTitleMatch));
   made.classList.toggle("selected", node === selected);
   if (node.children.length) {
     const text = node.open ? "\u2212" : `+${node.nLeaves.toLocaleString("en")}`;
@@ -64,7 +72,8 @@ function updateCard(made, node, left, top) {
 }
 
 function drawEdges(pen, children) {
-  const x = (at) => camera.x + camera.zoom * at, y = (at) => camera.y + camera.zoom * at;
+  const { zoomX } = camera;
+  const x = (at) => camera.x + zoomX * at, y = (at) => camera.y + camera.zoom * at;
   for (const node of children) {
     const from = node.parent, end = node.column.start, start = end - GUTTER, middle = end - GUTTER / 2;
     const width = camera.zoom * (1 + (7 * node.weight) / (root.weight || 1));
@@ -80,19 +89,19 @@ function drawEdges(pen, children) {
 }
 
 function drawBlocks(pen, blocks) {
-  const { x, y, zoom } = camera;
+  const { x, y, zoom, zoomX } = camera;
   for (const node of blocks) {
     const isMarked = node.isMatch || node === selected, least = isMarked ? 5 : 1.5;
     pen.fillStyle = isMarked ? ACCENT : (node.colour ?? MUTED);
-    const width = Math.max(zoom * node.width, least), height = Math.max(zoom * CARD_HEIGHT, least);
-    pen.fillRect(x + zoom * node.x, y + zoom * node.y - height / 2, width, height);
+    const width = Math.max(zoomX * node.width, least), height = Math.max(zoom * CARD_HEIGHT, least);
+    pen.fillRect(x + zoomX * node.x, y + zoom * node.y - height / 2, width, height);
   }
 }
 
 function render() {
   isRenderDue = false;
   const { clientWidth: width, clientHeight: height } = stage;
-  const left = -camera.x / camera.zoom, right = left + width / camera.zoom;
+  const left = -camera.x / camera.zoomX, right = left + width / camera.zoomX;
   const top = -camera.y / camera.zoom, bottom = top + height / camera.zoom;
   const meets = (x0, x1, y0, y1) =>
     x1 + TOGGLE_ROOM > left && x0 < right && Math.max(y0, y1) + ROW > top && Math.min(y0, y1) - ROW < bottom;
@@ -124,13 +133,12 @@ function renderSoon() {
 }
 
 function fittingZoom() {
-  const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
   return Math.min(room(stage.clientWidth) / world.width, room(stage.clientHeight) / world.height, 1.15);
 }
 
 function fit() {
   camera.zoom = fittingZoom();
-  camera.x = (stage.clientWidth - camera.zoom * world.width) / 2;
+  camera.x = (stage.clientWidth - camera.zoomX * world.width) / 2;
   camera.y = (stage.clientHeight - camera.zoom * world.height) / 2;
   render();
 }
@@ -138,16 +146,17 @@ function fit() {
 // All of the tree if it could then be read, and otherwise its root.
 function fitReadably() {
   fit();
-  if (camera.zoom >= 0.5) return;
+  if (camera.zoom >= LEAST_FIRST_ZOOM) return;
   Object.assign(camera, { zoom: READABLE_ZOOM, x: MARGIN, y: stage.clientHeight / 2 - READABLE_ZOOM * root.y });
   render();
 }
 
 function zoomBy(factor, x = stage.clientWidth / 2, y = stage.clientHeight / 2) {
   const zoom = Math.min(Math.max(camera.zoom * factor, Math.min(fittingZoom(), TEXT_ZOOM, camera.zoom)), MAX_ZOOM);
-  camera.x = x - ((x - camera.x) * zoom) / camera.zoom;
+  const before = camera.zoomX;
   camera.y = y - ((y - camera.y) * zoom) / camera.zoom;
   camera.zoom = zoom;
+  camera.x = x - ((x - camera.x) * camera.zoomX) / before;
   renderSoon();
 }
 
