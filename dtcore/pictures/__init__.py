@@ -2,6 +2,6 @@
 
 from dtcore.pictures.dot import to_dot
 from dtcore.pictures.page import notebook_html, to_html
-from dtcore.pictures.plots import plot
+from dtcore.pictures.plots import plot, plot_comparison, plot_pruning_path
 
-__all__ = ["notebook_html", "plot", "to_dot", "to_html"]
+__all__ = ["notebook_html", "plot", "plot_comparison", "plot_pruning_path", "to_dot", "to_html"]

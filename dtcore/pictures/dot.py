@@ -25,7 +25,10 @@ def to_dot(
     row: Any = None,
     orientation: Orientation = "down",
 ) -> str:
-    """The DOT source, also written to `path` if there is one. The options are `plot`'s, but nothing folds unasked."""
+    """The DOT source, also written to `path` if there is one.
+
+    The options are `plot`'s, but nothing folds unasked.
+    """
     check_orientation(orientation)
     shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row)
     lines = [
@@ -40,10 +43,9 @@ def to_dot(
         name = card.part.nodes[0].index
         lines.append(f"  {name} [{_node(card)}];")
         if card.part.parent is not None:
-            lines.append(
-                f"  {shown.cards[card.part.parent].part.nodes[0].index} -> {name} [label=< {_text(shown.edge_text(card))} >, "
-                f'color="{INK if card.reach else LINE}", penwidth={shown.thickness(card):.1f}];'
-            )
+            above = shown.cards[card.part.parent].part.nodes[0].index
+            pen = f'color="{INK if card.reach else LINE}", penwidth={shown.thickness(card):.1f}'
+            lines.append(f"  {above} -> {name} [label=< {_text(shown.edge_text(card))} >, {pen}];")
     source = "\n".join([*lines, "}", ""])
     if path is not None:
         with atomic_write(path) as file:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import numbers
 import os
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,7 +13,6 @@ from matplotlib.figure import Figure
 
 from dtcore.atomic import atomic_write
 from dtcore.errors import DataTypeError, ExportError, suggest
-from dtcore.pictures.colours import PAPER
 
 Destination = str | os.PathLike[str] | BinaryIO
 
@@ -36,7 +36,7 @@ class Picture(Figure):
 
 def new_figure(width: float, height: float, layout: Any = "none") -> Figure:
     """The size is in inches."""
-    figure = Picture(figsize=(width, height), facecolor=PAPER, layout=layout)
+    figure = Picture(figsize=(width, height), layout=layout)
     FigureCanvasAgg(figure)
     return figure
 
@@ -45,7 +45,7 @@ def check_output(path: Destination | None, ax: Axes | None, format: str | None, 
     """Refuse bad options before anything is drawn. Returns the format to save in."""
     if ax is not None and not isinstance(ax, Axes):
         raise DataTypeError(f"ax is one matplotlib Axes, not {type(ax).__name__}.")
-    if dpi is not None and not (isinstance(dpi, int | float) and dpi >= 10):
+    if dpi is not None and not (isinstance(dpi, numbers.Real) and 10 <= float(dpi) < math.inf):
         raise ExportError(f"dpi is a number of at least 10, not {dpi!r}.")
     if isinstance(path, str | os.PathLike):
         format = format or Path(path).suffix[1:]

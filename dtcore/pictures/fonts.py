@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties
-from matplotlib.ft2font import FT2Font, StyleFlags
+from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
 PREFERRED = ("CJK SC", "Sans SC", "PingFang SC", "YaHei", "Hiragino Sans GB", "Hei", "CJK", "DejaVu Sans")
@@ -62,7 +62,7 @@ def _advice(lacking: set[str]) -> str:
         ("Noto Sans CJK", "fonts-noto-cjk") if is_cjk else ("a font that has them", "fonts-noto-core")
     )
     return (
-        f"No installed font can draw {''.join(sorted(lacking)[:8])!r}, so such characters are shown as escapes. "
+        f"No installed font can draw {''.join(sorted(lacking)[:8])!r}, so escapes are drawn instead. "
         f"Install {font} (on Debian or Ubuntu: apt install {package}), or use to_html."
     )
 
@@ -74,12 +74,12 @@ def _covered(face: Face, characters: set[str]) -> set[str]:
 
 def _face(path: str) -> Face:
     font = font_manager.get_font(path)
-    return Face(path, font.family_name, StyleFlags.BOLD in font.style_flags)
+    return Face(path, font.family_name, "Bold" in font.style_name)
 
 
 @cache
 def _installed() -> list[Face]:
-    """The system's upright outline fonts, best first. matplotlib's own list misses those installed after it."""
+    """The system's outline fonts, best first. matplotlib's cached list misses any installed later."""
     ranked = []
     for file in [*font_manager.findSystemFonts(), font_manager.findfont("DejaVu Sans")]:
         with contextlib.suppress(OSError, RuntimeError):  # not a font that FreeType reads

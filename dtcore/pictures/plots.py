@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dtcore.errors import import_extra
+from dtcore.errors import ExportError, import_extra
 from dtcore.export.wording import visible
 from dtcore.limits import check_limit
 from dtcore.pictures.layout import Orientation, check_orientation
@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from dtcore.comparing.result import Comparison
     from dtcore.pictures.figures import Destination
 
 MAX_CARDS = 10_000
-"""A plot of this many is tens of metres long, and takes a minute or more to draw."""
+"""A plot of this many is tens of metres long."""
 
 
 def plot(
@@ -38,7 +39,7 @@ def plot(
     `path` is a file name, whose suffix gives the format, or a binary file, with `format` ("png" by default).
     The lightest subtrees are folded until `max_leaves` cards end the tree; None shows all.
     `max_depth` folds what lies deeper, and `root` is the node, or its index, to start from.
-    `row` is one row whose path to mark. `orientation` is "down" or "right"; by default, the one that fits best.
+    `row` is a row whose path to mark. `orientation` is "down" or "right"; by default, whichever fits best.
     """
     import_extra("matplotlib", "plot")
     from dtcore.pictures import drawing, figures
@@ -46,7 +47,60 @@ def plot(
     format = figures.check_output(path, ax, format, dpi)
     if orientation is not None:
         check_orientation(orientation)
+    if max_leaves is None and max_depth is None and root == 0:
+        _check_size(tree.n_nodes)
     shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row)
-    check_limit(len(shown.cards), MAX_CARDS, "nodes to plot", "Lower max_leaves, or use to_html.")
+    _check_size(len(shown.cards))
     ax = drawing.draw(shown, ax, orientation, None if title is None else visible(str(title)))
     return figures.finish(ax, path, format, dpi)
+
+
+def _check_size(n_cards: int) -> None:
+    check_limit(n_cards, MAX_CARDS, "nodes to plot", "Lower max_leaves, or use to_html.")
+
+
+def plot_comparison(
+    comparison: "Comparison",
+    path: "Destination | None" = None,
+    *,
+    ax: "Axes | None" = None,
+    metric: str | None = None,
+    data: str | None = None,
+    format: str | None = None,
+    dpi: float | None = None,
+) -> "Figure":
+    """Draw each contestant's score against its number of leaves. The output options are `plot`'s.
+
+    `metric` is the comparison's first by default, and `data` chooses one data set. A few sets get a panel
+    each. Many, or several in a given `ax`, are averaged over those on which every contestant has a score.
+    """
+    import_extra("matplotlib", "plot")
+    from dtcore.pictures import charts, figures
+
+    format = figures.check_output(path, ax, format, dpi)
+    return figures.finish(charts.draw_comparison(comparison, ax, metric, data), path, format, dpi)
+
+
+def plot_pruning_path(
+    pruning_path: Any,
+    path: "Destination | None" = None,
+    *,
+    ax: "Axes | None" = None,
+    format: str | None = None,
+    dpi: float | None = None,
+) -> "Figure":
+    """Draw the costs of the nested subtrees in `tree.notes["pruning_path"]`, and mark the one that was kept.
+
+    It takes the path or its tree. The output options are `plot`'s.
+    """
+    import_extra("matplotlib", "plot")
+    from dtcore.pictures import charts, figures
+
+    format = figures.check_output(path, ax, format, dpi)
+    if isinstance(pruning_path, Tree):
+        pruning_path = pruning_path.notes.get("pruning_path")
+    if pruning_path is None:
+        raise ExportError(
+            "There is no pruning path. A fit with cost_complexity leaves one, which is not saved."
+        )
+    return figures.finish(charts.draw_pruning_path(pruning_path, ax), path, format, dpi)

@@ -22,7 +22,7 @@ _EDGE_CODES = [Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, 
 
 
 class Sheet(Artist):
-    """It draws nothing itself. Just before the Axes' other artists are drawn, it scales their type and lines."""
+    """It draws nothing itself, but scales the Axes' type and lines just before they are drawn."""
 
     def __init__(self, ax: Axes, fonts: Fonts, frame: Box) -> None:
         super().__init__()

@@ -81,7 +81,7 @@ def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
 
 def _node(shown: Outline, card: Card) -> dict[str, Any]:
     node = card.part.nodes[0]
-    record = {
+    record: dict[str, Any] = {
         "parent": card.part.parent,
         "edge": shown.edge_text(card),
         "title": card.title,
