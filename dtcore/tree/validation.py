@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 SUM_TOLERANCE = 1e-4
 """How far shares or probabilities may sum from 1. C4.5 drops each share below 1e-6, and there may be many."""
 
+MAX_COUNT = 1e300
+"""Leaves room to add counts up without overflow."""
+
 
 def _require(holds: Bools, fault: str, nodes: Ints | None = None) -> None:
     if not holds.all():
@@ -64,7 +67,9 @@ def check_structure(structure: Structure, columns: Sequence[Column]) -> None:
     _require((shares[1:] >= 0) & (shares[1:] <= 1 + SUM_TOLERANCE), "has a share outside 0 to 1", parents[1:])
     totals = np.bincount(parents[1:], shares[1:], size)
     _require((totals == 0) | (abs(totals - 1) <= SUM_TOLERANCE), "has shares that sum to neither 0 nor 1")
-    _require(np.isfinite(structure.counts) & (structure.counts >= 0), "has a negative or infinite count")
+    _require(
+        (structure.counts >= 0) & (structure.counts <= MAX_COUNT), "has a count that is negative or too large"
+    )
     _require(np.isfinite(structure.moments[:, :1]), "has a mean that is not a finite number")
     _require(~np.isnan(structure.moments[:, 1:]), "has a variance that is not a number")
 

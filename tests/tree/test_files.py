@@ -101,6 +101,7 @@ def test_a_file_cut_short_anywhere_is_refused():
         ('"n_surrogates":[0', '"n_surrogates":[2147483647', "2147483647 are needed"),
         ('"n_values":[3', '"n_values":[99999999999', "damaged"),
         ('"column":[0', '"column":[0.5', "integers"),
+        ("[5.0,9.0]", "[5.0,1e308]", "too large"),
         ('"labels":[1', '"labels":[2', "class that does not exist"),
         ("[0.6,0.4]", "[0.6,0.6]", "do not sum to 1"),
         ("[0.6,0.4]", '[0.6,"0.4"]', "must hold numbers"),
