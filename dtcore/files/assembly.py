@@ -80,14 +80,14 @@ def _without(values: Values, texts: tuple[str, ...]) -> Values:
 def _without_empty_columns(grid: Grid, options: Options) -> Grid:
     """Drop those that have neither a name nor a value."""
     header, width = grid.header, len(grid.columns)
-    empty = [
-        isinstance(values, Coded) and not values.categories and not (header and header[position])
+    kept = [
+        position
         for position, values in enumerate(grid.columns)
+        if not isinstance(values, Coded) or values.categories or (header and header[position])
     ]
-    kept = [position for position in range(width) if not empty[position]]
-    expected = len(options.names or (() if header else options.like) or ())
-    if expected and (options.like or len(kept) != expected):
-        # Position is all that tells these columns apart, and in a short file any may be empty.
+    if not header:
+        # Position is all that tells these columns apart, and another file may fill any of them.
+        expected = len(options.names or options.like or ())
         kept = list(range(max(kept[-1] + 1 if kept else 0, min(expected, width))))
     return attrs.evolve(
         grid, header=header and [header[p] for p in kept], columns=[grid.columns[p] for p in kept]

@@ -21,7 +21,7 @@ from dtcore.files.dates import ISO_DAY
 from dtcore.files.dialect import records
 from dtcore.files.grid import Grid, Parsed, text_column
 from dtcore.files.options import Options
-from dtcore.files.source import File, lines
+from dtcore.files.source import File, lines, text_start
 
 _SCAN_BYTES = 2**18
 """Bytes are searched in pieces that stay in the processor's cache."""
@@ -67,11 +67,15 @@ def read_bulk(
     limits.check_limit(frame.height, limits.MAX_ROWS, "rows")
 
     kept = None
-    if _blank(frame[:, -1:]).any():
-        # polars fills a short row with nulls, and says nothing.
+    if n_open_ended := _blank(frame[:, -1:]).sum():
+        # polars fills a short row with nulls and says nothing, so count the separators that rows lack.
         empty = _blank(frame)
         lacking = frame.height * (frame.width - 1) - _count_separators(file, start, frame, separator)
-        if lacking != empty.sum() * (frame.width - 1) and (lacking or nulls):
+        n_blank_lines = empty.sum() if empty.sum() == n_open_ended else _blank_lines_at_end(file)
+        # A row that holds only texts for missing looks empty too, but must be kept.
+        if lacking not in (0, n_blank_lines * (frame.width - 1)) or (
+            nulls and (frame.width == 1 or lacking != empty.sum() * (frame.width - 1))
+        ):
             return None
         if empty.any():
             frame, kept = frame.filter(~empty), np.flatnonzero(~empty.to_numpy())
@@ -92,7 +96,7 @@ def read_bulk(
 
 def _start_of_rows(file: File, separator: str, skip: int) -> int | None:
     """The first row's offset. None where polars would split lines or cells otherwise than `records`."""
-    data, start = file.data, 0
+    data, start = file.data, text_start(file)
     for _ in range(skip):
         start = data.find(b"\n", start) + 1
     if not separator.isascii() or (skip and not start) or re.search(rb"\r[^\n]", data[: start + _SCAN_BYTES]):
@@ -132,6 +136,11 @@ def _blank(frame: pl.DataFrame) -> pl.Series:
         for name, dtype in frame.schema.items()
     )
     return frame.select(pl.all_horizontal(tests)).to_series()
+
+
+def _blank_lines_at_end(file: File) -> int:
+    tail = file.data[-_SCAN_BYTES:]
+    return max(tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1, 0)
 
 
 def _pieces(data: bytes | mmap.mmap, start: int, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:

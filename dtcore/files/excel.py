@@ -1,13 +1,17 @@
 """A sheet of an Excel or OpenDocument workbook, by fastexcel."""
 
 import io
+import re
 import zipfile
+import zlib
+from functools import reduce
 from typing import Any
 
 import fastexcel
 import numpy as np
 import polars as pl
 
+from dtcore import limits
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.values import Coded
 from dtcore.errors import DataError, suggest
@@ -16,6 +20,10 @@ from dtcore.files.header import SAMPLE_ROWS, find_start
 from dtcore.files.options import SHEET, Options
 from dtcore.files.source import File, check_unpacked
 
+MAX_SHEET_CELLS = 500_000_000
+"""Each takes 32 bytes while it is read. A sheet's million rows may be nearly 500 columns wide."""
+_LAST_CELL = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})"')
+_SHEET_HEAD_BYTES = 4096
 _SMALLER = 10
 """A sheet with this many times fewer cells than the largest is not the table."""
 _DAY_ZERO = "1899-12-31 "
@@ -26,12 +34,11 @@ def read_excel(file: File, options: Options, notes: list[str]) -> Grid:
     data = file.data[:]
     try:
         if data.startswith(b"PK"):
-            entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            check_unpacked(sum(entry.file_size for entry in entries), len(data))
+            _check_size(data)
         book = fastexcel.read_excel(data)
         name = _choose_sheet(book, options, notes)
         columns = _read_sheet(book, name)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         cause = str(error).splitlines()[0]
         raise DataError(
             f"It is not a workbook that can be read ({cause}). Save it again, with no password."
@@ -50,6 +57,21 @@ def read_excel(file: File, options: Options, notes: list[str]) -> Grid:
         [column.take(rows) for column in columns],
         lambda row: f"Row {rows[row] + 1} of sheet {name!r}",
     )
+
+
+def _check_size(data: bytes) -> None:
+    """A sheet is read as a full rectangle, so one cell in its far corner would take all memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_unpacked(sum(entry.file_size for entry in archive.infolist()), len(data))
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                corner = _LAST_CELL.search(part.read(_SHEET_HEAD_BYTES))
+            if corner:
+                width = reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, corner[1], 0)
+                advice = (
+                    f"Delete what lies beyond the table, up to cell {corner[1].decode()}{int(corner[2])}."
+                )
+                limits.check_limit(width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet", advice)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: Options, notes: list[str]) -> str:

@@ -26,7 +26,7 @@ def find_start(rows: Rows, options: Options, notes: list[str]) -> tuple[int, boo
     if start:
         title = " ".join(filter(None, rows[0]))[:40]
         above = f"{start} rows" if start > 1 else "a row"
-        notes.append(f"Skipped {above} above the header ({title!r}); {SKIP} overrides that.")
+        notes.append(f"Skipped {above} above the table ({title!r}); {SKIP} overrides that.")
     if options.header is not None:
         return start, options.header
     header = _is_header(rows[start:], options) is not False
@@ -38,7 +38,7 @@ def find_start(rows: Rows, options: Options, notes: list[str]) -> tuple[int, boo
 
 
 def _title_length(rows: Rows, options: Options) -> int:
-    """Rows are a title if a header that is fuller than each of them follows."""
+    """Rows are a title if a fuller header follows, or much fuller data that they are not like."""
     filled = [sum(map(bool, row)) for row in rows[:_MAX_TITLE_ROWS]]
     start = fullest = 0
     for index, count in enumerate(filled):
@@ -53,10 +53,16 @@ def _title_length(rows: Rows, options: Options) -> int:
             elif verdict and 2 * fullest > count and len(rows[start]) == len(rows[index]):
                 # Both rows could be the header, so a mere rare value is not enough.
                 verdict = not any(map(_is_measure, rows[index])) and not _shares_values(rows[index:])
+            elif not verdict and 2 * fullest < count and not start and not options.like:
+                verdict = not any(_could_be_data(row[0], rows[index:]) for row in rows[:index])
             if verdict:
                 start = index
         fullest = max(fullest, count)
     return start
+
+
+def _could_be_data(cell: str, below: Rows) -> bool:
+    return not cell or _is_measure(cell) or any(cell == row[0] for row in below)
 
 
 def _is_as_wide(row: Sequence[str], below: Rows) -> bool:

@@ -57,14 +57,16 @@ def infer(
     ]
     # One column that can be read in only one way settles the others.
     candidates = [column for column in found if isinstance(column, _Candidate)]
-    reader.mark = (
-        grid.decimal
-        or numbers.decimal_mark(column.readings for column in candidates if not column.dates)
-        or ("." if any(map(_has_fractions, grid.columns)) else None)
-    )
+    parsed_mark = (grid.decimal or ".") if any(map(_has_fractions, grid.columns)) else None
+    needed_mark = numbers.decimal_mark(column.readings for column in candidates if not column.dates)
+    reader.mark = "," if parsed_mark == "," else needed_mark or parsed_mark
+    if reader.mark == "," and not grid.decimal and any(isinstance(values, Parsed) for values in grid.columns):
+        # Decimal commas turned up below the parser's sample, so what it took for 1.234 may be 1234.
+        texts = [values.texts() if isinstance(values, Parsed) else values for values in grid.columns]
+        return infer(attrs.evolve(grid, columns=texts), names, models, options, notes)
     orders = {int(c.reads(1)) for c in candidates if c.dates and c.reads(0) != c.reads(1)}
     reader.order = orders.pop() if len(orders) == 1 else None
-    if grid.decimal == "," and options.decimal is None:
+    if parsed_mark == "," and options.decimal is None:
         notes.append(_DECIMAL_COMMA)
     return [reader.settle(column) if isinstance(column, _Candidate) else column for column in found]
 
@@ -87,7 +89,7 @@ class _Inference:
         if typed:
             return _as_typed(coded, model)
         if not model and numbers.are_codes(texts):
-            self.notes.append(f"Kept {name!r} as labels, since it has codes with leading zeros.")
+            self.notes.append(f"Kept {name!r} as labels like 007; without leading zeros it would be numbers.")
             return coded
         if self.options.decimal != "," and all(map(numbers.is_whole, texts)) and not (model and model.time):
             return self._measures(spread(map(float, texts), coded), False)

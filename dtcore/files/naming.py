@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dtcore.arrays import Floats
+from dtcore.data.kinds import spread
 from dtcore.data.matching import NO_MATCH
 from dtcore.data.table import Column, as_keys
 from dtcore.data.values import Measures, Values
 from dtcore.errors import DataError
 from dtcore.files.dates import read_date
-from dtcore.files.numbers import is_whole, read_number
+from dtcore.files.numbers import is_plain, read_number
 from dtcore.files.options import HEADER, KEEP_ROW_NUMBERS, NAMES, Options
 
 _ROW_NUMBER_NAMES = re.compile(
@@ -40,7 +41,7 @@ def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Optio
             and bool((np.diff(cells) == 1).all())
         )
     # A part of a table keeps its rows' numbers, with gaps and perhaps shuffled.
-    return bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all()) and not (cells % 1).any()
+    return bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all())
 
 
 def note_row_numbers(name: str | None, options: Options, notes: list[str]) -> None:
@@ -51,11 +52,14 @@ def note_row_numbers(name: str | None, options: Options, notes: list[str]) -> No
 
 def _whole_numbers(values: Values) -> Floats | None:
     if isinstance(values, Measures):
-        return None if values.time_kind() else values.floats()
-    texts = values.categories
-    if len(texts) < len(values) or not all(isinstance(text, str) and is_whole(text) for text in texts):
+        if values.time_kind():
+            return None
+        cells = values.floats()
+    elif len(values.categories) == len(values) and all(is_plain(str(text)) for text in values.categories):
+        cells = spread(map(float, values.categories), values)
+    else:
         return None
-    return np.array(list(map(float, texts)))[values.codes]
+    return cells if np.isfinite(cells).all() and (np.rint(cells) == cells).all() else None
 
 
 def given_names(names: Sequence[str], width: int) -> list[str]:
@@ -65,7 +69,7 @@ def given_names(names: Sequence[str], width: int) -> list[str]:
 
 
 def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple[int, dict[int, Column]]:
-    """For columns with no names: how many number the rows, and a model from `like` by position after those."""
+    """For unnamed columns: how many number the rows, and the models of `like` by position after those."""
     like = list(options.like or ())
     leads = [int(counted), 1 - counted] if options.row_numbers is None else [int(counted)]
     layouts = [

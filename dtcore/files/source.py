@@ -5,6 +5,8 @@ import mmap
 import os
 import re
 import sys
+import unicodedata
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +21,7 @@ from dtcore.files.options import ENCODING
 BUNDLED = ("fish", "weather", "lenses")
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**24
-_LINE_BLOCK_BYTES = 2**16
+_BLOCK_BYTES = 2**17
 MAPPED_BYTES = 2**22
 """A larger file is mapped, since copying it into memory takes half as long as parsing it."""
 FREELY_UNPACKED_BYTES = 2**28
@@ -67,24 +69,34 @@ def load(source: Any) -> File:
 
 
 def as_utf8(file: File, encoding: str | None, notes: list[str]) -> File:
-    """The file with its text in UTF-8."""
-    data = file.data
-    octets = np.frombuffer(data, np.int8)
-    # ASCII has nothing to decode, so most files are read without importing chardet.
-    if encoding is None and octets.min(initial=1) > 0:
+    """The file with its text in UTF-8, which may start with a byte-order mark."""
+    if encoding is None:
+        if not (telling := _beyond_ascii(file.data)):
+            return file
+        import chardet
+
+        encoding = chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        if encoding is None:
+            raise DataError(f"It is not text, an Excel workbook or Parquet. If it is text, give {ENCODING}.")
+        if not encoding.startswith(("utf", "ascii")):
+            notes.append(f"Read the text as {encoding}; {ENCODING} overrides that.")
+    if encoding in ("ascii", "utf-8", "utf-8-sig"):
         return file
-    return attrs.evolve(
-        file, data=_decode(data[:], encoding, notes).lstrip("\ufeff").encode(errors="replace")
-    )
+    return attrs.evolve(file, data=_decode(file.data, 0, len(file.data), encoding).encode(errors="replace"))
+
+
+def text_start(file: File) -> int:
+    return len(BOM_UTF8) if file.data[: len(BOM_UTF8)] == BOM_UTF8 else 0
 
 
 def lines(file: File) -> Iterator[str]:
     """The lines of a file in UTF-8, whichever way they end. Each but the last ends in LF."""
-    data, start = file.data, 0
+    data, start = file.data, text_start(file)
     while start < len(data):
-        end = data.find(b"\n", start + _LINE_BLOCK_BYTES) + 1 or len(data)
+        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
         # DOS ended its files with Ctrl-Z.
-        yield from io.StringIO(data[start:end].decode().removesuffix("\x1a"), newline=None)
+        text = _decode(data, start, end, "utf-8").removesuffix("\x1a")
+        yield from io.StringIO(unicodedata.normalize("NFC", text), newline=None)
         start = end
 
 
@@ -96,22 +108,23 @@ def check_unpacked(size: int, packed_size: int) -> None:
     )
 
 
-def _decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
-    if encoding is None:
-        import chardet
+def _beyond_ascii(data: bytes | mmap.mmap) -> bytes:
+    """The part for chardet to look at: from the first block that is not ASCII. Most files have none."""
+    octets = np.frombuffer(data, np.int8)
+    for start in range(0, len(data), _BLOCK_BYTES):
+        if octets[start : start + _BLOCK_BYTES].min() <= 0:
+            return data[start : start + _CHUNK_BYTES]
+    return b""
 
-        found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS, compat_names=False)
-        if (encoding := found["encoding"]) is None:
-            raise DataError(f"It is not text, an Excel workbook or Parquet. If it is text, give {ENCODING}.")
-        if not encoding.startswith(("utf", "ascii")):
-            notes.append(f"Read the text as {encoding}; {ENCODING} overrides that.")
+
+def _decode(data: bytes | mmap.mmap, start: int, end: int, encoding: str) -> str:
     try:
-        return data.decode(encoding)
+        return data[start:end].decode(encoding)
     except LookupError:
         raise DataError(f"There is no text encoding {encoding!r}. Try utf-8, gbk, big5 or cp1252.") from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DataError(f"Line {line} is not {encoding} text. Give the right {ENCODING}.") from None
+        line = data[: start + getattr(error, "start", 0)].count(b"\n") + 1
+        raise DataError(f"Line {line} is not {encoding} text. Correct it, or give {ENCODING}.") from None
 
 
 def _locate(name: str) -> Path:

@@ -62,6 +62,10 @@ def test_rows_that_differ_from_the_names(pair):
     assert read_table(path, format="csv").shape == (2, 2)
 
 
+def test_accents_match_however_they_are_stored(pair):
+    assert read_table(pair("a, b.\nc: u\u0308, o.\n", "ü,a\n")).to_rows() == [["ü", "a"]]
+
+
 def test_names_alone(read):
     with pytest.raises(DataError, match=r"ending in \.data"):
         read(NAMES, "t.names")

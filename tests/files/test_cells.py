@@ -4,7 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dtcore.errors import DataError
@@ -143,6 +143,9 @@ CELLS = st.sampled_from(
     rows=st.lists(st.lists(CELLS, min_size=3, max_size=3) | st.lists(CELLS, max_size=4), max_size=3),
     end=st.sampled_from(["\n", "\r\n"]),
 )
+@example(first=["1", "1", "1"], rows=[["1", "1.234", '"1,5"']], end="\n")
+@example(first=["1", "1", '"0,5"'], rows=[["1", "1", "x"], ["1", "1.234", "x"]], end="\n")
+@example(first=["1", "1", "1"], rows=[["", "", ""], ["1"]], end="\n")
 def test_size_changes_nothing(first, rows, end):
     text = end.join(map(",".join, [["a", "b", "c"], *[first] * 200, *rows])) + end
 

@@ -60,6 +60,11 @@ def test_a_column_of_the_tree_is_never_taken_for_row_numbers(read):
     assert read("id,a,b\n1,1,x\n2,1,x\n3,1,x\n", like=columns)["id"] == [1, 2, 3]
 
 
+def test_a_column_that_was_empty_keeps_its_place(read):
+    columns = prepare(read("5,,7,x\n1,,3,y\n"), -1, task="classification").table.columns
+    assert encode(read("4,5,6", like=columns), columns).cells.tolist() == [[4, 5, 6]]
+
+
 def test_a_target_that_came_first(read):
     learned = prepare(read("p,1.5,x\ne,2,y\np,3,y\n"), 0, task="classification")
     columns = learned.table.columns

@@ -85,6 +85,7 @@ def test_what_is_no_file(tmp_path):
         (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "damaged gzip"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "not text"),
         (b"a\n\xe9\n", {"encoding": "utf-8"}, "Line 2 is not utf-8"),
+        ("é\n".encode() * 100_000 + b"\xe9\n", {}, "Line 100001 is not utf-8"),
         (b"a\n", {"encoding": "klingon"}, "no text encoding"),
         (b"a\n", {"separator": ";;"}, "one character"),
         (b"a\n", {"decimal": ";"}, "decimal must be"),
@@ -92,6 +93,7 @@ def test_what_is_no_file(tmp_path):
         (b"a,b\n1,2\n", {"names": ["x"]}, "1 names, but there are 2"),
         (b"size,b\n1,2\n", {"categorical": ["sise"]}, "Did you mean 'size'"),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_bad_bytes_and_options(read, content, options, message):
     with pytest.raises(DataError, match=message):
@@ -102,7 +104,7 @@ def test_a_bomb_is_refused_long_before_it_is_unpacked(read, monkeypatch):
     monkeypatch.setattr(source, "FREELY_UNPACKED_BYTES", 2**20)
     # It holds 419 million bytes.
     with pytest.raises(
-        DataError, match="There are [0-9]{2},[0-9]{3},[0-9]{3} bytes or more once it is unpacked"
+        DataError, match=r"There are [0-9]{2},[0-9]{3},[0-9]{3} bytes or more once it is unpacked"
     ):
         read(gzip.compress(b"0" * 2**22) * 100)
 

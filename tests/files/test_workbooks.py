@@ -57,6 +57,16 @@ def test_a_workbook_that_unpacks_too_far(read, monkeypatch):
         read(workbook(s=ROWS))
 
 
+def test_a_cell_in_the_far_corner(read):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "a")
+        sheet.write("XFD1048576", "b")
+    with pytest.raises(DataError, match=r"17,179,869,184 cells .* up to cell XFD1048576"):
+        read(stream.getvalue())
+
+
 def test_parquet_keeps_its_types_and_not_the_index_of_pandas(read):
     data = pd.DataFrame(ROWS[1:], columns=ROWS[0], index=[5, 9, 2]).to_parquet()
     assert read(data).to_dict() == EXPECTED

@@ -2,7 +2,7 @@
 
     python tests/fuzz/fuzz_readers.py -max_total_time=60
 
-The first byte of an input chooses the reader. Keep each finding in tests/files/test_findings.py.
+The first byte of an input chooses the reader. Keep each finding as a test in tests/files.
 """
 
 import io
