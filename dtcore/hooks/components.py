@@ -2,7 +2,9 @@
 
 import functools
 import inspect
+import keyword
 import re
+from collections.abc import Mapping
 from typing import Any, Self
 
 import attrs
@@ -44,7 +46,7 @@ class Component:
         return text_of(self)
 
 
-def _class_of(component: object) -> type:
+def class_of(component: object) -> type:
     return component if isinstance(component, type) else type(component)
 
 
@@ -80,30 +82,47 @@ def _hooks_of_class(cls: type) -> dict[str, bool]:
 
 def hooks_of(component: object) -> dict[str, bool]:
     """The hooks that it implements, and whether each is a wrapper. A misspelt hook is an error."""
-    return _hooks_of_class(_class_of(component))
+    return _hooks_of_class(class_of(component))
 
 
 def slot_of(component: object) -> str:
     """Its class's `slot` attribute, or else the slot whose hooks it answers."""
     hooks = hooks_of(component)
     answered = (slot for slot, own in SLOT_HOOKS.items() if any(hooks.get(hook) is False for hook in own))
-    declared = getattr(_class_of(component), "slot", None)
+    declared = getattr(class_of(component), "slot", None)
+    if isinstance(declared, str) and declared not in (slots := [*SLOT_HOOKS, "extras"]):
+        raise PluginError(f"{name_of(component)} names the slot {declared!r}. {suggest(declared, slots)}")
     return declared if isinstance(declared, str) else next(answered, "extras")
 
 
 def name_of(component: object) -> str:
     """Its class's own `name` attribute, or else the class's name in snake case."""
-    cls = _class_of(component)
+    cls = class_of(component)
     declared = vars(cls).get("name")
     if isinstance(declared, str):
         return declared
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
 
 
+def check_name(name: str) -> str:
+    """Refuse a name that component text could not spell."""
+    if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
+        raise PluginError(f"{name!r} cannot name a component. Give it a name like a variable's, as name=....")
+    return name
+
+
 def fields_of(component: object) -> list["attrs.Attribute[Any]"]:
     """The attrs fields that are its parameters."""
-    cls = _class_of(component)
+    cls = class_of(component)
     return [field for field in attrs.fields(cls) if field.init] if attrs.has(cls) else []
+
+
+def default_of(field: "attrs.Attribute[Any]") -> Any:
+    """A parameter's default; `attrs.NOTHING` if it has none, or none that holds for every instance."""
+    default: Any = field.default
+    if isinstance(default, attrs.Factory):  # type: ignore[arg-type]
+        return attrs.NOTHING if default.takes_self else default.factory()
+    return default
 
 
 def parameters_of(component: object) -> dict[str, Any]:
@@ -129,8 +148,8 @@ def configure(component: Any, /, *arguments: Any, **parameters: Any) -> Any:
         return attrs.evolve(component, **given) if given else component
     except DtcoreError:
         raise
-    except (TypeError, ValueError) as error:
-        raise RecipeError(f"{name}: {error.args[0] if error.args else error}") from error
+    except Exception as error:  # a converter or validator may fail in any way on a strange value
+        raise RecipeError(f"{name}: {error.args[0] if error.args else repr(error)}") from error
 
 
 def text_of(component: object) -> str:
@@ -138,18 +157,31 @@ def text_of(component: object) -> str:
     changed = [
         f"{field.alias}={text}"
         for field in fields_of(component)
-        if (text := _text_of_value(getattr(component, field.name))) != _text_of_value(field.default)
+        if (value := getattr(component, field.name)) is not field.default
+        and (text := text_of_value(value)) != text_of_value(default_of(field))
     ]
     return name_of(component) + (f"({', '.join(changed)})" if changed else "")
 
 
-def _text_of_value(value: Any) -> str:
+def text_of_value(value: Any) -> str:
+    """A parameter's value, as component text spells it."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_text_of_value, value))}]"
-    is_component = attrs.has(type(value)) and any(hasattr(value, hook) for hook in HOOKS)
-    return text_of(value) if is_component else repr(value)
+        return f"[{', '.join(map(text_of_value, value))}]"
+    if isinstance(value, Mapping):
+        return (
+            f"{{{', '.join(f'{text_of_value(key)}: {text_of_value(item)}' for key, item in value.items())}}}"
+        )
+    return text_of(value) if has_hooks(type(value)) else repr(value)
+
+
+def has_hooks(cls: type) -> bool:
+    """Whether a class is meant as a component, even if a hook is misspelt."""
+    methods = (
+        pair for base in cls.__mro__[:-1] for pair in vars(base).items() if inspect.isfunction(pair[1])
+    )
+    return any(name.startswith("dtcore_") or hasattr(method, f"{PROJECT}_impl") for name, method in methods)
 
 
 @functools.cache
@@ -160,4 +192,9 @@ def _arguments(method: Any) -> tuple[str, ...]:
 def delegate(component: object, hook: str, **arguments: Any) -> Any:
     """What a component that another holds as a parameter answers to a hook, or None if it lacks that hook."""
     method = getattr(type(component), hook, None)
-    return method and method(component, *[arguments[name] for name in _arguments(method)])
+    try:
+        return method and method(component, *[arguments[name] for name in _arguments(method)])
+    except (DtcoreError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"{name_of(component)}.{hook} raised {type(error).__name__}: {error}") from error

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Hashable
 from typing import Any
 
 import attrs
@@ -22,6 +23,8 @@ def number(
             return
         kind: Any = numbers.Integral if whole else numbers.Real
         fits = isinstance(value, kind) and not isinstance(value, bool)
+        if fits and isinstance(value, int) and abs(value) >= 2**63:
+            raise ValueError(f"{field.alias} is too large: a whole number must fit in 64 bits.")
         if not (fits and (least < value < most if exclusive else least <= value <= most)):
             words = ("above", "below") if exclusive else ("at least", "at most")
             ends = [
@@ -37,7 +40,7 @@ def option(default: Any, *others: Any) -> Any:
     """One of a few values."""
 
     def check(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-        if value not in (default, *others):
+        if not isinstance(value, Hashable) or value not in (default, *others):
             choices = " or ".join(map(repr, (default, *others)))
             raise ValueError(f"{field.alias} must be {choices}; got {value!r}.")
 

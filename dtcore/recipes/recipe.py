@@ -12,7 +12,7 @@ import attrs
 from dtcore.errors import RecipeError, suggest
 from dtcore.hooks.components import hooks_of, name_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.recipes.registry import component
+from dtcore.recipes.registry import component, read_components
 
 if TYPE_CHECKING:
     from dtcore.builder.tuning import Tuning
@@ -32,9 +32,10 @@ SLOTS = (
 LIST_SLOTS = ("stopping", "pruning", "extras")
 
 
-def _components(given: Any) -> tuple[Any, ...]:
-    several = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    return tuple(map(component, several))
+def _check_slots(slots: Iterable[str]) -> None:
+    for slot in slots:
+        if slot not in SLOTS:
+            raise RecipeError(f"A recipe has no slot {slot!r}. {suggest(slot, SLOTS)}")
 
 
 @attrs.frozen(kw_only=True, repr=False)
@@ -45,15 +46,16 @@ class Recipe:
     numeric_split: Any = attrs.field(converter=component)
     categorical_split: Any = attrs.field(converter=component)
     missing: Any = attrs.field(converter=component)
-    stopping: tuple[Any, ...] = attrs.field(default=(), converter=_components)
-    pruning: tuple[Any, ...] = attrs.field(default=(), converter=_components)
+    stopping: tuple[Any, ...] = attrs.field(default=(), converter=read_components)
+    pruning: tuple[Any, ...] = attrs.field(default=(), converter=read_components)
     leaf: Any = attrs.field(converter=component)
-    extras: tuple[Any, ...] = attrs.field(default=(), converter=_components)
+    extras: tuple[Any, ...] = attrs.field(default=(), converter=read_components)
     name: str | None = attrs.field(default=None, eq=False)
 
     def __attrs_post_init__(self) -> None:
         for slot, member in self._members():
             own = slot_of(member)
+            traits_of(member)  # refuses a misspelt one
             prunes = hooks_of(member).get("dtcore_prune") is False
             if own != slot and (slot != "extras" or prunes):
                 raise RecipeError(f"{name_of(member)} belongs in {own}, not in {slot}.")
@@ -82,14 +84,13 @@ class Recipe:
 
     def replace(self, **slots: Any) -> Recipe:
         """A copy with other components in these slots. A list slot's whole list is replaced."""
-        for slot in slots.keys() - {*SLOTS, "name"}:
-            raise RecipeError(f"A recipe has no slot {slot!r}. {suggest(slot, SLOTS)}")
+        _check_slots(slots.keys() - {"name"})
         return attrs.evolve(self, **{"name": None, **slots}) if slots else self
 
-    def add(self, *components: Any) -> Recipe:
+    def add(self, *members: Any) -> Recipe:
         """A copy in which each component has joined its slot's list."""
         recipe = self
-        for member in map(component, components):
+        for member in read_components(members):
             slot = slot_of(member)
             if slot not in LIST_SLOTS:
                 raise RecipeError(
@@ -100,6 +101,7 @@ class Recipe:
 
     def grid(self, **options: Iterable[Any]) -> dict[str, Recipe]:
         """A variant for every combination of the options given for each slot, by a name that spells it out."""
+        _check_slots(options)
         for slot, choices in options.items():
             if not isinstance(choices, list | tuple) or not choices:
                 raise RecipeError(f"grid() takes a list of options for {slot}; got {choices!r}.")
@@ -175,6 +177,13 @@ class Recipe:
         """The name and each slot's component text. `Recipe(**that)` gives the recipe back."""
         texts = {slot: list(text) if slot in LIST_SLOTS else text[0] for slot, text in self._texts.items()}
         return {"name": self.name, **texts}
+
+    def to_toml(self) -> str:
+        """The text of a recipe file."""
+        import json
+
+        entries = ((key, value) for key, value in self.to_dict().items() if value is not None)
+        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entries)
 
     @functools.cached_property
     def _texts(self) -> dict[str, list[str]]:

@@ -2,11 +2,12 @@
 
 import ast
 import math
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
 
-from dtcore.errors import RecipeError
+from dtcore.errors import DtcoreError, RecipeError
 from dtcore.hooks.components import configure
 
 MAX_TEXT_LENGTH = 100_000
@@ -14,25 +15,47 @@ MAX_TEXT_LENGTH = 100_000
 
 _WORDS = {"true": True, "false": False, "none": None, "inf": math.inf}
 
+Find = Callable[[str], object]
+"""Gives the class of a name."""
 
-def parse_component(text: str, find: Callable[[str], object]) -> Any:
-    """The component that `text` describes. `find` gives the class or instance of a name."""
+
+def parse_component(text: str, find: Find) -> Any:
+    """The component that `text` describes."""
+    return _parse(text, lambda node: _component(node, find))
+
+
+def parse_components(text: str, find: Find) -> tuple[Any, ...]:
+    """The components of "a, b(1)", with or without square brackets. "none" and "" are an empty list."""
+
+    def read(node: ast.expr) -> tuple[Any, ...]:
+        return tuple(
+            _component(one, find) for one in (node.elts if isinstance(node, ast.List | ast.Tuple) else [node])
+        )
+
+    return () if text.strip().lower() in ("", "none") else _parse(text, read)
+
+
+def _parse(text: str, read: Callable[[ast.expr], Any]) -> Any:
     shown = repr(text if len(text) <= 60 else text[:57] + "...")
     if len(text) > MAX_TEXT_LENGTH:
         raise RecipeError(f"Component text may have at most {MAX_TEXT_LENGTH:,} characters: {shown}.")
+    text = text.strip()
     try:
+        if re.fullmatch(r"[\w -]{1,100}", text):  # even "gain ratio" is looked up, to get a suggestion
+            return read(ast.Name(text))
         with warnings.catch_warnings(action="ignore"):
-            expression = ast.parse(text.strip(), mode="eval").body
-        return _component(expression, find)
-    except RecipeError:
+            expression = ast.parse(text, mode="eval").body
+        return read(expression)
+    except DtcoreError:
         raise
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
         raise RecipeError(
-            f"Cannot read {shown}. Write name or name(arguments), where each argument is a literal or a component."
+            f"Cannot read {shown}. Write name or name(arguments), where each argument is a literal or a "
+            "component."
         ) from None
 
 
-def _component(node: ast.expr, find: Callable[[str], object]) -> Any:
+def _component(node: ast.expr, find: Find) -> Any:
     match node:
         case ast.Name(id=name):
             return configure(find(name))
@@ -43,14 +66,27 @@ def _component(node: ast.expr, find: Callable[[str], object]) -> Any:
     raise SyntaxError
 
 
-def _value(node: ast.expr, find: Callable[[str], object]) -> Any:
+def _value(node: ast.expr, find: Find) -> Any:
     match node:
         case ast.Name(id=word) if word.lower() in _WORDS:
             return _WORDS[word.lower()]
         case ast.UnaryOp(op=ast.USub(), operand=ast.Name(id="inf")):
             return -math.inf
-        case ast.Name() | ast.Call():
+        case ast.Name(id=word):
+            try:
+                found = find(word)
+            except RecipeError as error:
+                raise RecipeError(f"{error} If {word} is meant as text, put it in quotes.") from None
+            return configure(found)
+        case ast.Call():
             return _component(node, find)
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return tuple(_value(item, find) for item in items)
-    return ast.literal_eval(node)
+        case ast.Dict(keys=keys, values=values) if all(keys):
+            return {_value(k, find): _value(v, find) for k, v in zip(keys, values, strict=True) if k}
+        case (
+            ast.Constant(value=str() | int() | float() | None)
+            | ast.UnaryOp(operand=ast.Constant(value=int() | float()))
+        ):
+            return ast.literal_eval(node)
+    raise SyntaxError

@@ -1,3 +1,5 @@
 """Components that watch or adjust the others."""
 
-COMPONENTS: list[object] = []
+from dtcore_plugins.extras.trace import Trace
+
+COMPONENTS: list[object] = [Trace]

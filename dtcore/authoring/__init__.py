@@ -1,0 +1,1 @@
+"""For authors of components: criteria from plain functions, and the gains behind a choice."""
