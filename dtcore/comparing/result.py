@@ -52,7 +52,7 @@ class Comparison:
     errors: dict[tuple[int, int, int, int], str] = attrs.field(factory=dict)
     """The message of each fold that failed, by its index in `values`."""
     folds: dict[str, Ints] = attrs.field(factory=dict)
-    """By data set: [repeat, row], the fold that held the row out, or -1 for a row with no target or weight."""
+    """By data set: [repeat, row], the fold that held the row out, or -1 if it has no target or weight."""
     trees: dict[tuple[str, str, int, int], Any] = attrs.field(factory=dict)
     """With `keep_trees`: what was fitted, by (data set, contestant, repeat, fold)."""
 
@@ -131,7 +131,7 @@ class Comparison:
         return statistics.friedman_test(self._ranks(measure)[1])
 
     def wilcoxon(self, measure: str | None = None) -> dict[tuple[str, str], float]:
-        """For each pair of contestants, the signed-ranks p-value over the data sets, after Holm's correction."""
+        """For each pair, the signed-ranks p-value over the data sets, after Holm's correction."""
         means = dict(zip(self.contestants, self.means(measure).T, strict=True))
         pairs = list(itertools.combinations(self.contestants, 2))
         p_values = np.array([statistics.wilcoxon_test(means[a], means[b]) for a, b in pairs])

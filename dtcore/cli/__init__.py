@@ -1,0 +1,84 @@
+"""The `dtcore` command. Results go to standard output; summaries, progress and errors to standard error."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import dtcore
+from dtcore.cli import terminal
+from dtcore.errors import DtcoreError, suggest
+
+COMMANDS = {
+    "fit": "learn a tree from a table, and print it",
+    "predict": "apply a saved tree to a table",
+    "show": "print, draw or export a saved tree",
+    "gains": "score each column's best test, as the textbooks do by hand",
+    "compare": "cross-validate several recipes on several tables",
+    "plugins": "list the components and recipes",
+    "check": "test a component or a recipe against the laws of its slot",
+}
+"""Each is a module with `add_arguments(parser)` and `run(options)`, imported only when it is asked for."""
+
+FAILED, MISUSED = 1, 2
+INTERRUPTED, PIPE_CLOSED = 130, 141
+"""What a shell reports for a program that SIGINT or SIGPIPE ended."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and give its exit status."""
+    try:
+        with terminal.prepared():
+            status = _run(sys.argv[1:] if arguments is None else list(arguments))
+            sys.stdout.flush()
+            return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        terminal.silence(sys.stdout)
+        return PIPE_CLOSED
+    except (DtcoreError, OSError, MemoryError) as error:
+        if os.environ.get("DTCORE_TRACEBACK"):
+            raise
+        terminal.complain(error)
+        return FAILED
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(MISUSED, f"dtcore: error: {message}\nSee {self.prog} --help.\n")
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        if not arguments or arguments[0] not in COMMANDS:
+            _without_command(arguments)
+        name, *rest = arguments
+        command = importlib.import_module(f"dtcore.cli.{name}")
+        parser = _Parser(f"dtcore {name}", description=command.__doc__, allow_abbrev=False)
+        command.add_arguments(parser)
+        options, unknown = parser.parse_known_intermixed_args(rest)
+        if unknown:
+            hint = suggest(unknown[0].partition("=")[0], parser._option_string_actions)
+            hint = hint if hint.startswith("Did") else "Give an option again for each of its values."
+            parser.error(f"{unknown[0]!r} is not expected here. {hint}")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    with terminal.announcing_compilation():
+        return command.run(options) or 0
+
+
+def _without_command(arguments: list[str]) -> NoReturn:
+    listing = "".join(f"\n  {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = _Parser(
+        "dtcore",
+        usage="dtcore COMMAND ...",
+        description=f"Decision trees from pluggable parts. Try: dtcore fit lenses\n\ncommands:{listing}",
+        epilog="Each command has its own --help.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"dtcore {dtcore.__version__}")
+    parser.parse_known_args(arguments[:1] or ["--help"])
+    parser.error(f"There is no command {arguments[0]!r}. {suggest(arguments[0], COMMANDS)}")

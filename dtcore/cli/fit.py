@@ -1,0 +1,123 @@
+"""Learn a tree from a table, and print it with its size and its errors."""
+
+import argparse
+from pathlib import Path
+
+import attrs
+
+from dtcore.cli import forms, recipes, summary, tables, values
+from dtcore.cli.evaluation import Answers, cross_validate, labelled_rows
+from dtcore.cli.outputs import check_no_table, check_outputs
+from dtcore.cli.terminal import say
+from dtcore.comparing.problem import Problem, task_of
+from dtcore.data import Table
+from dtcore.errors import DataError
+from dtcore.recipes import Recipe, resolve_recipe
+from dtcore.tree import Tree
+
+DEFAULT_RECIPE = "c45"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help=tables.DATA_HELP)
+    add("--recipe", metavar="NAME", help=f"{recipes.RECIPE_HELP} (default: {DEFAULT_RECIPE})")
+    add("--test", metavar="FILE", help="report on the rows of another table")
+    add("--folds", type=values.whole_number(2), metavar="N", help="report on N-fold cross-validation")
+    add("--validation", metavar="FILE", help="the rows that reduced_error prunes with")
+    add("--save", metavar="MODEL", help="save the tree as JSON")
+    add("--plot", action="append", default=[], metavar="FILE", help="also write .png, .svg, .html, .sql, ...")
+    add("--trace", action="store_true", help="print each node's rival columns, like a worked exercise")
+    add("--no-tree", action="store_true", help="print only the size and the errors")
+    tables.add_column_arguments(parser)
+    recipes.add_slot_arguments(parser)
+    recipes.add_fit_arguments(parser, "threads")
+    recipes.add_plugin_arguments(parser)
+    tables.add_reader_arguments(parser)
+    forms.add_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    _check_paths(options)
+    recipes.load_plugins(options)
+    base = resolve_recipe(options.recipe or DEFAULT_RECIPE)
+    recipe = recipes.adjusted(base, options)
+    problem = _read_problem(recipe, options)
+    if options.validation:
+        rows, _ = _read_labelled(options.validation, problem, options)
+        problem.options["validation"] = rows, rows.select(problem.dataset.target.name)
+    test = _read_labelled(options.test, problem, options) if options.test else None
+    folds = problem.deal(options.folds, options.seed) if options.folds else None
+    summary.say_recipe(recipe.to_dict() | {"name": recipe.name or f"{base.name}, changed"})
+
+    tree = _learn(problem, recipe, options)
+    try:
+        _write_files(tree, options)  # first, or a pipe that closes early would lose them
+    finally:
+        _print_tree(tree, options)
+    training = Answers.of_training(problem)
+    print(
+        training.headline("Training", problem.predict(tree, problem.dataset.table, options.jobs), tree.costs)
+    )
+    if test:
+        rows, answers = test
+        print("\n" + answers.report("Test", problem.predict(tree, rows, options.jobs), tree.costs))
+    if folds is not None:
+        print(flush=True)
+        predicted = cross_validate(problem, recipe, folds, options.jobs)
+        print(training.report(f"{options.folds}-fold cross-validation", predicted, tree.costs))
+
+
+def _check_paths(options: argparse.Namespace) -> None:
+    data = [options.data, options.test, options.validation]
+    tables.check_standard_input(data)
+    outputs = [("--save", options.save), *(("--plot", path) for path in options.plot)]
+    recipe_file = options.recipe if Path(options.recipe or "").suffix else None
+    check_outputs(outputs, [*data, recipe_file, *options.plugin])
+    check_no_table("--save", options.save)
+    for path in options.plot:
+        forms.check(forms.form_of(path), path)
+
+
+def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:
+    given = recipes.fit_options(options)
+    training = tables.read_training(options.data, options, regression=recipe.is_regression)
+    if not recipe.is_regression:
+        summary.check_target(training, by_default=options.recipe is None)
+    given |= training.options | {"seed": options.seed}
+    problem = Problem.of(training.table, training.target, task_of(recipe), **given)
+    summary.say_summary(options.data, training, problem.dataset)
+    return problem
+
+
+def _read_labelled(path: str, problem: Problem, options: argparse.Namespace) -> tuple[Table, Answers]:
+    columns = problem.dataset.table.columns
+    table = tables.read_for_tree(path, options, columns, problem.dataset.target, weight=options.weight)
+    tables.say_unseen(path, table, columns)
+    try:
+        return labelled_rows(table, problem, options.weight)
+    except DataError as error:
+        raise DataError(f"{tables.shown(path)}: {error}") from None
+
+
+def _learn(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> Tree:
+    tree = problem.fit(recipe.add("trace") if options.trace else recipe, n_jobs=options.jobs, progress=True)
+    return attrs.evolve(tree, recipe=recipe.to_dict())
+
+
+def _write_files(tree: Tree, options: argparse.Namespace) -> None:
+    if options.save:
+        tree.save(options.save)
+        say(f"Saved {options.save}")
+    for path in options.plot:
+        forms.write(tree, forms.form_of(path), path, options)
+        say(f"Wrote {path}")
+
+
+def _print_tree(tree: Tree, options: argparse.Namespace) -> None:
+    say("")
+    if "trace" in tree.notes:
+        print(tree.notes["trace"], end="\n\n")
+    if not options.no_tree:
+        print(tree.to_text(surrogates=options.surrogates), end="\n\n")
+    print(f"Size: {summary.size_text(tree)}")

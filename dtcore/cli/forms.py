@@ -1,0 +1,90 @@
+"""The forms in which a tree is written, for `show --as` and `fit --plot`."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dtcore.cli import values
+from dtcore.cli.outputs import destination
+from dtcore.errors import ExportError, import_extra
+from dtcore.export.wording import percent_text, value_text
+from dtcore.tree import Tree
+
+
+def _importances(tree: Tree, _: argparse.Namespace) -> str:
+    from dtcore.comparing.aligned import aligned
+
+    ranked = sorted(tree.importances.items(), key=lambda pair: -pair[1])
+    return aligned(
+        [["column", "importance"], *([value_text(name), percent_text(part)] for name, part in ranked)]
+    )
+
+
+def _folding(options: argparse.Namespace) -> dict[str, Any]:
+    given = {"max_leaves": options.draw_leaves, "max_depth": options.draw_depth}
+    return {name: limit for name, limit in given.items() if limit is not None}
+
+
+_TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
+    "text": lambda tree, options: tree.to_text(surrogates=options.surrogates),
+    "rules": lambda tree, _: str(tree.rules()),
+    "importances": _importances,
+    "dot": lambda tree, options: tree.to_dot(**_folding(options)),
+    "sql": lambda tree, options: tree.to_sql(options.table, options.dialect),
+    "python": lambda tree, _: tree.to_python(),
+    "html": lambda tree, _: tree.to_html(),
+}
+_PICTURES = ("svg", "png", "pdf")
+FORMS = (*_TEXTS, *_PICTURES)
+_BY_SUFFIX = {
+    ".png": "png",
+    ".svg": "svg",
+    ".pdf": "pdf",
+    ".html": "html",
+    ".htm": "html",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".sql": "sql",
+    ".py": "python",
+    ".rules": "rules",
+    ".txt": "text",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("pictures and exports").add_argument
+    add("--surrogates", action="store_true", help="text: list each test's surrogates")
+    add("--draw-leaves", type=values.whole_number(2), metavar="N", help="picture: fold the tree to N ends")
+    add(
+        "--draw-depth", type=values.whole_number(0), metavar="N", help="picture: fold what lies below depth N"
+    )
+    add("--table", default="data", metavar="NAME", help="SQL: the table to select from (default: data)")
+    add("--dialect", default="sqlite", choices=("sqlite", "duckdb", "postgres"), help="SQL (default: sqlite)")
+
+
+def form_of(path: str) -> str:
+    """The form that a file's suffix asks for."""
+    form = _BY_SUFFIX.get(Path(path).suffix.lower())
+    if form is None:
+        raise ExportError(f"Cannot tell a form from the name {path!r}. End it with {', '.join(_BY_SUFFIX)}.")
+    return form
+
+
+def check(form: str, path: str | None) -> None:
+    """Refuse at once what `write` could not do."""
+    if form in _PICTURES:
+        import_extra("matplotlib", "plot")
+    if form in ("png", "pdf") and path is None and sys.stdout.isatty():
+        raise ExportError(f"A terminal cannot show {form.upper()}. Give --output tree.{form}.")
+
+
+def write(tree: Tree, form: str, path: str | None, options: argparse.Namespace) -> None:
+    """To a file, or with no path to standard output."""
+    with destination(path) as stream:
+        if form in _PICTURES:
+            tree.plot(stream if path else stream.buffer, format=form, **_folding(options))  # type: ignore[attr-defined]
+        else:
+            text = _TEXTS[form](tree, options).removesuffix("\n") + "\n"
+            stream.write(text.encode(errors="backslashreplace") if path else text)

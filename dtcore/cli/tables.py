@@ -1,0 +1,129 @@
+"""The flags that say how a file is read and what its columns are for."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import attrs
+
+from dtcore.cli import values
+from dtcore.cli.terminal import count, say
+from dtcore.data import Column, Table, encode
+from dtcore.errors import DataError
+from dtcore.export.wording import value_text
+from dtcore.files import BUNDLED, read_table
+from dtcore.files.options import FORMATS
+
+DATA_HELP = f"a file, - for standard input, or a bundled table: {', '.join(BUNDLED)}"
+_READER_OPTIONS = (
+    *("header", "names", "skip", "sheet", "format"),
+    *("separator", "encoding", "decimal", "row_numbers", "day_first"),
+)
+
+
+def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a file (each overrides a guess)")
+    add = group.add_argument
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+    add("--names", type=values.listed, metavar="A,B,...", help="the columns' names")
+    add("--skip", type=values.whole_number(0), metavar="N", help="the number of lines above the table")
+    add("--separator", metavar="CHAR", help="one character, tab or space")
+    add("--encoding", metavar="NAME", help="such as utf-8, gbk, big5 or cp1252")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--missing-values", action="append", metavar="A,B,...", help="the texts that mean no value")
+    for name, yes, no, meanings in (
+        ("row_numbers", "--row-numbers", "--keep-row-numbers", ("leave the first column out", "keep it")),
+        ("day_first", "--day-first", "--month-first", ("01/02/2024 is in February", "it is in January")),
+    ):
+        add(yes, dest=name, action="store_const", const=True, help=meanings[0])
+        add(no, dest=name, action="store_const", const=False, help=meanings[1])
+    add("--sheet", metavar="NAME", help="an Excel sheet, by name or by number from 1")
+    add("--format", choices=FORMATS, help="the file's format")
+
+
+def add_column_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("columns (give a flag again for each column)").add_argument
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COL"}
+    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--ignore", **several, help="leave a column out")
+    add("--categorical", **several, help="treat a column's values as labels; or: all")
+    add("--ordinal", **several | {"metavar": "COL=A,B,..."}, help="a column's levels, lowest first")
+    add("--extra", **several, help="a column that components may read, and the tree never tests")
+    add("--weight", metavar="COL", help="the column of the rows' weights")
+
+
+def read(path: str, options: argparse.Namespace, **own: Any) -> Table:
+    missing = options.missing_values and [
+        text for each in options.missing_values for text in values.listed(each)
+    ]
+    given = {name: getattr(options, name) for name in _READER_OPTIONS}
+    return read_table(path, missing=missing, **given, **own)
+
+
+def check_standard_input(paths: Iterable[str | None]) -> None:
+    if list(paths).count("-") > 1:
+        raise DataError("Standard input can be read only once. Give the other tables as files.")
+
+
+@attrs.frozen
+class Training:
+    """A table, with the arguments of a fit that the flags ask for."""
+
+    table: Table
+    target: str
+    options: dict[str, Any]
+
+
+def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:
+    # Ignored columns are read as typed, so that no stray text in them stops the command.
+    typed: Any = [*(name for name in options.categorical if name != "all"), *options.ignore]
+    is_all = "all" in options.categorical
+    needs_numbers = regression or options.weight or options.extra
+    table = read(
+        path, options, categorical="all" if is_all and not needs_numbers else typed, weight=options.weight
+    )
+    aside = [*options.ignore, *options.extra, *([] if options.weight is None else [options.weight])]
+    rest = table.drop(aside).names
+    if not rest:
+        raise DataError("No column is left to predict.")
+    target = table.column(rest[-1] if options.target is None else options.target).name
+    if target not in rest:
+        raise DataError(f"The target {target!r} cannot also be given to --ignore, --extra or --weight.")
+    fit_options = {
+        "categorical": "all" if is_all else options.categorical,
+        "ordinal": values.ordinals(options.ordinal),
+        "ignore": options.ignore,
+        "extra": [table.column(name).name for name in options.extra],
+        "sample_weight": options.weight,
+    }
+    return Training(table, target, fit_options)
+
+
+def read_for_tree(
+    path: str, options: argparse.Namespace, columns: Sequence[Column], target: Column, **own: Any
+) -> Table:
+    """A table read with a tree's kinds. It says what was guessed."""
+    table = read(path, options, like=(*columns, target), **own)
+    say(f"{shown(path)}: {count(len(table), 'row')}")
+    say_notes(table)
+    return table
+
+
+def say_unseen(path: str, table: Table, columns: Sequence[Column]) -> None:
+    """Also refuses a table that lacks a column."""
+    try:
+        unseen = encode(table, columns, needed=[bool(column.categories) for column in columns]).unseen  # type: ignore[arg-type]
+    except DataError as error:
+        raise DataError(f"{shown(path)}: {str(error).replace('X ', 'The table ', 1)}") from None
+    if unseen:
+        where = ", ".join(f"{number:,} in {value_text(name)}" for name, number in unseen.items())
+        say(f"  {count(sum(unseen.values()), 'value')} unseen in training, taken as missing: {where}.")
+
+
+def say_notes(table: Table) -> None:
+    for note in table.notes:
+        say(f"  {note}")
+
+
+def shown(path: str) -> str:
+    return "standard input" if path == "-" else path

@@ -1,0 +1,121 @@
+"""From the arguments of `compare` to named contestants and data sets."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dtcore.comparing.contestants import Arena, Contestant
+from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem, task_of
+from dtcore.data import Table
+from dtcore.data.dataset import Task
+from dtcore.data.libraries import library_of
+from dtcore.errors import DataError, DataTypeError, suggest
+from dtcore.files import read_table
+from dtcore.recipes import Recipe, resolve_recipe
+
+
+def name_contestants(given: Any) -> dict[str, Contestant]:
+    return {name: _contestant(one) for name, one in _named(given, "contestant", contestant_name).items()}
+
+
+def task_of_most(contestants: dict[str, Contestant]) -> Task:
+    """A comparison has one task. The contestants that do the other fail."""
+    n_regressors = sum(one.task == "regression" for one in contestants.values())
+    return "regression" if 2 * n_regressors > len(contestants) else "classification"
+
+
+def name_datasets(given: Any) -> dict[str, Any]:
+    return _named([given] if isinstance(given, tuple) else given, "data set", _data_name)
+
+
+def short_name(path: str | os.PathLike[str]) -> str:
+    """A file's name without its folder and suffixes."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def build_arena(
+    given: Any, task: Task, options: dict[str, Any], *, folds: int, seeds: list[int], for_estimators: bool
+) -> Arena:
+    """Read and check one data set, and deal its rows once for each seed."""
+    if isinstance(given, str | os.PathLike):
+        given = read_table(given)
+    if isinstance(given, Table):
+        given = given, given.names[-1]
+    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+        raise DataTypeError("A data set is (X, y), (X, y, options), a Table or a path.")
+    X, y, own = (*given, {})[:3]
+    options = options | checked_options(own, COLUMN_OPTIONS + FIT_OPTIONS)
+    problem = Problem.of(X, y, task, **options)
+    dealt = np.array([problem.deal(folds, seed) for seed in seeds], np.min_scalar_type(folds))
+    reshaped = any(options.get(name) is not None for name in ("categorical", "ordinal", "feature_names"))
+    return Arena(problem, dealt, _features(X, problem) if for_estimators and not reshaped else None)
+
+
+def checked_options(options: Any, known: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(options, Mapping):
+        raise DataTypeError(f"Options must be a dict, not a {type(options).__name__}.")
+    for name in options.keys() - set(known):
+        raise DataError(f"There is no option {name!r} here. {suggest(str(name), known)}")
+    return dict(options)
+
+
+def _features(X: Any, problem: Problem) -> Any:
+    """The caller's frame or array without its target and the like, or None if it is neither."""
+    columns = problem.dataset.table.columns
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        return X if X.shape[1] == len(columns) else X[:, [(c.origin or (0,))[0] for c in columns]]
+    if library_of(X) not in ("pandas", "polars") or not hasattr(X, "shape") or len(X.shape) != 2:
+        return None
+    labels = {str(label): label for label in X.columns}
+    return X[[labels[c.name] for c in columns]] if all(c.name in labels for c in columns) else None
+
+
+def _named(given: Any, what: str, name_of: Callable[[Any], str]) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        pairs = [(str(name), one) for name, one in given.items()]
+    else:
+        pairs = [(name_of(one), one) for one in (given if isinstance(given, list | tuple) else [given])]
+    if not pairs:
+        raise DataError(f"A comparison needs at least one {what}.")
+    return named_once(pairs)
+
+
+def named_once(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A dict in which a repeated name gets a number."""
+    named: dict[str, Any] = {}
+    for name, one in pairs:
+        distinct, number = name, 1
+        while distinct in named:
+            number += 1
+            distinct = f"{name} ({number})"
+        named[distinct] = one
+    return named
+
+
+def contestant_name(given: Any) -> str:
+    if isinstance(given, str | os.PathLike):
+        return short_name(given) if Path(given).suffix.lower() == ".toml" else str(given)
+    if isinstance(given, tuple) and given:
+        return contestant_name(given[0])
+    return (given.name or "recipe") if isinstance(given, Recipe) else type(given).__name__
+
+
+def _data_name(given: Any) -> str:
+    return short_name(given) if isinstance(given, str | os.PathLike) else "data"
+
+
+def _contestant(given: Any) -> Contestant:
+    learner, options = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
+    if isinstance(learner, str | os.PathLike | Recipe):
+        recipe = resolve_recipe(learner)
+        return Contestant(recipe, task_of(recipe), checked_options(options, FIT_OPTIONS))
+    if isinstance(learner, type) or not all(hasattr(learner, name) for name in ("fit", "get_params")):
+        raise DataTypeError(f"A contestant is a recipe or a scikit-learn estimator, not {learner!r}.")
+    if options:
+        raise DataTypeError("Only a recipe takes options. An estimator has parameters of its own.")
+    from sklearn.base import is_regressor
+
+    return Contestant(learner, "regression" if is_regressor(learner) else "classification", {})

@@ -1,0 +1,174 @@
+"""How a fold's predictions are scored. The formulas are scikit-learn's."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.arrays import Floats
+from dtcore.comparing.result import KEYS, SIZE_AND_TIME
+from dtcore.data import label_array
+from dtcore.data.scalars import sort_key
+from dtcore.errors import DataError, DataTypeError, import_extra, suggest
+
+_PROBABILITY_ARGUMENTS = ("y_score", "y_proba", "y_prob", "proba", "probabilities")
+
+
+class Fold(NamedTuple):
+    """The held-out rows. `truth` and `predicted` hold positions among `classes`, or numbers."""
+
+    truth: NDArray[Any]
+    predicted: NDArray[Any]
+    probabilities: Floats
+    weights: Floats | None
+    classes: tuple[Any, ...]
+    costs: Floats | None
+
+
+@attrs.frozen
+class Metric:
+    """A `function(y_true, y_pred)` of your own, with what its name and arguments would otherwise decide."""
+
+    function: Callable[..., float]
+    higher_is_better: bool = True
+    probabilities: bool = False
+    """In place of labels it gets [row, class] for the sorted classes, or the last one's column of two."""
+
+    def score(self, fold: Fold) -> float:
+        truth, answer = fold.truth, fold.predicted
+        if fold.classes:
+            labels, order = label_array(fold.classes), _sorted_positions(fold.classes)
+            truth, answer = labels[truth], labels[answer]
+            if self.probabilities:
+                answer = fold.probabilities[:, order[1] if len(order) == 2 else order]
+        if fold.weights is not None and "sample_weight" in _arguments(self.function):
+            return float(self.function(truth, answer, sample_weight=fold.weights))
+        return float(self.function(truth, answer))
+
+
+class BuiltIn(NamedTuple):
+    score: Callable[[Fold], float]
+    task: str = "classification"
+    higher_is_better: bool = True
+    probabilities: bool = False
+
+
+def _sklearn(name: str, truth: Any, answer: Any, fold: Fold, **options: Any) -> float:
+    function = getattr(import_extra("sklearn.metrics", "sklearn"), name)
+    return float(function(truth, answer, sample_weight=fold.weights, **options))
+
+
+def _of_predictions(name: str) -> Callable[[Fold], float]:
+    return lambda fold: _sklearn(name, fold.truth, fold.predicted, fold)
+
+
+def _sorted_positions(classes: tuple[Any, ...]) -> list[int]:
+    return sorted(range(len(classes)), key=lambda position: sort_key(classes[position]))
+
+
+def _balanced_accuracy(fold: Fold) -> float:
+    # Its definition. `balanced_accuracy_score` gives the same, but warns of each class that a fold lacks.
+    present = np.unique(fold.truth)
+    return _sklearn("recall_score", fold.truth, fold.predicted, fold, labels=present, average="macro")
+
+
+def _f1(fold: Fold, *, macro: bool) -> float:
+    labels = None if macro or len(fold.classes) != 2 else _sorted_positions(fold.classes)[1:]
+    options = {"labels": labels, "average": "macro", "zero_division": np.nan}
+    return _sklearn("f1_score", fold.truth, fold.predicted, fold, **options)
+
+
+def _auc(fold: Fold) -> float:
+    present = np.unique(fold.truth)
+    if len(present) < 2:
+        return math.nan
+    each = present[1:] if len(fold.classes) == 2 else present
+    return float(
+        np.mean([_sklearn("roc_auc_score", fold.truth == c, fold.probabilities[:, c], fold) for c in each])
+    )
+
+
+def _log_loss(fold: Fold) -> float:
+    if len(fold.classes) < 2:
+        return 0.0
+    probabilities = fold.probabilities.clip(0, 1)  # a sum of shares may round to just above 1
+    return _sklearn("log_loss", fold.truth, probabilities, fold, labels=np.arange(len(fold.classes)))
+
+
+def _cost(fold: Fold) -> float:
+    assert fold.costs is not None
+    return float(np.average(fold.costs[fold.truth, fold.predicted], weights=fold.weights))
+
+
+def _r2(fold: Fold) -> float:
+    return _sklearn("r2_score", fold.truth, fold.predicted, fold) if len(fold.truth) > 1 else math.nan
+
+
+BUILT_IN = {
+    "accuracy": BuiltIn(_of_predictions("accuracy_score")),
+    "balanced_accuracy": BuiltIn(_balanced_accuracy),
+    "auc": BuiltIn(_auc, probabilities=True),
+    "f1": BuiltIn(functools.partial(_f1, macro=False)),
+    "f1_macro": BuiltIn(functools.partial(_f1, macro=True)),
+    "log_loss": BuiltIn(_log_loss, higher_is_better=False, probabilities=True),
+    "cost": BuiltIn(_cost, higher_is_better=False),
+    "rmse": BuiltIn(_of_predictions("root_mean_squared_error"), "regression", higher_is_better=False),
+    "mae": BuiltIn(_of_predictions("mean_absolute_error"), "regression", higher_is_better=False),
+    "r2": BuiltIn(_r2, "regression"),
+}
+_ALIASES = {"roc_auc": "auc", "logloss": "log_loss"}
+
+
+def choose_metrics(given: Any, task: str) -> dict[str, Metric | BuiltIn]:
+    """By name, the metrics for a name, a function, a list of those, a dict of them, or None."""
+    if given is None:
+        given = "rmse" if task == "regression" else "accuracy"
+    if isinstance(given, Mapping):
+        named = [(str(name), metric) for name, metric in given.items()]
+    else:
+        several = given if isinstance(given, list | tuple) else [given]
+        named = [(_name(metric), metric) for metric in several]
+    taken = {*KEYS, *SIZE_AND_TIME, "error"}
+    for name, _ in named:
+        if name in taken:
+            raise DataError(f"The result already has a column {name!r}. Name each metric: {{name: metric}}.")
+        taken.add(name)
+    if not named:
+        raise DataError("A comparison needs at least one metric.")
+    return {name: _metric(metric, task) for name, metric in named}
+
+
+def _name(metric: Any) -> str:
+    if isinstance(metric, str):
+        name = metric.strip().lower().replace(" ", "_").replace("-", "_")
+        return _ALIASES.get(name, name)
+    if isinstance(metric, Metric | functools.partial):
+        return _name(metric.function if isinstance(metric, Metric) else metric.func)
+    return str(getattr(metric, "__name__", type(metric).__name__))
+
+
+def _metric(given: Any, task: str) -> Metric | BuiltIn:
+    name = _name(given)
+    if isinstance(given, str):
+        if name not in BUILT_IN:
+            raise DataError(f"There is no metric {given!r}. {suggest(name, BUILT_IN)}")
+        if BUILT_IN[name].task != task:
+            raise DataError(f"{name} is a metric for {BUILT_IN[name].task}, and the contestants do {task}.")
+        return BUILT_IN[name]
+    if isinstance(given, Metric):
+        return given
+    if not callable(given) or _arguments(given)[:1] == ["estimator"]:
+        raise DataTypeError(f"A metric is a name or a function(y_true, y_pred), not {given!r}.")
+    # These are the naming rules of sklearn.metrics.
+    is_loss = name.endswith(("loss", "error", "deviance"))
+    wants_probabilities = name == "log_loss" or any(a in _PROBABILITY_ARGUMENTS for a in _arguments(given))
+    return Metric(given, not is_loss, wants_probabilities and task == "classification")
+
+
+def _arguments(function: Callable[..., float]) -> list[str]:
+    return list(inspect.signature(function).parameters)

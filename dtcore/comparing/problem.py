@@ -1,0 +1,118 @@
+"""A data set and the options of its fits, ready to be fitted on any part of its rows."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.arrays import Floats, Ints
+from dtcore.builder.fit import fit
+from dtcore.builder.steering import steering
+from dtcore.data import Dataset, Table, deal_folds, prepare
+from dtcore.data.dataset import Task
+from dtcore.data.libraries import read_values
+from dtcore.data.sources import open_source
+from dtcore.data.table import as_keys
+from dtcore.data.targets import as_weights, scaled
+from dtcore.errors import DataError
+from dtcore.recipes.recipe import Recipe
+from dtcore.tree import Tree
+
+COLUMN_OPTIONS = ("feature_names", "categorical", "ordinal", "ignore", "extra", "sample_weight")
+FIT_OPTIONS = ("class_weight", "costs", "validation", "seed")
+
+# These ride through `prepare` as extra columns, so that they lose the rows that it drops.
+_POSITION, _WEIGHT = "\0position", "\0weight"
+
+
+@attrs.frozen(eq=False)
+class Problem:
+    """Fitting on some of its rows gives the tree that `recipe.fit` would, had it been given only those."""
+
+    dataset: Dataset
+    positions: Ints
+    """[row]: where it was in X. Rows with no target or no weight are left out."""
+    n_given: int
+    weights: Floats | None
+    """As given: a scale taken from all the rows would leak into the folds."""
+    options: dict[str, Any]
+    """Those of FIT_OPTIONS."""
+
+    @classmethod
+    def of(cls, X: Any, y: Any, task: Task, **options: Any) -> Self:
+        """From the arguments of `Recipe.fit`."""
+        columns = {name: options.pop(name, None) for name in COLUMN_OPTIONS}
+        X = list(X) if isinstance(X, Iterator) else X
+        extra, n_given = columns["extra"], open_source(X).n_rows
+        extra = extra if isinstance(extra, Mapping) else {key: key for key in as_keys(extra)}
+        columns["extra"] = {**extra, _POSITION: np.arange(n_given)}
+        if columns["sample_weight"] is not None:
+            columns["extra"][_WEIGHT] = columns["sample_weight"]
+        dataset = prepare(X, y, task=task, **columns)
+        positions, weights = dataset.extra.pop(_POSITION), dataset.extra.pop(_WEIGHT, None)
+        steering(dataset, options.get("class_weight"), options.get("costs"))  # refuses bad ones at once
+        weights = None if weights is None else as_weights(read_values(weights, "sample_weight"))
+        return cls(dataset, positions.astype(np.intp, copy=False), n_given, weights, options)
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.dataset.target.categories
+
+    def deal(self, n_folds: int, seed: int) -> Ints:
+        """[row]: its fold."""
+        if isinstance(n_folds, int | np.integer) and n_folds > len(self.dataset):
+            raise DataError(f"{len(self.dataset):,} rows are too few for {n_folds:,} folds.")
+        return deal_folds(self.dataset, n_folds, seed)
+
+    def fit(self, recipe: Recipe, rows: Ints | None = None, **options: Any) -> Tree:
+        """The tree of these rows, or of all."""
+        options = self.options | options
+        if rows is None:
+            return fit(recipe, self.dataset, **options)
+        part = self.part(rows)
+        if len(part.target.categories) < len(self.classes):
+            options |= self._steering_among(np.unique(self.dataset.y[rows]), options)
+        return fit(recipe, part, **options)
+
+    def part(self, rows: Ints) -> Dataset:
+        """These rows, knowing no category, class or scale from the others."""
+        whole = self.dataset
+        target = Table((whole.target,), (whole.y,), len(whole)).take(rows)
+        return attrs.evolve(
+            whole.take(rows),
+            table=whole.table.take(rows),
+            target=target.columns[0],
+            y=target.cells[0].astype(whole.y.dtype, copy=False),
+            weights=None if self.weights is None else scaled(self.weights[rows]),
+        )
+
+    def predict(self, tree: Tree, X: Any, n_jobs: int | None = None) -> NDArray[Any]:
+        """[row]: a number, or a class's position among this problem's, some of which a tree may lack."""
+        if tree.is_regression:
+            return tree.predict(X, n_jobs=n_jobs)
+        codes = tuple(map(self.dataset.target.matcher.find, tree.classes))
+        return attrs.evolve(tree, target=attrs.evolve(tree.target, categories=codes)).predict(
+            X, n_jobs=n_jobs
+        )
+
+    def _steering_among(self, present: Ints, options: dict[str, Any]) -> dict[str, Any]:
+        """The class weights and costs without the classes that a fold lacks."""
+        class_weight = options.get("class_weight")
+        priors, _, costs = steering(self.dataset, class_weight, options.get("costs"))
+        return {
+            "class_weight": class_weight
+            if priors is None or isinstance(class_weight, str)
+            else priors[present],
+            "costs": None if costs is None else costs[np.ix_(present, present)],
+        }
+
+
+def task_of(recipe: Recipe) -> Task:
+    return "regression" if recipe.is_regression else "classification"
+
+
+def split(folds: Ints, fold: int) -> tuple[Ints, Ints]:
+    """The rows to learn from, and the rows held out."""
+    return np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

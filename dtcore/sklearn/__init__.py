@@ -1,0 +1,10 @@
+"""Recipes as scikit-learn estimators."""
+
+from dtcore.errors import import_extra
+
+import_extra("sklearn", "sklearn")
+
+from dtcore.sklearn.classifier import TreeClassifier  # noqa: E402
+from dtcore.sklearn.regressor import TreeRegressor  # noqa: E402
+
+__all__ = ["TreeClassifier", "TreeRegressor"]

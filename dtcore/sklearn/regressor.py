@@ -1,0 +1,44 @@
+"""`TreeRegressor`."""
+
+from typing import Any, Self
+
+from sklearn.base import RegressorMixin
+
+from dtcore.arrays import Floats
+from dtcore.sklearn.base import TreeEstimator, as_target
+
+
+class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
+    """A regression tree. The parameters are those of `TreeClassifier`, without `class_weight` and `costs`."""
+
+    _is_regressor = True
+
+    def __init__(
+        self,
+        recipe: Any = "cart_regression",
+        *,
+        criterion: Any = None,
+        numeric_split: Any = None,
+        categorical_split: Any = None,
+        missing: Any = None,
+        stopping: Any = None,
+        pruning: Any = None,
+        leaf: Any = None,
+        extras: Any = None,
+        add: Any = None,
+        categorical: Any = None,
+        ordinal: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, extra: Any = None, validation: Any = None
+    ) -> Self:
+        """Learn `tree_`. The arguments are those of `Recipe.fit`."""
+        self._fit(X, as_target(y), sample_weight=sample_weight, extra=extra, validation=validation)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._fitted().predict(self._rows(X), n_jobs=self.n_jobs)
