@@ -4,7 +4,15 @@ from dtcore.arrays import Bools, Floats, Ints, Records
 from dtcore.builder.context import Context
 from dtcore.data import deal_folds, hold_out
 from dtcore.errors import DataError, RecipeError
-from dtcore.hooks.candidates import TIE_TOLERANCE, WEIGHT_TOLERANCE, Candidates, CutChoice, Cuts, Values
+from dtcore.hooks.candidates import (
+    TIE_TOLERANCE,
+    WEIGHT_TOLERANCE,
+    Candidates,
+    CutChoice,
+    Cuts,
+    Sweep,
+    Values,
+)
 from dtcore.hooks.components import Component, delegate, hooks_of, name_of, slot_of
 from dtcore.hooks.logarithm import xlogx
 from dtcore.hooks.markers import hookimpl
@@ -12,11 +20,11 @@ from dtcore.hooks.nodes import Nodes, OpenNodes, Rows, frozen
 from dtcore.hooks.parameters import flag, number, option
 from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.kernels.jit import brief_kernel, kernel, step
+from dtcore.kernels.jit import brief_kernel, kernel, loose_step, step
 from dtcore.kernels.logarithm import x_log2_x
 from dtcore.kernels.partition import grid_limit, on_grid
 from dtcore.kernels.records import BRANCH, CODE, MISSING, NONE
-from dtcore.kernels.route import branch_by_surrogates, branch_of_value
+from dtcore.kernels.route import LOOKUP_SIZE, branch_of_each
 from dtcore.recipes.recipe import Recipe
 from dtcore.recipes.registry import component
 from dtcore.tree import Structure, Tree
@@ -51,8 +59,9 @@ __all__ = [
     "Trait",
     "Tree",
     "Values",
-    "branch_by_surrogates",
-    "branch_of_value",
+    "branch_of_each",
+    "LOOKUP_SIZE",
+    "Sweep",
     "brief_kernel",
     "component",
     "deal_folds",
@@ -65,6 +74,7 @@ __all__ = [
     "hookimpl",
     "hooks_of",
     "kernel",
+    "loose_step",
     "name_of",
     "number",
     "on_grid",

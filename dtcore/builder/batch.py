@@ -13,6 +13,7 @@ from dtcore.hooks.nodes import child_seeds
 from dtcore.kernels.choose import lay_out_offers
 from dtcore.kernels.partition import assign_branches
 from dtcore.kernels.records import LINK, MISSING
+from dtcore.kernels.route import LOOKUP_SIZE
 from dtcore.kernels.segments import weigh_nodes
 
 if TYPE_CHECKING:
@@ -90,6 +91,7 @@ class Batch:
     """[node, statistic, slot] of the entries that lack a column."""
     missing_weight: Floats = attrs.field(init=False)
     """[node, column]"""
+    has_missing: bool = attrs.field(init=False)
     least: Floats = attrs.field(init=False)
     """[node, column]: the weight that two branches must reach."""
 
@@ -97,12 +99,12 @@ class Batch:
         """Sum the statistics of each node, and of its rows that lack each column."""
         grid, (n_nodes, n_classes) = self.context.grid, self.counts.shape
         self.extras = NO_EXTRAS if extras is None else extras * self.weights if len(self.weights) else extras
-        n_incomplete = grid.present.shape[1]
+        n_incomplete = grid.n_incomplete
         self.missing = np.zeros((n_nodes, n_classes + len(self.extras), n_incomplete + 1))
         if n_incomplete or len(self.weights) or recount:
             self.totals = np.zeros((n_nodes, n_classes))
             weigh_nodes(
-                self.starts, self.rows, self.classes, self.weights, self.extras, grid.present, self.totals,
+                self.starts, self.rows, self.classes, self.weights, self.extras, grid.absent, self.totals,
                 self.missing,
             )  # fmt: skip
         else:
@@ -111,6 +113,7 @@ class Batch:
             self.missing_weight = np.add.reduce(self.missing[:, :n_classes], 1).take(grid.missing_slot, 1)
         else:
             self.missing_weight = np.zeros((n_nodes, len(grid.ordered)))
+        self.has_missing = bool(n_incomplete and np.count_nonzero(self.missing_weight))
 
     def missing_of(self, node: Ints, column: Ints) -> Floats:
         return self.missing[node, :, self.context.grid.missing_slot[column]]
@@ -130,6 +133,6 @@ class Batch:
         branches = np.full(len(self.rows), MISSING, np.int32)
         assign_branches(
             splits.node, splits._tests, np.zeros(len(splits), LINK), splits._tests, splits._groups, self.starts,
-            self.rows, self.context.grid.codes, branches,
+            self.rows, self.context.grid.codes, np.empty(LOOKUP_SIZE, np.int32), branches,
         )  # fmt: skip
         return branches

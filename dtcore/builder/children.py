@@ -14,6 +14,7 @@ from dtcore.hooks.candidates import WEIGHT_TOLERANCE
 from dtcore.hooks.nodes import Nodes, frozen
 from dtcore.hooks.splits import Routing, Splits
 from dtcore.kernels.partition import (
+    BLOCK,
     N_OWN,
     SIZE,
     SPLIT,
@@ -24,6 +25,7 @@ from dtcore.kernels.partition import (
     move_rows,
 )
 from dtcore.kernels.records import LINK
+from dtcore.kernels.route import LOOKUP_SIZE
 
 ENTRY_BYTES = 32
 """What an entry takes besides its place in each sorted list."""
@@ -62,7 +64,7 @@ class Children:
         self.branches = np.empty(len(batch.rows), np.int32)
         assign_branches(
             self.nodes, self.tests, self.links, self.surrogates, self.groups, batch.starts, batch.rows,
-            context.grid.codes, self.branches,
+            context.grid.codes, np.empty(LOOKUP_SIZE, np.int32), self.branches,
         )  # fmt: skip
         self.fields, measures = np.zeros((3, n_children), np.int64), np.zeros((2, n_children))
         self.counts = np.zeros((n_children, context.n_classes))
@@ -136,20 +138,21 @@ class Children:
         parent, context, sizes = self.batch, self.batch.context, self.fields[SIZE].take(chosen)
         n_entries, n_lists = int(np.add.reduce(sizes)), len(parent.lists)
         is_shared = len(parent.weights) or (context.has_missing and self._splits_rows(chosen, sizes))
-        starts, moves = np.empty(len(chosen) + 1, np.int64), np.empty((len(parent.rows), 2), np.uint32)
+        starts, moves = np.empty(len(chosen) + 1, np.int64), np.empty(len(parent.rows), np.uint32)
         rows, classes = np.empty(n_entries + 1, np.uint32), np.empty(n_entries + 1, np.uint16)
         weights = np.empty(n_entries + 1) if is_shared else UNIT_WEIGHTS
         move_rows(
             chosen, self.fields, self.nodes, self.links, self.shares, self.weight, parent.starts, parent.rows,
-            parent.classes, parent.weights, self.branches, np.empty(len(self.shares), np.int64),
-            np.empty_like(starts), moves, starts, rows, classes, weights,
+            parent.classes, parent.weights, self.branches, np.empty((2, len(self.shares)), np.int64),
+            moves, starts, rows, classes, weights,
         )  # fmt: skip
         lists = np.empty((n_lists, n_entries + 1), np.uint32)
 
         def deal(first: int) -> None:
             move_lists(
-                first, min(first + step, n_lists), chosen, self.fields, self.nodes, parent.starts, parent.lists,
-                moves, starts, lists, np.empty((2, len(starts) + 16), np.uint32),
+                first, min(first + step, n_lists), chosen, self.fields, self.nodes, self.links, parent.starts,
+                parent.lists, self.branches, moves, starts, lists, np.empty((4, len(self.shares) + 8), np.int64),
+                np.empty((2, BLOCK + 2), np.int64),
             )  # fmt: skip
 
         if n_lists:

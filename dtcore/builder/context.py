@@ -86,7 +86,7 @@ class Context:
     @lazy
     def has_missing(self) -> bool:
         """Whether any training row lacks a value."""
-        return bool(self.grid.present.shape[1])
+        return bool(self.grid.n_incomplete)
 
     @lazy
     def targets(self) -> Floats:
@@ -115,8 +115,7 @@ class Context:
 
     def score_allowed(self, candidates: Candidates) -> Floats:
         """`[candidate]`: scores that take the missing rows into account; -inf where `dtcore_allow` refuses."""
-        with_missing = self.has_missing and np.count_nonzero(candidates.nodes._batch.missing_weight)
-        scores = self.hooks.score(candidates, self, bool(with_missing))
+        scores = self.hooks.score(candidates, self, candidates.nodes._batch.has_missing)
         allowed = self.hooks.allow(candidates, self)
         return scores if allowed is None else np.where(allowed, scores, -np.inf)
 

@@ -9,7 +9,7 @@ from dtcore.arrays import Bytes, Floats, Ints
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Table
 from dtcore.hooks.nodes import frozen
-from dtcore.kernels.order import HASH_BITS, pack_bytes, pack_keys, rank_few, rank_sorted
+from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bytes, pack_keys, rank_few, rank_sorted
 from dtcore.threads import Crew
 
 MOST_BINS = 4096
@@ -67,8 +67,11 @@ class Grid:
         """[column]: the most branches that its test can have."""
 
         incomplete = (self.codes.min(axis=1) < 0).nonzero()[0]
-        self.present = self._pack(incomplete, 1)
-        """[row, slot]: whether the row has a value, for each column that lacks any."""
+        self.n_incomplete = len(incomplete)
+        self.absent = np.zeros((-(-len(incomplete) // 32), n_rows), np.uint32)
+        """[slot // 32, row]: a bit for each column that lacks any values, set where this row does."""
+        if len(incomplete):
+            mark_absent(self.codes, incomplete, self.absent)
         self.missing_slot = np.full(n_columns, len(incomplete))
         """[column]: its slot. Complete columns share one past the end."""
         self.missing_slot[incomplete] = np.arange(len(incomplete))
@@ -137,13 +140,9 @@ class Grid:
 
     def _count(self, ordered: bool, columns: list[int]) -> Counted:
         first_bin = np.array([0] + [self._n_values[column] + 1 for column in columns]).cumsum(dtype=np.uint32)
-        return Counted(ordered, np.array(columns), self._pack(np.array(columns), 255), first_bin)
-
-    def _pack(self, columns: Ints, most: int) -> Bytes:
         packed = np.empty((self._table.n_rows, len(columns)), np.uint8)
-        if len(columns):
-            pack_bytes(self.codes, columns, most, packed)
-        return packed
+        pack_bytes(self.codes, np.array(columns), packed)
+        return Counted(ordered, np.array(columns), packed, first_bin)
 
 
 def _plain(cells: NDArray[Any]) -> Floats:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.builder.batch import Offers
-from dtcore.hooks.candidates import Candidates, Cuts, Values
+from dtcore.hooks.candidates import Candidates, Cuts, Sweep, Values
 from dtcore.hooks.nodes import OpenNodes, frozen
 from dtcore.kernels.choose import pad_tables
-from dtcore.kernels.cuts import FIRST_CUT, FIRST_RUN, N_ALLOWED, find_runs, record_cuts, tabulate_cuts
+from dtcore.kernels.cuts import (
+    FIRST_CUT,
+    FIRST_RUN,
+    N_ALLOWED,
+    PADDING,
+    find_runs,
+    record_cuts,
+    tabulate_cuts,
+)
 from dtcore.kernels.segments import COLUMN, LIST, NODE, START
 from dtcore.kernels.values import FIRST, WIDTH, merge_values, tabulate_values
 
@@ -24,6 +32,7 @@ class Segments(NamedTuple):
     bounds: Ints
     n_segments: int
     most_items: int
+    longest: int
     lists: NDArray[np.uint32]
     classes: NDArray[np.uint16]
     weights: Floats
@@ -34,51 +43,94 @@ class Segments(NamedTuple):
 
 def offer_cuts(nodes: OpenNodes, segments: Segments, offers: Offers, skip: bool) -> Bools | None:
     """Record the best cut of each segment. Returns the [node, column] that must be searched again in full."""
-    batch, context = nodes._batch, nodes._batch.context
-    bounds, n_segments, room, lists, classes, weights, extras, rows, codes = segments
-    if not n_segments:
+    if not segments.n_segments:
         return None
-    extents = np.empty((3, n_segments + 1), np.int64)
-    ends, run_classes = np.empty(room + 1, np.uint32), np.empty(room + 1, np.uint16)
-    upto = np.empty((1 + len(extras), room + 1))
-    find_runs(
-        bounds, lists, classes, weights, extras, batch.least, _may_skip(nodes, skip), extents, ends, run_classes,
-        upto, np.empty(room + 1 if len(extras) else 0),
-    )  # fmt: skip
-    first, n_cuts = extents[FIRST_CUT], int(extents[FIRST_CUT, -1])
-    if not n_cuts:
+    batch, context, runs = nodes._batch, nodes._batch.context, _Runs(nodes, segments, skip)
+    if not runs.n_cuts:
         return None
-    node, column = bounds[NODE, :n_segments], bounds[COLUMN, :n_segments]
-    runs = bounds, extents, ends, run_classes, upto, batch.totals, batch.missing, context.grid.missing_slot
-    n_statistics, n_allowed = batch.missing.shape[1], extents[N_ALLOWED, :-1]
-    n_chunks = -(-2 * n_statistics * n_cuts // context.tuning.table_cells)
-    width, scores = -(-n_cuts // n_chunks), np.empty(n_cuts)
-    place, carried = np.zeros(2, np.int64), np.empty(n_statistics)
-    for start in range(0, n_cuts, width):
-        stop = min(start + width, n_cuts)
-        tables = np.empty((2, n_statistics, stop - start))
-        low = int(place[0])
-        tabulate_cuts(*runs, start, place, carried, tables)
-        high = int(place[0]) + 1
-        edges = first[low : high + 1] if n_chunks == 1 else first[low : high + 1].clip(start, stop)
-        candidates = Candidates(
-            nodes, tables.transpose(2, 0, 1), node[low:high], column[low:high], edges[1:] - edges[:-1],
-            functools.partial(_bounds_of_cuts, nodes, segments, extents, ends, start, stop),
-        )  # fmt: skip
-        scores[start:stop] = context.score_allowed(candidates)
-        context.crew.check()
+    scores, n_allowed = runs.score(), runs.extents[N_ALLOWED, :-1]
     if "dtcore_allow" in context.hooks.answered:
-        n_allowed[:] = np.diff(np.append(0, np.isfinite(scores).cumsum())[first])
-    choice = context.hooks.choose_cut(Cuts(nodes, scores, first, node, column, n_allowed), context)
-    if "dtcore_allow" in context.hooks.answered:
-        n_allowed[:] = 0  # nothing was skipped
+        n_allowed = np.diff(np.append(0, np.isfinite(scores).cumsum())[runs.first_cut])
+    choice = context.hooks.choose_cut(
+        Cuts(nodes, scores, runs.first_cut, runs.node, runs.column, n_allowed), context
+    )
     in_doubt = np.zeros(batch.least.shape, np.bool_)
     n_in_doubt = record_cuts(
-        *runs, lists, weights, rows, codes, scores, *choice, in_doubt, *offers[:5], offers.statistics
-    )
+        *runs.arrays, segments.lists, segments.weights, segments.rows, segments.codes, scores, *choice, in_doubt,
+        *offers[:5], offers.statistics,
+    )  # fmt: skip
     if n_in_doubt < 0:
         raise context.hooks.blame("dtcore_choose_cut", "a chosen cut is not one of its group's")
     return in_doubt if n_in_doubt else None
+
+
+class _Runs:
+    """Some segments squeezed into runs (see `kernels.cuts`), from which their cuts are shown to the hooks."""
+
+    def __init__(self, nodes: OpenNodes, segments: Segments, skip: bool) -> None:
+        self.nodes, self.segments, batch = nodes, segments, nodes._batch
+        bounds, n_segments, room, longest, lists, classes, weights, extras, _, _ = segments
+        self.extents = np.empty((3, n_segments + 1), np.int64)
+        self.ends, self.classes = np.empty(room + 1, np.uint32), np.empty(room + 1, np.uint16)
+        self.upto, self.known = (
+            np.empty((1 + len(extras), room + 1)),
+            np.empty((n_segments, batch.totals.shape[1])),
+        )
+        longest += 2 * PADDING
+        find_runs(
+            bounds, lists, classes, weights, extras, batch.least, _may_skip(nodes, skip), batch.totals,
+            batch.missing, batch.context.grid.missing_slot, self.extents, self.ends, self.classes, self.upto,
+            self.known, np.empty((2, longest), np.uint32), np.empty(longest if len(weights) or len(extras) else 0),
+        )  # fmt: skip
+        self.first_cut, self.n_cuts = self.extents[FIRST_CUT], int(self.extents[FIRST_CUT, -1])
+        self.node, self.column = bounds[NODE, :n_segments], bounds[COLUMN, :n_segments]
+        self.arrays = bounds, self.extents, self.ends, self.classes, self.upto, self.known
+
+    def score(self) -> Floats:
+        batch, context, first = self.nodes._batch, self.nodes._batch.context, self.first_cut
+        place, carried = np.zeros(2, np.int64), np.empty(batch.missing.shape[1])
+        if context.tuning.shortcuts and (
+            context.hooks.sweeps_with_missing if batch.has_missing else context.hooks.sweeps
+        ):
+            tables = functools.partial(self._tabulate, 0, self.n_cuts, place, carried)
+            bounds = functools.partial(self._bounds, 0, self.n_cuts)
+            candidates = Candidates(
+                self.nodes, tables, self.node, self.column, first[1:] - first[:-1], bounds
+            )
+            arrays = self.extents[FIRST_RUN], self.known, self.classes, self.upto, self.ends
+            candidates.sweep = Sweep._make(map(frozen, arrays))
+            return context.score_allowed(candidates)
+        n_chunks = -(-2 * len(carried) * self.n_cuts // context.tuning.table_cells)
+        width, scores = -(-self.n_cuts // n_chunks), np.empty(self.n_cuts)
+        for start in range(0, self.n_cuts, width):
+            stop, low = min(start + width, self.n_cuts), int(place[0])
+            tables, high = self._tabulate(start, stop, place, carried), int(place[0]) + 1
+            edges = np.minimum(np.maximum(first[low : high + 1], start), stop)
+            scores[start:stop] = context.score_allowed(
+                Candidates(
+                    self.nodes, tables, self.node[low:high], self.column[low:high], edges[1:] - edges[:-1],
+                    functools.partial(self._bounds, start, stop),
+                )
+            )  # fmt: skip
+            context.crew.check()
+        return scores
+
+    def _tabulate(self, start: int, stop: int, place: Ints, carried: Floats) -> Floats:
+        tables = np.empty((2, len(carried), stop - start))
+        tabulate_cuts(*self.arrays[1:], start, place, carried, tables)
+        return tables.transpose(2, 0, 1)
+
+    def _bounds(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        segments, ends = self.segments, self.ends[: self.extents[FIRST_RUN, -1]]
+        own = segments.bounds[:, self.first_cut.searchsorted(np.arange(start, stop), "right") - 1]
+        above = own[START] + (ends[ends & 1 == 1][start:stop] >> 1)
+        ranks = segments.rows[segments.lists[own[LIST], [above - 1, above]] >> 1]
+        ranks = segments.codes[own[COLUMN], ranks] if len(segments.codes) else ranks
+        values = np.empty(ranks.shape)
+        for column in np.unique(own[COLUMN]).tolist():
+            mine = own[COLUMN] == column
+            values[:, mine] = self.nodes._batch.context.grid.levels(column)[ranks[:, mine]]
+        return values[0], values[1]
 
 
 def _may_skip(nodes: OpenNodes, skip: bool) -> Bools:
@@ -90,24 +142,9 @@ def _may_skip(nodes: OpenNodes, skip: bool) -> Bools:
     return batch.missing_weight <= (np.inf if hooks.concave_with_missing else 0)
 
 
-def _bounds_of_cuts(
-    nodes: OpenNodes, segments: Segments, extents: Ints, ends: NDArray[Any], start: int, stop: int
-) -> tuple[Floats, Floats]:
-    ends = ends[: extents[FIRST_RUN, -1]]
-    own = segments.bounds[:, extents[FIRST_CUT].searchsorted(np.arange(start, stop), "right") - 1]
-    above = own[START] + (ends[ends & 1 == 1][start:stop] >> 1)
-    ranks = segments.rows[segments.lists[own[LIST], [above - 1, above]] >> 1]
-    ranks = segments.codes[own[COLUMN], ranks] if len(segments.codes) else ranks
-    values = np.empty(ranks.shape)
-    for column in np.unique(own[COLUMN]).tolist():
-        mine = own[COLUMN] == column
-        values[:, mine] = nodes._batch.context.grid.levels(column)[ranks[:, mine]]
-    return values[0], values[1]
-
-
 def offer_values(nodes: OpenNodes, segments: Segments, offers: Offers) -> None:
     """Record the test that each segment of a categorical column offers."""
-    bounds, n_segments, _, lists, classes, weights, extras, rows, codes = segments
+    bounds, n_segments, _, _, lists, classes, weights, extras, rows, codes = segments
     n_segments = n_segments and tabulate_values(
         bounds,
         n_segments,

@@ -105,7 +105,7 @@ class _Finder:
             batch.missing_weight, bounds,
         )  # fmt: skip
         segments = Segments(
-            bounds, n_segments, size * n_lists, self.lists, batch.classes, batch.weights, batch.extras, batch.rows,
+            bounds, n_segments, size * n_lists, size, self.lists, batch.classes, batch.weights, batch.extras, batch.rows,
             grid.codes,
         )  # fmt: skip
         if first_list >= grid.n_ordered_lists:
@@ -138,13 +138,25 @@ class _Finder:
         )
         weights, extras = np.empty(room), np.empty((len(batch.extras), room))
         bounds = np.empty((5, (stop - first) * len(columns)), np.int64)
+        padded = n_bins + 32 & -32  # whole vectors
         n_segments = bundle_rows(
             first, stop, first_slot, columns, first_bin, counted.packed,
             batch.starts, batch.rows, batch.classes, batch.weights, batch.extras, batch.totals, self.wanted,
-            np.zeros((n_statistics, n_bins | 1)), np.zeros(n_bins, np.uint8), np.empty(n_classes + 257, np.uint32),
+            np.zeros((n_statistics, padded)), np.empty((3, max(padded, n_classes + 1)), np.uint32),
             items, codes, classes, weights, extras, bounds,
         )  # fmt: skip
-        segments = Segments(bounds, n_segments, room, items, classes, weights, extras, codes, _NO_CODES)
+        segments = Segments(
+            bounds,
+            n_segments,
+            room,
+            min(size, 256 * n_classes),
+            items,
+            classes,
+            weights,
+            extras,
+            codes,
+            _NO_CODES,
+        )
         if counted.ordered:
             offer_cuts(self.nodes, segments, self.offers, skip=False)
         else:

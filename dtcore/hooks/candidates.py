@@ -19,6 +19,25 @@ WEIGHT_TOLERANCE = 1e-6
 """A weight this close to a minimum reaches it, so that shares which add up to 2 count as 2."""
 
 
+class Sweep(NamedTuple):
+    """Cuts in a form whose size does not grow with the number of classes, for a criterion that compiles.
+
+    A group is one column at one node. Its known rows, from low to high, are squeezed into runs of one class.
+    Moving the runs one by one from the right branch to the left passes through every candidate's table.
+    """
+
+    first: Ints
+    """`[group + 1]`: its first run. A group may have none."""
+    known: Floats
+    """`[group, class]`: the weights of all its runs."""
+    classes: NDArray[np.uint16]
+    """`[run]`"""
+    upto: Floats
+    """`[1 + statistic, run]`: the weight, then any sums, of its group up to and including this run."""
+    ends: NDArray[np.uint32]
+    """`[run]`: odd where the next candidate cuts just after this run."""
+
+
 class Candidates:
     """Tests to score, each as a table of the statistics of the rows with a known value.
 
@@ -26,24 +45,30 @@ class Candidates:
     """
 
     nodes: OpenNodes
-    statistics: Floats
-    """`[candidate, branch, statistic]`: `counts`, then `sums`. Tables can be added and subtracted."""
+    sweep: Sweep | None = None
+    """The same candidates as a `Sweep`, if they are cuts and every scorer declares the trait `sweeps`."""
 
     def __init__(
         self,
         nodes: OpenNodes,
-        statistics: Floats,
+        statistics: Floats | Callable[[], Floats],
         node: NDArray[Any],
         column: NDArray[Any],
         repeats: Ints | None = None,
         bounds: Callable[[], tuple[Floats, Floats]] | None = None,
     ) -> None:
-        self.nodes, self.statistics = nodes, frozen(statistics)
+        self.nodes, self._statistics = nodes, statistics
+        self._size = len(statistics) if not callable(statistics) else int(np.add.reduce(repeats))  # type: ignore[arg-type]
         # The cuts of one column at one node are neighbours, so their node and column are kept once.
         self._node, self._column, self._repeats, self._bounds = node, column, repeats, bounds
 
     def __len__(self) -> int:
-        return len(self.statistics)
+        return self._size
+
+    @lazy
+    def statistics(self) -> Floats:
+        """`[candidate, branch, statistic]`: `counts`, then `sums`. Tables can be added and subtracted."""
+        return frozen(self._statistics() if callable(self._statistics) else self._statistics)
 
     @property
     def counts(self) -> Floats:

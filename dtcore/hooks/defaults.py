@@ -23,7 +23,7 @@ LEAST_CLASS_SCALE = 1e-4
 
 @attrs.frozen
 class Defaults:
-    traits = ("concave",)
+    traits = ("concave", "sweeps")
 
     @hookimpl(trylast=True)
     def dtcore_gap(self) -> float:

@@ -42,13 +42,15 @@ class Hooks:
         self._callers = {hook: getattr(self._manager.hook, hook) for hook in HOOKS}
         self.answered = frozenset(hook for hook, caller in self._callers.items() if caller.get_hookimpls())
         self._pruners: dict[int, Any] = {}
-        self.concave = self._all_concave("dtcore_score", "dtcore_choose_cut")
+        self.concave = self._all_declare(Trait.CONCAVE, "dtcore_score", "dtcore_choose_cut")
         """Whether everything that scores or chooses cuts declares the trait."""
-        self.concave_with_missing = self.concave and self._all_concave("dtcore_score_missing")
+        self.concave_with_missing = self.concave and self._all_declare(Trait.CONCAVE, "dtcore_score_missing")
+        self.sweeps = self._all_declare(Trait.SWEEPS, "dtcore_score", "dtcore_allow")
+        self.sweeps_with_missing = self.sweeps and self._all_declare(Trait.SWEEPS, "dtcore_score_missing")
 
-    def _all_concave(self, *hooks: str) -> bool:
+    def _all_declare(self, trait: Trait, *hooks: str) -> bool:
         involved = (one for one in self._components if not hooks_of(one).keys().isdisjoint(hooks))
-        return all(Trait.CONCAVE in traits_of(component) for component in involved)
+        return all(trait in traits_of(component) for component in involved)
 
     def notify(self, hook: str, **arguments: Any) -> None:
         if hook in self.answered:

@@ -28,6 +28,8 @@ class Trait(enum.StrEnum):
     """Score times weight is a term for the node less a term for each branch, as with any impurity."""
     SCALE_FREE = "scale_free"
     """Multiplying every weight by one number changes no score."""
+    SWEEPS = "sweeps"
+    """Where `candidates.sweep` is given, it reads no tables, so all of a column's cuts can come at once."""
     PROPORTIONAL = "proportional"
     """A missing-value policy whose shares follow the known weights, so they change when rows are moved."""
 

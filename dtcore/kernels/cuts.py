@@ -19,6 +19,9 @@ Array = NDArray[Any]
 FIRST_RUN, FIRST_CUT, N_ALLOWED = range(3)
 """The rows of `extents[field, segment + 1]`."""
 
+PADDING = 16
+"""Loops run on to a multiple of this, so that a short segment needs no slow remainder."""
+
 
 @step
 def _weight(item: int, weights: Floats) -> float:
@@ -32,95 +35,114 @@ def _allowed_cuts(items: Array, weights: Floats, least: float) -> tuple[int, int
     while first < len(items) and weight < least:
         weight += _weight(items[first], weights)
         first += 1
-    while first < len(items) and not items[first] & 1:
+    while first < len(items) and not items[np.uint32(first)] & 1:
         first += 1
     last, weight = len(items) - 1, _weight(items[-1], weights)
     while last >= first and weight < least:
         last -= 1
         weight += _weight(items[last], weights)
-    while last >= first and not items[last] & 1:
+    while last >= first and not items[np.uint32(last)] & 1:
         last -= 1
     return first, last
+
+
+@step
+def _mark_ends(keys: Array, size: int, first: int, last: int, every: int, marks: Array) -> int:
+    """Set `marks[position]` to 2 where a run ends before it, and 3 if with a cut. Returns the allowed cuts.
+
+    `keys[position + 3]` is an entry's class times 2, plus 1 if it starts a new value. A cut is a class boundary
+    unless the values on both sides are of one class. Looking two entries each way, and listing the cut if that
+    does not settle it, lets the compiler work on many positions at once.
+    """
+    n_allowed = np.uint32(0)
+    for at in range(size + PADDING - 1 & -PADDING):
+        near, before, own, after, beyond = (
+            keys[at + 1],
+            keys[at + 2],
+            keys[at + 3],
+            keys[at + 4],
+            keys[at + 5],
+        )
+        is_cut = (own & 1 != 0) & (first <= np.int32(at)) & (np.int32(at) <= last)
+        changes = own ^ before > 1
+        mixed_below = (before & 1 == 0) & ((before ^ near > 1) | (near & 1 == 0))
+        mixed_above = (after & 1 == 0) & ((after ^ own > 1) | (beyond & 1 == 0))
+        is_listed = is_cut & (changes | mixed_below | mixed_above | every)
+        marks[at] = 3 if is_listed else 2 if changes else 0
+        n_allowed = np.uint32(n_allowed + is_cut)
+    marks[first] = marks[last] = 3
+    marks[size] = 2
+    return n_allowed
 
 
 @kernel
 def find_runs(
     segments: Ints, lists: Array, classes: Array, weights: Floats, extras: Floats, least: Floats, may_skip: Bools,
-    extents: Ints, ends: Array, run_classes: Array, upto: Floats, running: Floats,
+    totals: Floats, missing: Floats, missing_slot: Ints,
+    extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats, scratch: Array, running: Floats,
 ) -> None:  # fmt: skip
     """Squeeze each segment into runs. `upto[0, run]` is the weight up to its end; later rows sum the extras.
 
     Where `may_skip[node, column]`, a cut with one and the same class on both sides is counted but not listed.
+    `scratch[2, n]` and `running[n]` need room for the longest segment and twice PADDING.
     """
     n_runs = n_cuts = 0
-    weight_upto = upto[0]
+    keys, marks = scratch[0], scratch[1]
     for segment in range(extents.shape[1] - 1):
         node, column = segments[NODE, segment], segments[COLUMN, segment]
         items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
-        first_run = extents[FIRST_RUN, segment] = n_runs
-        extents[FIRST_CUT, segment], extents[N_ALLOWED, segment] = n_cuts, 0
+        extents[FIRST_RUN, segment], extents[FIRST_CUT, segment], extents[N_ALLOWED, segment] = (
+            n_runs,
+            n_cuts,
+            0,
+        )
+        for label in range(totals.shape[1]):
+            known[segment, label] = totals[node, label] - missing[node, label, missing_slot[column]]
         first, last = _allowed_cuts(items, weights, least[node, column])
         if first > last:
             continue
-        n_allowed, total = 0, 0.0
-        for part in range(3):  # before the first allowed cut, up to the last, and after it
-            start = 0 if part == 0 else first if part == 1 else last
-            stop = first if part == 0 else last if part == 1 else len(items)
-            if start == stop:
-                continue
-            inside = np.int64(part == 1)
-            every = inside & (not may_skip[node, column])
-            listed, value_start, value_total, value_run = every, start, total, -1
-            previous = classes[items[start] >> 1]
-            total += _weight(items[start], weights)
-            for at in range(start + 1, stop):
-                item = items[np.uint32(at)]
-                label, is_cut = classes[item >> 1], np.int64(item) & inside
-                changes = np.int64(label != previous)
-                if changes & inside & ~(is_cut | listed):
-                    # One value has several classes, so the cuts on both of its sides are boundaries.
-                    listed = 1
-                    if value_run == n_runs:
-                        ends[n_runs], run_classes[n_runs] = value_start << 1 | 1, previous
-                        weight_upto[n_runs] = value_total
-                        n_runs += 1
-                run = np.uint32(n_runs)
-                ends[run], run_classes[run], weight_upto[run] = at << 1 | is_cut, previous, total
-                value_start = at if is_cut else value_start
-                value_total = total if is_cut else value_total
-                value_run = n_runs if is_cut else value_run
-                n_runs += changes | (is_cut & listed)
-                listed = every | (listed & ~is_cut)
-                n_allowed += is_cut
-                previous = label
-                total += _weight(item, weights)
-            ends[n_runs], run_classes[n_runs], weight_upto[n_runs] = stop << 1 | (part < 2), previous, total
-            n_runs += 1
-            n_allowed += part < 2
-        extents[N_ALLOWED, segment] = n_allowed
-        own_ends = ends[first_run:n_runs]
-        for run in range(len(own_ends)):
-            n_cuts += np.int64(own_ends[run]) & 1
-        for extra in range(len(extras)):
-            amounts, sums, total = extras[extra], upto[1 + extra, first_run:], 0.0
+        for at in range(len(items)):
+            keys[at + 3] = np.int64(classes[items[at] >> 1]) << 1 | np.int64(items[at]) & 1
+        keys[len(items) + 3] = 1
+        every = not may_skip[node, column]
+        extents[N_ALLOWED, segment] = _mark_ends(
+            keys, len(items), np.int32(first), np.int32(last), every, marks
+        )
+        own_ends, n_own = ends[n_runs:], 0
+        for at in range(1, len(items) + 1):
+            mark = np.int64(marks[at])
+            own_ends[np.uint32(n_own)] = at << 1 | mark & 1
+            n_own += mark >> 1
+        own_classes, sums = run_classes[n_runs:], upto[0, n_runs:]
+        for run in range(n_own):
+            end = np.int64(own_ends[run])
+            own_classes[run], sums[run] = keys[(end >> 1) + 2] >> 1, end >> 1
+            n_cuts += end & 1
+        for statistic in range(0 if len(weights) else 1, len(upto)):
+            amounts, sums, total = (
+                extras[statistic - 1] if statistic else weights,
+                upto[statistic, n_runs:],
+                0.0,
+            )
             for at in range(len(items)):
                 total += amounts[items[at] >> 1]
                 running[at + 1] = total
-            for run in range(len(own_ends)):
+            for run in range(n_own):
                 sums[run] = running[own_ends[run] >> 1]
+        n_runs += n_own
     extents[FIRST_RUN, -1], extents[FIRST_CUT, -1] = n_runs, n_cuts
 
 
 @kernel
 def tabulate_cuts(
-    segments: Ints, extents: Ints, ends: Array, run_classes: Array, upto: Floats, totals: Floats, missing: Floats,
-    missing_slot: Ints, first_cut: int, place: Ints, carried: Floats, tables: Floats,
+    extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats,
+    first_cut: int, place: Ints, carried: Floats, tables: Floats,
 ) -> None:  # fmt: skip
     """Fill `tables[side, statistic, cut]` with the cuts from `first_cut` on.
 
     `place` (segment, run) and `carried[class]` start as 0, and let the next call go on where this one stops.
     """
-    n_classes, width = totals.shape[1], tables.shape[2]
+    n_classes, width = known.shape[1], tables.shape[2]
     left, right, weight_upto = tables[0], tables[1], upto[0]
     for label in range(n_classes):
         for cut in range(width):
@@ -139,28 +161,27 @@ def tabulate_cuts(
             before = weight_upto[at]
             cut += np.int64(ends[at]) & 1
             run += 1
-        node, slot = segments[NODE, segment], missing_slot[segments[COLUMN, segment]]
         for label in range(n_classes):
-            known = totals[node, label] - missing[node, label, slot]
+            whole = known[segment, label]
             lefts, rights = left[label, start:stop], right[label, start:stop]
             total = carried[label] if resumed else 0.0
             for at in range(len(lefts)):
                 total += lefts[at]
-                lefts[at], rights[at] = total, known - total
+                lefts[at], rights[at] = total, whole - total
             carried[label] = total
         for extra in range(len(upto) - 1):
-            sums, known = upto[1 + extra, first_run:run], upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1]
+            sums, whole = upto[1 + extra, first_run:run], upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1]
             lefts, rights, at = left[n_classes + extra, start:], right[n_classes + extra, start:], 0
-            for step_ in range(len(sums)):
-                lefts[at], rights[at] = sums[step_], known - sums[step_]
-                at += np.int64(ends[first_run + step_]) & 1
+            for passed in range(len(sums)):
+                lefts[at], rights[at] = sums[passed], whole - sums[passed]
+                at += np.int64(ends[first_run + passed]) & 1
     place[0], place[1] = segment, run
 
 
 @kernel
 def record_cuts(
-    segments: Ints, extents: Ints, ends: Array, run_classes: Array, upto: Floats, totals: Floats, missing: Floats,
-    missing_slot: Ints, lists: Array, weights: Floats, rows: Array, codes: Ints, scores: Floats,
+    segments: Ints, extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats,
+    lists: Array, weights: Floats, rows: Array, codes: Ints, scores: Floats,
     chosen: Ints, chosen_score: Floats, margin: Floats, in_doubt: Bools,
     score: Floats, first: Ints, n_values: Ints, n_branches: Ints, value_codes: Ints, statistics: Floats,
 ) -> int:  # fmt: skip
@@ -168,7 +189,7 @@ def record_cuts(
 
     Returns the number of segments marked `in_doubt[node, column]`, or -1 if a cut is not its segment's.
     """
-    n_classes, n_in_doubt = totals.shape[1], 0
+    n_classes, n_in_doubt = known.shape[1], 0
     for segment in range(len(chosen)):
         cut, first_cut = chosen[segment], extents[FIRST_CUT, segment]
         if cut < 0:
@@ -182,18 +203,24 @@ def record_cuts(
         node, column = segments[NODE, segment], segments[COLUMN, segment]
         items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
         at = first[node, column]
-        left, right = statistics[at], statistics[at + 1]
+        # The side with fewer cuts is added up, and the other is what remains.
+        weight_upto, backwards = upto[0], np.int64(2 * (cut - first_cut) >= n_listed)
+        near, far = statistics[at + backwards], statistics[at + 1 - backwards]
         for label in range(n_classes):
-            left[label] = 0.0
-        run, passed, before, at_lower_cut = extents[FIRST_RUN, segment], first_cut, 0.0, 0.0
-        while True:
-            left[run_classes[run]] += upto[0, run] - before
-            before = upto[0, run]
-            passed += np.int64(ends[run]) & 1
-            if passed > cut:
-                break
-            at_lower_cut = before if ends[run] & 1 else at_lower_cut
-            run += 1
+            near[label] = 0.0
+        run, to_pass = (
+            extents[FIRST_RUN, segment],
+            cut - first_cut + 1 - (np.int64(ends[extents[FIRST_RUN, segment]]) & 1),
+        )
+        if backwards:
+            run, to_pass = extents[FIRST_RUN, segment + 1] - 1, first_cut + n_listed - cut
+        else:
+            near[run_classes[run]] = weight_upto[run]
+        while to_pass:
+            added = np.uint32(run + 1 - backwards)
+            near[run_classes[added]] += weight_upto[added] - weight_upto[np.uint32(added - 1)]
+            run += 1 - 2 * backwards
+            to_pass -= np.int64(ends[np.uint32(run)]) & 1
         position = np.int64(ends[run]) >> 1
         if needs_proof:
             # The score is convex between listed cuts, so the nearest skipped one lies under their chord.
@@ -201,19 +228,23 @@ def record_cuts(
             while not items[lower] & 1:
                 lower -= 1
                 last_step += _weight(items[lower], weights)
-            lead = (scores[cut] - scores[cut - 1]) * last_step / (before - at_lower_cut)
-            for other in range(first_cut, cut):
-                lead = min(lead, scores[cut] - scores[other])
-            if not margin[segment] < lead or scores[cut - 1] == -np.inf:
+            lower_run = run - 1
+            while not ends[lower_run] & 1:
+                lower_run -= 1
+            lead = (scores[cut] - scores[cut - 1]) * last_step / (weight_upto[run] - weight_upto[lower_run])
+            lower_scores, n_close, close = scores[first_cut:cut], 0, scores[cut] - margin[segment]
+            for other in range(len(lower_scores)):
+                n_close += lower_scores[other] >= close
+            if n_close or not margin[segment] < lead or scores[cut - 1] == -np.inf:
                 in_doubt[node, column] = True
                 n_in_doubt += 1
                 continue
         if chosen_score[segment] > -np.inf and scores[cut] > -np.inf:
             for label in range(n_classes):
-                right[label] = totals[node, label] - missing[node, label, missing_slot[column]] - left[label]
+                far[label] = known[segment, label] - near[label]
             for extra in range(len(upto) - 1):
-                left[n_classes + extra] = upto[1 + extra, run]
-                right[n_classes + extra] = (
+                statistics[at, n_classes + extra] = upto[1 + extra, run]
+                statistics[at + 1, n_classes + extra] = (
                     upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1] - upto[1 + extra, run]
                 )
             value_codes[at] = code_of(items[position - 1], rows, codes, column)

@@ -51,12 +51,21 @@ def brief_kernel(function: Function) -> Function:
     return _cached(function)
 
 
+def _inlined(function: Function, *liberties: str) -> Function:
+    options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": set(liberties)}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
 def step(function: Function) -> Function:
     """Compile a piece of a kernel, which only kernels call."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
+    return _inlined(function)
 
 
 def fused_step(function: Function) -> Function:
     """A `step` that may round a product and a sum as one."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": {"contract"}}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    return _inlined(function, "contract")
+
+
+def loose_step(function: Function) -> Function:
+    """A `step` that may add its terms in any order, and so several at once."""
+    return _inlined(function, "reassoc")

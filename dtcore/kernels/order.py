@@ -98,12 +98,21 @@ def rank_sorted(
 
 
 @kernel
-def pack_bytes(codes: Ints, columns: Ints, most: int, packed: Bytes) -> None:
-    """`packed[row, slot]` is the code in `columns[slot]` plus 1, so 0 is missing, but no more than `most`."""
+def pack_bytes(codes: Ints, columns: Ints, packed: Bytes) -> None:
+    """`packed[row, slot]` is the code in `columns[slot]` plus 1, so 0 is missing."""
     block = 512  # rows whose bytes stay in the fastest cache
     for start in range(0, len(packed), block):
         rows = packed[start : start + block]
         for slot in range(len(columns)):
             source = codes[columns[slot], start : start + block]
             for row in range(len(source)):
-                rows[row, slot] = min(source[row] + 1, most)
+                rows[row, slot] = source[row] + 1
+
+
+@kernel
+def mark_absent(codes: Ints, columns: Ints, absent: NDArray[Any]) -> None:
+    """Set bit `slot % 32` of `absent[slot // 32, row]` where the row lacks `columns[slot]`."""
+    for slot in range(len(columns)):
+        source, words, bit = codes[columns[slot]], absent[slot >> 5], np.uint32(1 << (slot & 31))
+        for row in range(len(source)):
+            words[row] |= bit if source[row] < 0 else np.uint32(0)

@@ -1,6 +1,5 @@
 """Send the rows of split nodes to their children, keeping every sorted list in order."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,22 @@ from numpy.typing import NDArray
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.kernels.jit import kernel, step
 from dtcore.kernels.records import MISSING
-from dtcore.kernels.route import branch_by_surrogates, branch_of_value
+from dtcore.kernels.route import branch_of_each
 
 Array = NDArray[Any]
 
 SPLIT, SIZE, N_OWN = range(3)
 """The rows of `children[field, child]`: its parent's split, its entries, and those that are not shared out."""
+
+TO_FIRST, TO_SECOND, SHARED, MOVE_BITS = 1, 2, 4, 3
+"""A move is an entry's new place, or its number among its node's SHARED entries, and then these three bits.
+
+Where at most two of a node's children are being gathered, the bits say which of them take the entry. Where
+more are, TO_FIRST says that one does.
+"""
+
+BLOCK = 1024
+"""Items that are dealt at a time, so that they stay in the fastest cache."""
 
 
 @step
@@ -28,7 +37,8 @@ def on_grid(weight: float, limit: float) -> float:
 
 @step
 def grid_limit(total: float) -> float:
-    return math.ldexp(1.0, math.frexp(total)[1])
+    """The power of two just above `total`."""
+    return np.int64((np.float64(total).view(np.int64) >> 52) + 1 << 52).view(np.float64)
 
 
 @kernel
@@ -41,20 +51,21 @@ def round_weights(weights: Floats, total: float) -> None:
 @kernel
 def assign_branches(
     nodes: Ints, tests: Records, links: Records, surrogates: Records, groups: Ints,
-    starts: Ints, rows: Array, codes: Ints, branches: Ints,
+    starts: Ints, rows: Array, codes: Ints, lookup: Ints, branches: Ints,
 ) -> None:  # fmt: skip
-    """For each entry of these nodes: its branch, MISSING, or MISSING - 1 - branch if a surrogate decided."""
+    """`branch_of_each` entry of these nodes."""
     for split in range(len(nodes)):
         start, stop = starts[nodes[split]], starts[nodes[split] + 1]
-        test, own_rows, own_branches = tests[split], rows[start:stop], branches[start:stop]
-        values = codes[test["column"]]
-        for at in range(len(own_rows)):
-            value = values[own_rows[at]]
-            if value >= 0:
-                own_branches[at] = branch_of_value(test, groups, value)
-            else:
-                branch = branch_by_surrogates(links[split], surrogates, groups, codes.T, own_rows[at], -1)
-                own_branches[at] = MISSING if branch < 0 else MISSING - 1 - branch
+        branch_of_each(
+            tests[split],
+            links[split],
+            surrogates,
+            groups,
+            codes,
+            rows[start:stop],
+            lookup,
+            branches[start:stop],
+        )
 
 
 @kernel
@@ -74,7 +85,7 @@ def count_children(
         n_own, n_lost, total_share = children[N_OWN, first_child:], 0, 0.0
         for label in range(n_classes):
             lost[label] = 0.0
-        for entry in range(start, stop):
+        for entry in range(np.uint32(start), np.uint32(stop)):
             branch = branches[entry]
             if branch < 0:
                 weight = weights[entry] if len(weights) else 1.0
@@ -134,87 +145,142 @@ def measure_targets(
                 )
 
 
+@step
+def _end_of_siblings(chosen: Ints, children: Ints, first: int) -> int:
+    stop = first + 1
+    while stop < len(chosen) and children[SPLIT, chosen[stop]] == children[SPLIT, chosen[first]]:
+        stop += 1
+    return stop
+
+
 @kernel
 def move_rows(
     chosen: Ints, children: Ints, nodes: Ints, links: Records, shares: Floats, child_weight: Floats,
-    starts: Ints, rows: Array, classes: Array, weights: Floats, branches: Ints, place: Ints, cursor: Ints,
-    moves: Array, new_starts: Ints, new_rows: Array, new_classes: Array, new_weights: Floats,
+    starts: Ints, rows: Array, classes: Array, weights: Floats, branches: Ints, cursors: Ints,
+    moves: Ints, new_starts: Ints, new_rows: Array, new_classes: Array, new_weights: Floats,
 ) -> None:  # fmt: skip
     """Gather the entries of the chosen children: each one's own, then those shared out to it.
 
-    `moves[entry]` gets (new node, new entry). For an entry that is left behind the node is `len(chosen)`, and the
-    new arrays have a spare place for it. For a shared one it is one more, with its number among those shared.
+    The new arrays have a spare last place for the entries that are left behind. `cursors[2, branch]` is scratch.
     """
-    left_behind = len(chosen)
-    new_starts[0] = 0
+    new_starts[0] = stop_new = 0
     for new in range(len(chosen)):
-        cursor[new] = new_starts[new]
         new_starts[new + 1] = new_starts[new] + children[SIZE, chosen[new]]
-    cursor[left_behind] = new_starts[left_behind]
-    stop_new = 0
+    cursor, bits = cursors[0], cursors[1]
     while stop_new < len(chosen):
-        first_new, split = stop_new, children[SPLIT, chosen[stop_new]]
+        first_new, stop_new = stop_new, _end_of_siblings(chosen, children, stop_new)
+        split, shared_move = children[SPLIT, chosen[first_new]], SHARED
         for branch in range(links[split]["n_children"]):
-            place[branch] = left_behind
-        while stop_new < len(chosen) and children[SPLIT, chosen[stop_new]] == split:
-            place[chosen[stop_new] - links[split]["first_child"]] = stop_new
-            stop_new += 1
-        n_shared = 0
-        for signed_entry in range(starts[nodes[split]], starts[nodes[split] + 1]):
-            entry = np.uint32(signed_entry)
+            cursor[branch], bits[branch] = len(new_rows) - 1, 0
+        for new in range(first_new, stop_new):
+            branch = chosen[new] - links[split]["first_child"]
+            cursor[branch] = new_starts[new]
+            bits[branch] = TO_SECOND if new == first_new + 1 and stop_new == first_new + 2 else TO_FIRST
+            shared_move |= bits[branch] if shares[chosen[new]] > 0 else 0
+        for entry in range(np.uint32(starts[nodes[split]]), np.uint32(starts[nodes[split] + 1])):
             weight = weights[entry] if len(weights) else 1.0
             if branches[entry] >= 0:
-                new = np.uint32(place[np.uint32(branches[entry])])
-                at = np.uint32(cursor[new])
-                cursor[new] += new != left_behind
-                moves[entry, 0], moves[entry, 1] = new, at
+                own = np.uint32(branches[entry])
+                at = np.uint32(cursor[own])
+                moves[entry] = cursor[own] << MOVE_BITS | bits[own]
+                cursor[own] += bits[own] != 0
                 new_rows[at], new_classes[at] = rows[entry], classes[entry]
                 if len(new_weights):
                     new_weights[at] = weight
                 continue
-            moves[entry, 0], moves[entry, 1] = left_behind + 1, n_shared
-            for taker in range(first_new, stop_new):
-                child = chosen[taker]
+            moves[entry] = shared_move
+            for new in range(first_new, stop_new):
+                child = chosen[new]
                 if shares[child] > 0:
-                    copy = new_starts[taker] + children[N_OWN, child] + n_shared
+                    copy = new_starts[new] + children[N_OWN, child] + (shared_move >> MOVE_BITS)
                     new_rows[copy], new_classes[copy] = rows[entry], classes[entry]
                     if len(new_weights):
                         new_weights[copy] = on_grid(weight * shares[child], grid_limit(child_weight[child]))
-            n_shared += 1
+            shared_move += 1 << MOVE_BITS
+
+
+@step
+def _deal_two_ways(
+    items: Array, moves: Array, starts: Ints, first_copies: Ints, hands: Ints, dealt: Array
+) -> None:
+    """The common case, without a branch to mispredict. Each move is held with the number of its value above it."""
+    first, second, value = hands[0, 1:], hands[1, 1:], 0
+    hands[0, 0] = hands[1, 0] = -1
+    first_at, second_at = starts[0], starts[1]
+    for start in range(0, len(items), BLOCK):
+        block, n_first, n_second = items[start : start + BLOCK], 0, 0
+        for position in range(len(block)):
+            item = np.int64(block[position])
+            move = np.int64(moves[item >> 1])
+            value += (item & 1) << 32
+            first[n_first] = second[n_second] = value + move
+            n_first += move & 1
+            n_second += move >> 1 & 1
+        for side in range(2):
+            hand, size, at = hands[side], n_second if side else n_first, second_at if side else first_at
+            own, first_copy = dealt[at:], first_copies[side]
+            for position in range(size):
+                move = hand[position + 1]
+                entry = ((move & 0xFFFFFFFF) >> MOVE_BITS) + (first_copy if move & SHARED else 0)
+                own[position] = entry << 1 | ((move ^ hand[position]) >> 32 != 0)
+            hand[0] = hand[size]
+        first_at, second_at = first_at + n_first, second_at + n_second
+
+
+@step
+def _deal_many_ways(
+    items: Array, moves: Array, branches: Ints, takers: Ints, books: Ints, dealt: Array
+) -> None:
+    cursor, last_value, first_copies, value = books[0], books[1], books[2], 1
+    for position in range(len(items)):
+        item = np.int64(items[position])
+        move = np.int64(moves[item >> 1])
+        value += item & 1
+        if not move & SHARED:
+            branch = np.uint32(branches[item >> 1])
+            at = cursor[branch]
+            dealt[np.uint32(at)] = move >> MOVE_BITS << 1 | (last_value[branch] != value)
+            cursor[branch], last_value[branch] = at + (move & TO_FIRST), value
+            continue
+        for taker in range(len(takers)):
+            branch, at = np.uint32(takers[taker]), cursor[np.uint32(takers[taker])]
+            if first_copies[taker] >= 0:
+                dealt[np.uint32(at)] = first_copies[taker] + (move >> MOVE_BITS) << 1 | (
+                    last_value[branch] != value
+                )
+                cursor[branch], last_value[branch] = at + 1, value
 
 
 @kernel
 def move_lists(
-    first_list: int, stop_list: int, chosen: Ints, children: Ints, nodes: Ints, starts: Ints, lists: Array,
-    moves: Array, new_starts: Ints, new_lists: Array, scratch: Array,
+    first_list: int, stop_list: int, chosen: Ints, children: Ints, nodes: Ints, links: Records, starts: Ints,
+    lists: Array, branches: Ints, moves: Ints, new_starts: Ints, new_lists: Array, books: Ints, hands: Ints,
 ) -> None:  # fmt: skip
-    """Deal these sorted lists out to the chosen children, by the `moves` that `move_rows` made."""
-    left_behind = len(chosen)
-    cursor, last_value = scratch[0], scratch[1]
+    """Deal these sorted lists out to the chosen children, by the `moves` that `move_rows` made.
+
+    `books[4, branch]` and `hands[2, BLOCK + 2]` are scratch.
+    """
     stop_new = 0
     while stop_new < len(chosen):
-        first_new, split = stop_new, children[SPLIT, chosen[stop_new]]
-        while stop_new < len(chosen) and children[SPLIT, chosen[stop_new]] == split:
-            stop_new += 1
+        first_new, stop_new = stop_new, _end_of_siblings(chosen, children, stop_new)
+        split, takers, first_copies = (
+            children[SPLIT, chosen[first_new]],
+            books[3, : stop_new - first_new],
+            books[2],
+        )
+        for taker in range(len(takers)):
+            child = chosen[first_new + taker]
+            takers[taker], n_own = child - links[split]["first_child"], children[N_OWN, child]
+            first_copies[taker] = (
+                new_starts[first_new + taker] + n_own if children[SIZE, child] > n_own else -1
+            )
         for which in range(first_list, stop_list):
             items, dealt = lists[which, starts[nodes[split]] : starts[nodes[split] + 1]], new_lists[which]
-            for taker in range(first_new, stop_new):
-                cursor[taker], last_value[taker] = new_starts[taker], 0
-            cursor[left_behind], value = new_starts[left_behind], 1
-            for position in range(len(items)):
-                item = items[position]
-                value += np.int64(item) & 1
-                new, entry = moves[item >> 1, 0], np.int64(moves[item >> 1, 1])
-                if new <= left_behind:
-                    dealt[cursor[new]] = entry << 1 | (last_value[new] != value)
-                    cursor[new] += new != left_behind
-                    last_value[new] = value
-                    continue
-                for taker in range(first_new, stop_new):
-                    n_own = children[N_OWN, chosen[taker]]
-                    if children[SIZE, chosen[taker]] > n_own:
-                        dealt[cursor[taker]] = (new_starts[taker] + n_own + entry) << 1 | (
-                            last_value[taker] != value
-                        )
-                        cursor[taker] += 1
-                        last_value[taker] = value
+            if len(takers) <= 2:
+                _deal_two_ways(items, moves, new_starts[first_new:], first_copies, hands, dealt)
+                continue
+            for branch in range(links[split]["n_children"]):
+                books[0, branch], books[1, branch] = len(dealt) - 1, 0
+            for taker in range(len(takers)):
+                books[0, takers[taker]] = new_starts[first_new + taker]
+            _deal_many_ways(items, moves, branches, takers, books, dealt)

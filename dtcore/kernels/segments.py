@@ -15,9 +15,6 @@ from dtcore.kernels.jit import kernel, step
 NODE, COLUMN, LIST, START, STOP = range(5)
 """The rows of `segments[field, segment]`."""
 
-SMALL_NODE = 256
-"""Below this many rows, marking the values that occur is quicker than looking at every value."""
-
 Array = NDArray[Any]
 
 
@@ -37,25 +34,36 @@ def _add_segment(segments: Ints, at: int, node: int, column: int, which: int, st
 
 @kernel
 def weigh_nodes(
-    starts: Ints, rows: Array, classes: Array, weights: Floats, extras: Floats, present: Bytes,
+    starts: Ints, rows: Array, classes: Array, weights: Floats, extras: Floats, absent: Array,
     totals: Floats, missing: Floats,
 ) -> None:  # fmt: skip
-    """Add each node's rows to `totals[node, class]`, and those that lack a column to `missing[node, statistic, slot]`.
+    """Add each node's entries to `totals[node, class]` and, for each column they lack, to `missing`.
 
-    `present[row, slot]` is 1 or 0. `weights` is empty where all are 1, and `extras[statistic, entry]` are weighted.
+    That is `[node, statistic, slot]`. `weights` is empty where all are 1; `extras[statistic, entry]` are weighted.
     """
     n_classes = totals.shape[1]
     for node in range(len(totals)):
-        for entry in range(starts[node], starts[node + 1]):
-            weight = weights[entry] if len(weights) else 1.0
-            totals[node, classes[entry]] += weight
-            has, lacking = present[rows[entry]], missing[node, classes[entry]]
-            for slot in range(len(has)):
-                lacking[slot] += 0.0 if has[slot] else weight
-            for extra in range(len(extras)):
-                amount, lacking = extras[extra, entry], missing[node, n_classes + extra]
-                for slot in range(len(has)):
-                    lacking[slot] += 0.0 if has[slot] else amount
+        start, stop, own, lacking = (
+            np.uint32(starts[node]),
+            np.uint32(starts[node + 1]),
+            totals[node],
+            missing[node],
+        )
+        for entry in range(start, stop):
+            own[classes[entry]] += weights[entry] if len(weights) else 1.0
+        for word in range(len(absent)):
+            words = absent[word]
+            for entry in range(start, stop):
+                bits = np.int64(words[rows[entry]])
+                while bits:
+                    lowest = bits & -bits
+                    bits ^= lowest
+                    slot = np.uint32(
+                        32 * word + (np.float64(lowest).view(np.int64) >> 52) - 1023
+                    )  # its exponent
+                    lacking[classes[entry], slot] += weights[entry] if len(weights) else 1.0
+                    for extra in range(len(extras)):
+                        lacking[n_classes + extra, slot] += extras[extra, entry]
 
 
 @kernel
@@ -79,66 +87,75 @@ def list_segments(
     return n_segments
 
 
+@step
+def _add_to_bins(
+    amount: float, packed: Bytes, row: int, first_slot: int, first_bin: Array, bins: Floats
+) -> None:
+    for slot in range(len(first_bin) - 1):
+        bins[first_bin[slot] + packed[row, np.uint32(first_slot) + np.uint32(slot)]] += amount
+
+
 @kernel
 def bundle_rows(
     first_node: int, stop_node: int, first_slot: int, columns: Ints, first_bin: Array, packed: Bytes,
     starts: Ints, rows: Array, classes: Array, weights: Floats, extras: Floats, totals: Floats, wanted: Bools,
-    bins: Floats, seen: Bytes, scratch: Array,
+    bins: Floats, scratch: Array,
     items: Array, bundle_codes: Array, bundle_classes: Array, bundle_weights: Floats, bundle_extras: Floats,
     segments: Ints,
 ) -> int:  # fmt: skip
     """Count these nodes' rows by value and class, and list the counts in order. Returns the number of segments.
 
-    Slots of `packed` from `first_slot` hold `columns`. `bins[statistic, bin]` and `seen[bin]` start and end as 0.
+    Slots of `packed` from `first_slot` hold `columns`. `bins[statistic, bin]` starts and ends as 0, and
+    `scratch[3, n]` has room for the bins or the statistics.
     """
-    n_classes, n_slots = totals.shape[1], len(columns)
-    occurring, values = scratch[:n_classes], scratch[n_classes:]
+    n_classes, n_bins, listed = totals.shape[1], bins.shape[1], items[0]
+    occurring, seen, values = scratch[0], scratch[1], scratch[2]
     n_segments = n_bundles = 0
     for node in range(first_node, stop_node):
-        start, stop = starts[node], starts[node + 1]
+        start, stop = np.uint32(starts[node]), np.uint32(starts[node + 1])
         for entry in range(start, stop):
-            cells, counts = packed[rows[entry], first_slot:], bins[classes[entry]]
             weight = weights[entry] if len(weights) else 1.0
-            for slot in range(n_slots):
-                counts[first_bin[slot] + cells[slot]] += weight
-            for extra in range(len(extras)):
-                amount, counts = extras[extra, entry], bins[n_classes + extra]
-                for slot in range(n_slots):
-                    counts[first_bin[slot] + cells[slot]] += amount
-            if stop - start < SMALL_NODE:
-                for slot in range(n_slots):
-                    seen[first_bin[slot] + cells[slot]] = 1
+            _add_to_bins(weight, packed, rows[entry], first_slot, first_bin, bins[classes[entry]])
+        for extra in range(len(extras)):
+            for entry in range(start, stop):
+                _add_to_bins(
+                    extras[extra, entry], packed, rows[entry], first_slot, first_bin, bins[n_classes + extra]
+                )
         n_occurring = 0
         for label in range(n_classes):
             occurring[n_occurring] = label
             n_occurring += totals[node, label] > 0
-        for slot in range(n_slots):
-            origin, marks = np.int64(first_bin[slot]), seen[first_bin[slot] : first_bin[slot + 1]]
-            n_seen = 0
-            for value in range(len(marks)):
-                values[n_seen] = value
-                n_seen += np.int64(marks[value]) | (stop - start >= SMALL_NODE)
-                marks[value] = 0
-            first_bundle, n_values = n_bundles, 0
-            for at in range(n_seen):
-                value, before = np.int64(values[at]), n_bundles
-                for extra in range(len(extras)):
-                    bundle_extras[extra, n_bundles] = bins[n_classes + extra, origin + value]
-                    bundle_extras[extra, n_bundles + 1 : n_bundles + n_occurring] = 0.0
-                    bins[n_classes + extra, origin + value] = 0.0
+        for at in range(n_bins):
+            seen[at] = 0
+        for position in range(n_occurring):
+            counts = bins[occurring[position]]
+            for at in range(n_bins):
+                seen[at] |= counts[at] > 0
+        for slot in range(len(columns)):
+            origin, n_values, first_bundle = np.int64(first_bin[slot]) + 1, 0, n_bundles
+            for at in range(origin, np.int64(first_bin[slot + 1])):
+                values[n_values] = at
+                n_values += np.int64(seen[at])
+            if n_values < 2 or not wanted[node, columns[slot]]:
+                continue
+            for value in range(n_values):
+                at, before = values[value], n_bundles
                 for position in range(n_occurring):
-                    label = occurring[position]
-                    weight = bins[label, origin + value]
-                    bins[label, origin + value] = 0.0
-                    items[0, n_bundles] = n_bundles << 1 | (n_bundles == before)
-                    bundle_codes[n_bundles], bundle_classes[n_bundles] = max(value - 1, 0), label
-                    bundle_weights[n_bundles] = weight
-                    n_bundles += (weight > 0) & (value > 0)
-                n_values += n_bundles > before
-            if n_values > 1 and wanted[node, columns[slot]]:
-                n_segments = _add_segment(
-                    segments, n_segments, node, columns[slot], 0, first_bundle, n_bundles
-                )
-            else:
-                n_bundles = first_bundle
+                    bundle, weight = np.uint32(n_bundles), bins[occurring[position], at]
+                    listed[bundle] = n_bundles << 1 | (n_bundles == before)
+                    bundle_classes[bundle], bundle_weights[bundle] = occurring[position], weight
+                    bundle_codes[bundle] = np.int64(at) - origin
+                    n_bundles += weight > 0
+                for extra in range(len(extras)):
+                    for other in range(before, n_bundles):
+                        bundle_extras[extra, other] = bins[n_classes + extra, at] if other == before else 0.0
+            n_segments = _add_segment(segments, n_segments, node, columns[slot], 0, first_bundle, n_bundles)
+        for position in range(n_occurring + len(extras)):
+            counts = bins[
+                np.int64(occurring[position])
+                if position < n_occurring
+                else n_classes + position - n_occurring
+            ]
+            for at in range(n_bins):
+                counts[at] = 0.0
     return n_segments

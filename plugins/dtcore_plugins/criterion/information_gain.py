@@ -1,7 +1,7 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, frozen, hookimpl, kernel, step, x_log2_x
+from dtcore.plugin import Candidates, Component, Floats, Ints, frozen, hookimpl, kernel, step, x_log2_x
 
 BLOCK = 128
 """Candidates taken together: few enough that a class is often absent from all of them."""
@@ -11,10 +11,14 @@ BLOCK = 128
 class InformationGain(Component):
     """The fall in entropy, in bits (Quinlan 1986, "Induction of decision trees")."""
 
-    traits = ("concave", "additive", "scale_free")
+    traits = ("concave", "additive", "scale_free", "sweeps")
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates) -> Floats:
+        if (sweep := candidates.sweep) is not None:
+            gains = np.empty(len(candidates) + 1)
+            _swept_gains(*sweep, np.empty((2, sweep.known.shape[1] + 8)), np.zeros((4, BLOCK)), gains)
+            return gains[:-1]
         tables = frozen(np.ascontiguousarray(candidates.counts.transpose(1, 2, 0), np.float64))
         n_branches, n_classes, n_candidates = tables.shape
         gains = np.empty(n_candidates)
@@ -67,3 +71,41 @@ def _gains(tables: Floats, margins: Floats, gains: Floats) -> None:
                     total[at] += margins[margin, at]
         for at in range(len(sums)):
             sums[at] = max(sums[at] / total[at], 0.0)
+
+
+@kernel
+def _swept_gains(
+    first: Ints,
+    known: Floats,
+    classes: Ints,
+    upto: Floats,
+    ends: Ints,
+    by_class: Floats,
+    block: Floats,
+    gains: Floats,
+) -> None:
+    """The same sum, kept up to date: a run changes just one class's two cells, and the two branches' weights."""
+    left, terms, cut = by_class[0], by_class[1], 0
+    moved, unmoved, sides, other_sides = block[0], block[1], block[2], block[3]
+    for group in range(len(known)):
+        if first[group] == first[group + 1]:
+            continue
+        totals, whole, before = known[group], upto[0, first[group + 1] - 1], 0.0
+        for label in range(len(totals)):
+            left[label], terms[label] = 0.0, x_log2_x(totals[label])
+        cells, per_weight = x_log2_x(whole), 1 / whole
+        for start in range(first[group], first[group + 1], BLOCK):
+            size = min(BLOCK, first[group + 1] - start)
+            weights, labels, own_ends = upto[0, start:], classes[start:], ends[start:]
+            for run in range(size):
+                moved[run] = left[labels[run]] = left[labels[run]] + (weights[run] - before)
+                unmoved[run], before = totals[labels[run]] - moved[run], weights[run]
+                sides[run] = before
+            for run in range(size + 7 & -8):  # whole vectors
+                moved[run] = x_log2_x(moved[run]) + x_log2_x(unmoved[run])
+                other_sides[run] = x_log2_x(sides[run]) + x_log2_x(whole - sides[run])
+            for run in range(size):
+                cells += moved[run] - terms[labels[run]]
+                terms[labels[run]] = moved[run]
+                gains[np.uint32(cut)] = max((cells - other_sides[run]) * per_weight, 0.0)
+                cut += np.int64(own_ends[run]) & 1

@@ -10,7 +10,7 @@ class Fractional(Component):
     A test is scored on the known rows, times their share of the node.
     """
 
-    traits = ("concave", "proportional")
+    traits = ("concave", "proportional", "sweeps")
 
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:

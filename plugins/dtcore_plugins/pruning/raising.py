@@ -3,7 +3,17 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Context, Floats, Ints, Structure, Trait, Tree, has_branch_per_value, traits_of
+from dtcore.plugin import (
+    LOOKUP_SIZE,
+    Context,
+    Floats,
+    Ints,
+    Structure,
+    Trait,
+    Tree,
+    has_branch_per_value,
+    traits_of,
+)
 from dtcore_plugins.pruning import raising_kernel as machine
 
 THREAD_WORK = 20_000
@@ -55,7 +65,9 @@ class _Job:
 
     def run(self, roles: Ints) -> None:
         context, n_rows, n_classes = self.context, len(self.context.classes), self.context.n_classes
-        rows, weights = np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows)
+        shared_out = context.has_missing and np.count_nonzero(self.shares % 1)
+        is_weighted = context.row_weights is not None or shared_out
+        rows, weights = np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows if is_weighted else 0)
         rows[:n_rows] = np.arange(n_rows)
         weights[:n_rows] = 1.0 if context.row_weights is None else context.row_weights
         tasks = np.zeros(
@@ -66,8 +78,8 @@ class _Job:
         state[machine.N_TASKS], state[machine.STAMP] = 1, np.int64(id(state) % 2**31) << 32
         leaves, leaf_weights = np.empty((64, 3), np.int64), np.empty((64, n_classes + 1))
         scratch = (
-            np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32), np.empty(n_rows),
-            np.zeros((3, self.widest + 1), np.int64), np.empty((self.widest + 1, n_classes + 1)),
+            np.empty(n_rows, np.int32), np.empty(LOOKUP_SIZE, np.int32), np.empty(n_rows, np.uint32),
+            np.empty(n_rows), np.zeros((3, self.widest + 1), np.int64), np.empty((2, n_classes + 1)),
         )  # fmt: skip
         while state[machine.N_TASKS]:
             lack = machine.advance(

@@ -21,11 +21,11 @@ from dtcore.plugin import (
     Floats,
     Ints,
     Records,
-    branch_by_surrogates,
-    branch_of_value,
+    branch_of_each,
     brief_kernel,
     grid_limit,
     kernel,
+    loose_step,
     on_grid,
     step,
 )
@@ -48,7 +48,7 @@ N_TASKS, N_LEAVES, STAMP, DECIDE_AT, STATE_FIELDS = range(5)
 ORIGIN, PER_VALUE, TANGLED, RAISED, VISIT_STAMP, N_FACTS = range(6)
 PRUNE, PASS, SKIP = range(3)
 LACKS_ROWS, LACKS_LEAVES = 1, 2
-SIZE, KEY_CODE, CODE_KEY = range(3)
+END, KEY_CODE, CODE_KEY = range(3)
 
 
 @step
@@ -78,7 +78,7 @@ def estimate_each(counts: Floats, confidence: float, z: float, estimates: Floats
         estimates[node] = estimate(counts[node], counts.shape[1], confidence, z)
 
 
-@step
+@loose_step
 def _total(counts: Floats) -> float:
     total = 0.0
     for label in range(len(counts)):
@@ -87,71 +87,72 @@ def _total(counts: Floats) -> float:
 
 
 @step
-def _open_key(key: int, buckets: Ints, table: Floats) -> None:
-    buckets[SIZE, key] = 0
-    for label in range(table.shape[1]):
-        table[key, label] = 0.0
-
-
-@step
-def _tabulate(
-    node: int, test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats,
-    codes: Ints, classes: Array, rows: Array, weights: Floats, keys: Array, buckets: Ints, table: Floats,
+def _sort_by_branch(
+    test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats, codes: Ints,
+    rows: Array, weights: Floats, keys: Ints, lookup: Ints, spare_rows: Array, spare_weights: Floats, buckets: Ints,
 ) -> tuple[int, int]:  # fmt: skip
-    """Give each row a key, and add it to `table[key, class]`. Returns the number of keys, and a branch or NONE.
+    """Sort the rows by key, and set `buckets[END, key]`. Returns the number of keys, and a branch or NONE.
 
     Key 0 is for rows without a value, then come the children, then any categories that have no child yet.
-    Where the test groups its values, those join the heaviest child instead, which is the branch returned.
+    Where the test groups its values, those join the heavier child instead, which is the branch returned.
     """
-    n_keys, joined, values = link["n_children"] + 1, NONE, codes[test["column"]]
+    n_keys, joined, ends = link["n_children"] + 1, NONE, buckets[END]
     for key in range(n_keys):
-        _open_key(key, buckets, table)
+        ends[key] = 0
+    branch_of_each(test, link, surrogates, groups, codes, rows, lookup, keys)
     for at in range(len(rows)):
-        value = values[rows[at]]
-        branch = branch_of_value(test, groups, value)
-        if value < 0:
-            branch = branch_by_surrogates(link, surrogates, groups, codes.T, rows[at], -1)
-            branch = -1 if branch == MISSING else branch
-        elif branch == NONE and per_value:
-            if not buckets[CODE_KEY, value]:
-                buckets[CODE_KEY, value], buckets[KEY_CODE, n_keys] = n_keys, value
-                _open_key(n_keys, buckets, table)
+        branch = np.int64(keys[at])
+        if branch == NONE and per_value:
+            code = codes[test["column"], rows[at]]
+            if not buckets[CODE_KEY, code]:
+                buckets[CODE_KEY, code], buckets[KEY_CODE, n_keys], ends[n_keys] = n_keys, code, 0
                 n_keys += 1
-            branch = buckets[CODE_KEY, value] - 1
+            branch = buckets[CODE_KEY, code] - 1
         elif branch == NONE:
             first = link["first_child"]
             branch = joined = 1 if _total(counts[first + 1]) - _total(counts[first]) > WEIGHT_TOLERANCE else 0
-        key = keys[at] = np.uint32(branch + 1)
-        buckets[SIZE, key] += 1
-        table[key, classes[rows[at]]] += weights[at]
-    for key in range(link["n_children"] + 1, n_keys):
-        buckets[CODE_KEY, buckets[KEY_CODE, key]] = 0
+        else:
+            branch = max(branch, MISSING - 1 - branch)
+        keys[at] = branch + 1
+        ends[np.uint32(branch + 1)] += 1
+    start = 0
+    for key in range(n_keys):
+        start, ends[key] = start + ends[key], start
+        if key > link["n_children"]:
+            buckets[CODE_KEY, buckets[KEY_CODE, key]] = 0
+    for at in range(len(rows)):
+        place = np.uint32(ends[np.uint32(keys[at])])
+        ends[np.uint32(keys[at])] += 1
+        spare_rows[place] = rows[at]
+        if len(weights):
+            spare_weights[place] = weights[at]
+    for at in range(len(rows)):
+        rows[at] = spare_rows[at]
+    for at in range(len(weights)):
+        weights[at] = spare_weights[at]
     return n_keys, joined
 
 
 @step
-def _sort_by_key(
-    rows: Array, weights: Floats, keys: Array, ends: Ints, spare_rows: Array, spare_weights: Floats
-) -> None:
-    """`ends` comes in as each key's size."""
-    start = 0
-    for key in range(len(ends)):
-        start, ends[key] = start + ends[key], start
+def _add_classes(rows: Array, weights: Floats, classes: Array, vector: Floats) -> None:
     for at in range(len(rows)):
-        place = np.uint32(ends[keys[at]])
-        ends[keys[at]] += 1
-        spare_rows[place], spare_weights[place] = rows[at], weights[at]
-    for at in range(len(rows)):
-        rows[at], weights[at] = spare_rows[at], spare_weights[at]
+        vector[classes[rows[at]]] += weights[at] if len(weights) else 1.0
 
 
 @step
 def _copy_rows(
     rows: Array, weights: Floats, start: int, stop: int, top: int, share: float, limit: float
 ) -> int:
-    for at in range(stop - start):
-        rows[top + at] = rows[start + at]
-        weights[top + at] = weights[start + at] if share == 1 else on_grid(weights[start + at] * share, limit)
+    old_rows, new_rows, old_weights, new_weights = (
+        rows[start:stop],
+        rows[top:],
+        weights[start:stop],
+        weights[top:],
+    )
+    for at in range(len(old_rows)):
+        new_rows[at] = old_rows[at]
+    for at in range(len(old_weights)):
+        new_weights[at] = old_weights[at] if share == 1 else on_grid(old_weights[at] * share, limit)
     return top + stop - start
 
 
@@ -169,7 +170,7 @@ def advance(
     estimates: Floats, facts: Ints, roles: Ints, codes: Ints, classes: Array, proportional: bool,
     confidence: float, z: float, state: Ints, trial: Floats, tasks: Ints, rows: Array, weights: Floats,
     leaves: Ints, leaf_weights: Floats,
-    keys: Array, spare_rows: Array, spare_weights: Floats, buckets: Ints, table: Floats,
+    keys: Ints, lookup: Ints, spare_rows: Array, spare_weights: Floats, buckets: Ints, vectors: Floats,
 ) -> int:  # fmt: skip
     """Work through the tasks for a while. Returns 0, or what it lacks room for.
 
@@ -188,7 +189,7 @@ def advance(
         if (
             kind <= REVISIT
             and facts[PER_VALUE, node]
-            and state[N_LEAVES] + min(size, len(table)) > len(leaves)
+            and state[N_LEAVES] + min(size, buckets.shape[1]) > len(leaves)
         ):
             return LACKS_LEAVES
         patience -= size + 100
@@ -234,51 +235,66 @@ def advance(
             end = _copy_rows(rows, weights, start, stop, top, 1.0, 1.0)
             start, stop = top, _copy_rows(rows, weights, lost_start, lost_stop, end, share, limit)
             top = stop
-        own_rows, own_weights, n_children = rows[start:stop], weights[start:stop], link["n_children"]
-        n_keys, joined = _tabulate(
-            node, tests[node], link, facts[PER_VALUE, node], surrogates, groups, counts, codes, classes, own_rows,
-            own_weights, keys, buckets, table,
+        n_children, is_visit = link["n_children"], kind <= REVISIT
+        n_keys, joined = _sort_by_branch(
+            tests[node], link, facts[PER_VALUE, node], surrogates, groups, counts, codes, rows[start:stop],
+            weights[start:stop], keys, lookup, spare_rows, spare_weights, buckets,
         )  # fmt: skip
-        n_lost, known, is_visit = buckets[SIZE, 0], 0.0, kind <= REVISIT
-        _sort_by_key(own_rows, own_weights, keys, buckets[SIZE, :n_keys], spare_rows, spare_weights)
-        for key in range(1, n_keys):
-            if kind == TRY_ADDED and key <= n_children:
-                for label in range(n_classes):
-                    table[key, label] += counts[link["first_child"] + key - 1, label]
-            table[key, n_classes] = _total(table[key, :n_classes])
-            known += table[key, n_classes]
+        n_lost, lost, vector, known = buckets[END, 0], vectors[0, :n_classes], vectors[1], 0.0
+        if n_lost and kind != VISIT:
+            for label in range(n_classes):
+                lost[label] = 0.0
+            _add_classes(rows[start : start + n_lost], weights[start : start + n_lost], classes, lost)
+            known = _total(weights[start + n_lost : stop]) + (
+                _total(counts[node]) if kind == TRY_ADDED else 0.0
+            )
 
         weigh, record = task, 0.0
+        has_weigh = is_visit and (kind == REVISIT or roles[node] == PRUNE)
         if is_visit:
             state[STAMP] += 1
             facts[VISIT_STAMP, node], estimates[node] = state[STAMP], 0.0
             facts[TANGLED, node] = (proportional and n_lost > 0) or n_keys > n_children + 1
             if joined != NONE:
                 tests[node]["otherwise"] = joined
-            if kind == REVISIT or roles[node] == PRUNE:
+            if has_weigh:
                 n_tasks = _push(tasks, n_tasks, WEIGH, node, start, stop, top)
-            weigh[LOST_STOP], weigh[LARGEST] = start + n_lost, NONE
-        has_weigh = is_visit and (kind == REVISIT or roles[node] == PRUNE)
+                weigh[LOST_STOP], weigh[LARGEST] = start + n_lost, NONE
+        if kind == REVISIT and not n_lost:
+            known = _total(counts[node])
         for key in range(1, n_keys):
             child = link["first_child"] + key - 1 if key <= n_children else NONE
-            own_start, own_stop = start + buckets[SIZE, key - 1], start + buckets[SIZE, key]
-            share = table[key, n_classes] / known if proportional else 0.0 if child == NONE else shares[child]
-            takes_lost, vector = n_lost > 0 and share > 0, table[key]
-            if kind == TRY_ADDED and own_start == own_stop and not takes_lost:
+            own_start, own_stop = start + buckets[END, key - 1], start + buckets[END, key]
+            if own_start == own_stop and not n_lost and not is_visit:
                 continue
-            for label in range(n_classes):
-                vector[label] += share * table[0, label]
-            if child == NONE or not links[child]["n_children"]:
+            is_leaf, share = (
+                child == NONE or not links[child]["n_children"],
+                0.0 if child == NONE else shares[child],
+            )
+            keeps_counts = child != NONE and (kind == VISIT or kind == TRY_ADDED)
+            if is_leaf or is_visit:
+                for label in range(n_classes):
+                    vector[label] = counts[child, label] if keeps_counts else 0.0
+                if kind != VISIT:
+                    _add_classes(rows[own_start:own_stop], weights[own_start:own_stop], classes, vector)
+                    share = _total(vector[:n_classes]) / known if proportional and known else share
+                    for label in range(n_classes if n_lost else 0):
+                        vector[label] += share * lost[label]
+            elif n_lost and proportional:
+                share = (
+                    _total(weights[own_start:own_stop]) + (_total(counts[child]) if keeps_counts else 0.0)
+                ) / known
+            if is_leaf:
                 expected = estimate(vector, n_classes, confidence, z)
                 if not is_visit:
-                    trial[0] += expected - (estimates[child] if kind == TRY_ADDED and child != NONE else 0.0)
+                    trial[0] += expected - (estimates[child] if keeps_counts else 0.0)
                 elif child == NONE:
                     estimates[node] += expected
                 else:
                     estimates[child] = expected
-            elif kind != VISIT or roles[child] != SKIP:
+            elif (kind != VISIT or roles[child] != SKIP) and (own_start < own_stop or share > 0):
                 n_tasks = _push(tasks, n_tasks, kind, child, own_start, own_stop, top)
-                if takes_lost:
+                if n_lost and share > 0:
                     pushed = tasks[n_tasks - 1]
                     pushed[LOST_START], pushed[LOST_STOP] = start, start + n_lost
                     pushed[SHARE] = np.float64(share).view(np.int64)
