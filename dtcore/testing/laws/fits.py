@@ -1,0 +1,104 @@
+"""The laws of every component and recipe: what the builder promises its users, and a plugin could spoil."""
+
+import copy
+from typing import Any
+
+import attrs
+import numpy as np
+from hypothesis import strategies as st
+
+from dtcore.builder.tuning import Tuning
+from dtcore.hooks.components import class_of, has_hooks, name_of, parameters_of, text_of
+from dtcore.hooks.traits import Trait
+from dtcore.recipes.text import parse_component
+from dtcore.testing.laws.law import Laws, require, require_same, samples
+from dtcore.testing.laws.slots import unpruned
+from dtcore.testing.sample import Sample
+from dtcore.testing.subject import Subject
+
+LAWS = Laws()
+
+_PIECEMEAL = Tuning(batch_bytes=0, task_cells=64, table_cells=64)
+"""A batch for each node, and a few candidates at a time."""
+
+
+@LAWS.add(samples())
+def fits(subject: Subject, sample: Sample) -> None:
+    """Any small table gives a well-formed tree over its columns, unless it is refused at the start."""
+    tree = subject.fit(sample)
+    tree.validate()
+    require([column.name for column in tree.columns] == list(sample.X), "The tree has other columns.")
+
+
+@LAWS.add(samples())
+def repeatable(subject: Subject, sample: Sample) -> None:
+    """The same data and seed give the same tree. Take randomness from `nodes.seed` or `context.seed`."""
+    require_same(subject.fit(sample), subject.fit(sample), "when fitted again")
+
+
+@LAWS.add(samples(), trait=Trait.CONCAVE)
+def shortcuts(subject: Subject, sample: Sample) -> None:
+    """Skipping the cuts that `concave` rules out changes nothing."""
+    # Cuts are skipped only in sorted columns, and a small table's would be counted instead.
+    full, quick = (
+        subject.fit(sample, unpruned, tuning=Tuning(few_values=0, shortcuts=on)) for on in (False, True)
+    )
+    require_same(full, quick, "with shortcuts")
+
+
+@LAWS.add(samples())
+def batching(subject: Subject, sample: Sample) -> None:
+    """An answer about one node or candidate does not depend on the others in its batch."""
+    require_same(subject.fit(sample), subject.fit(sample, tuning=_PIECEMEAL), "in smaller batches")
+
+
+@LAWS.add(samples())
+def row_order(subject: Subject, sample: Sample) -> None:
+    """The order of the rows changes nothing."""
+    require_same(
+        subject.fit(sample), subject.fit(sample.take(range(len(sample.y))[::-1])), "with the rows reversed"
+    )
+
+
+def _weighted_samples(subject: Subject) -> st.SearchStrategy[Sample]:
+    def weighted(sample: Sample) -> Sample:
+        return attrs.evolve(sample, sample_weight=sample.sample_weight or [2] + [1] * (len(sample.y) - 1))
+
+    return samples(weights=(1, 2, 3))(subject).map(weighted)
+
+
+@LAWS.add(_weighted_samples, unless=lambda subject: subject.slot == "pruning")
+def weights_repeat(subject: Subject, sample: Sample) -> None:
+    """A whole weight equals repeating the row. Pruners are exempt, since a row that is held out stays whole."""
+    rows = np.arange(len(sample.y)).repeat(np.array(sample.sample_weight, int))
+    repeated = attrs.evolve(sample.take(rows), sample_weight=None)
+    require_same(subject.fit(sample, unpruned), subject.fit(repeated, unpruned), "with rows repeated")
+
+
+@LAWS.add(lambda _: st.none())
+def portable(subject: Subject, _: None) -> None:
+    """A component is a frozen attrs class that can be copied, sent to a worker, and read back from its text."""
+    import cloudpickle
+
+    for member in subject.members:
+        require(_is_frozen(member), f"{name_of(member)} is not frozen. Put @attrs.frozen on its class.")
+        text = text_of(member)
+        cloudpickle.dumps(copy.deepcopy(member))
+        again = parse_component(text, {name_of(cls): cls for cls in _classes_in(member)}.__getitem__)
+        require(text_of(again) == text, f"{text} reads back as {text_of(again)}.")
+
+
+def _is_frozen(member: Any) -> bool:
+    try:
+        copy.copy(member).probe = None
+    except AttributeError as error:
+        return isinstance(error, attrs.exceptions.FrozenError)
+    return False
+
+
+def _classes_in(value: Any) -> list[type]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [cls for item in value for cls in _classes_in(item)]
+    return [class_of(value), *_classes_in(parameters_of(value))] if has_hooks(type(value)) else []

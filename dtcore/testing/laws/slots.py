@@ -1,0 +1,192 @@
+"""The laws of the other slots. Each example is a `Sample`."""
+
+import copy
+from collections.abc import Generator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dtcore.builder.context import Context
+from dtcore.errors import PluginError
+from dtcore.hooks.candidates import Candidates
+from dtcore.hooks.markers import hookimpl
+from dtcore.hooks.splits import Splits
+from dtcore.hooks.traits import Trait
+from dtcore.recipes import Recipe
+from dtcore.testing.laws.law import Laws, close, require, samples
+from dtcore.testing.sample import Sample
+from dtcore.testing.strategies import EXTREMES
+from dtcore.testing.subject import Subject
+from dtcore.tree import Tree
+
+LAWS = Laws()
+
+HEAVY = 1e7
+"""A row's weight, against which any smoothing is nothing."""
+
+SMOOTHING = 1e-3
+"""What smoothing may yet leave of a prediction at that weight."""
+
+
+@attrs.frozen(eq=False)
+class _Spy:
+    """Keeps pairs of what was answered and what should have been, by hook."""
+
+    seen: dict[str, list[Any]] = attrs.field(init=False, factory=dict)
+
+    def of(self, hook: str) -> list[Any]:
+        return self.seen.setdefault(hook, [])
+
+    def joining(self, recipe: Recipe) -> Recipe:
+        return recipe.add(self)
+
+    @hookimpl(wrapper=True)
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Generator[None, Any, Any]:
+        answer = yield
+        if np.shape(answer) == (len(candidates),) and (complete := ~candidates.missing.any(axis=1)).any():
+            self.of("score_missing").append(
+                (np.asarray(answer)[complete], context.score(candidates)[complete])
+            )
+        return answer
+
+    @hookimpl(wrapper=True)
+    def dtcore_route_missing(self, splits: Splits) -> Generator[None, Any, Any]:
+        answer = yield
+        self.of("route_missing").append((answer, splits.known_share.copy()))
+        return answer
+
+    @hookimpl
+    def dtcore_grown(self, tree: Tree) -> None:
+        self.of("grown").append(tree)
+
+    @hookimpl(wrapper=True)
+    def dtcore_prune(self, tree: Tree) -> Generator[None, Any, Any]:
+        before, first = copy.deepcopy(attrs.evolve(tree, notes={})), len(self.of("grown"))
+        answer = yield
+        self.of("prune").append((before, tree, self.of("grown")[first:], answer))
+        return answer
+
+
+def _watch(subject: Subject, sample: Sample, hook: str) -> list[Any]:
+    spy = _Spy()
+    subject.fit(sample, spy.joining)
+    return spy.of(hook)
+
+
+def unpruned(recipe: Recipe) -> Recipe:
+    return recipe.replace(pruning=[]) if recipe.pruning else recipe
+
+
+@LAWS.add(samples(kinds=("numeric",), numbers=EXTREMES, missing=False), "numeric_split", "recipe")
+def separates(subject: Subject, sample: Sample) -> None:
+    """A threshold parts its two values, however near, far or large they are."""
+    _require_recount(subject.fit(sample, unpruned), sample)
+
+
+@LAWS.add(samples(), "missing", "recipe")
+def weight_conserved(subject: Subject, sample: Sample) -> None:
+    """No weight is lost or made: each leaf has the weight of the training rows that prediction sends there."""
+    _require_recount(subject.fit(sample, unpruned), sample)
+
+
+def _require_recount(tree: Tree, sample: Sample) -> None:
+    rows, nodes, parts = tree.route(tree.encode(sample.X))
+    weights, structure = np.array(sample.sample_weight or [1] * len(sample.y)), tree.structure
+    routed = np.bincount(nodes, parts * weights[rows], tree.n_nodes) / min(weights.mean(), 1)
+    counted = structure.counts.sum(axis=1) * structure.is_leaf
+    require(close(routed, counted), f"The nodes count {counted}, but the rows reach {routed}, in\n{tree}")
+
+
+@LAWS.add(samples(missing=False), "missing")
+def complete_data(subject: Subject, sample: Sample) -> None:
+    """Where no value is missing, the tests and predictions are those of any other policy."""
+    tree, plain = subject.fit(sample), subject.fit(sample, lambda host: host.replace(missing="fractional"))
+    own, usual = (
+        [(node.test, node.label if node.value is None else round(node.value, 9)) for node in one.nodes()]
+        for one in (tree, plain)
+    )
+    require(own == usual, f"The tree is\n{tree}\nbut under the fractional policy, it is\n{plain}")
+
+
+@LAWS.add(samples(), "missing", unless=lambda subject: not subject.answers("dtcore_score_missing"))
+def complete_columns(subject: Subject, sample: Sample) -> None:
+    """A test on a column with no missing value gets the criterion's own score."""
+    first = next(iter(sample.X))
+    known = [row for row, value in enumerate(sample.X[first]) if value is not None]
+    for answer, own in _watch(subject, sample.take(known) if known else sample, "score_missing"):
+        require(close(answer, own), f"The criterion gives {own}, and the policy {answer}.")
+
+
+@LAWS.add(samples(), "missing", trait=Trait.PROPORTIONAL)
+def proportional(subject: Subject, sample: Sample) -> None:
+    """The shares follow the weights of the rows with a value."""
+    for routing, known in _watch(subject, sample, "route_missing"):
+        require(close(routing.shares, known), f"The shares are {routing.shares}, not {known}.")
+
+
+@LAWS.add(
+    samples(), "categorical_split", "missing", unless=lambda subject: subject.declares(Trait.MANY_BRANCHES)
+)
+def two_branches(subject: Subject, sample: Sample) -> None:
+    """It makes tests with two branches, unless it declares `many_branches`."""
+    tree = subject.fit(
+        sample, lambda host: host.replace(categorical_split="subset") if subject.slot == "missing" else host
+    )
+    require(tree.structure.links["n_children"] <= 2, f"It grew\n{tree}")
+
+
+@LAWS.add(
+    samples(),
+    "stopping",
+    unless=lambda subject: subject.answers("dtcore_columns", "dtcore_least_weight", "dtcore_allow"),
+)
+def only_stops(subject: Subject, sample: Sample) -> None:
+    """A rule that only stops nodes or rejects winners leaves the top of the tree as it was."""
+
+    def without(host: Recipe) -> Recipe:
+        return unpruned(host).replace(stopping=[rule for rule in host.stopping if rule != subject.item])
+
+    tree, whole = subject.fit(sample, unpruned), subject.fit(sample, without)
+    pairs = [(tree.root, whole.root)]
+    for own, other in pairs:
+        require(own.is_leaf or own.test == other.test, f"It grew\n{tree}\nwhich is no part of\n{whole}")
+        pairs += zip(own.children, other.children, strict=False)
+
+
+def _has_no_pruner(subject: Subject) -> bool:
+    return not subject.answers("dtcore_prune")
+
+
+@LAWS.add(samples(), unless=_has_no_pruner)
+def tree_untouched(subject: Subject, sample: Sample) -> None:
+    """A pruner leaves the tree that it is given alone."""
+    try:
+        pruned = _watch(subject, sample, "prune")
+    except PluginError as error:  # any other is for a later law to name
+        pruned = []
+        require("read-only" not in str(error), f"It writes to its input. Work on a copy. {error}")
+    for before, given, _, _ in pruned:
+        require(before == given, "The tree that it was given has changed. Use tree.cut, or work on a copy.")
+
+
+@LAWS.add(samples(), unless=_has_no_pruner)
+def never_grows(subject: Subject, sample: Sample) -> None:
+    """A pruner's tree has no more tests than the one that it was given, or than one that it had grown anew."""
+    for before, _, regrown, after in _watch(subject, sample, "prune"):
+        most = max(tree.n_nodes - tree.n_leaves for tree in (before, *regrown))
+        require(after.n_nodes - after.n_leaves <= most, f"It was given\n{before}\nand returned\n{after}")
+
+
+@LAWS.add(samples(missing=False, weights=None), "leaf")
+def pure_leaf(subject: Subject, sample: Sample) -> None:
+    """At large counts, a leaf whose rows all have one target predicts it."""
+    tree = subject.fit(attrs.evolve(sample, sample_weight=[HEAVY] * len(sample.y)), unpruned)
+    for node in (node for node in tree.nodes() if node.is_leaf):
+        if node.value is None:
+            require(node.counts.max() < node.weight or not node.errors, f"{node} is wrong in\n{tree}")
+        else:
+            mean, variance = tree.structure.moments[node.index]
+            require(
+                variance or abs(node.value - mean) <= SMOOTHING * mean, f"{node} should predict {mean:g}."
+            )

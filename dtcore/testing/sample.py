@@ -1,0 +1,47 @@
+"""A small table with its target, which prints as the code that makes it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from dtcore.recipes import Recipe
+from dtcore.tree import Tree
+
+
+@attrs.frozen(repr=False)
+class Sample:
+    """The arguments of a fit, as lists. Classes are text, and a regression target is floats."""
+
+    X: dict[str, list[Any]]
+    y: list[Any]
+    sample_weight: list[float] | None = None
+    ordinal: dict[str, list[str]] | None = None
+    extra: dict[str, list[Any]] | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.y[0], float)
+
+    def fit(self, recipe: Recipe, **options: Any) -> Tree:
+        """The recipe's tree."""
+        return recipe.fit(**attrs.asdict(self, recurse=False), **{"n_jobs": 1} | options)
+
+    def take(self, rows: Iterable[int]) -> "Sample":
+        """These rows, in this order."""
+        positions = list(rows)
+
+        def pick(values: list[Any]) -> list[Any]:
+            return [values[row] for row in positions]
+
+        X, extra = (
+            {name: pick(values) for name, values in own.items()} for own in (self.X, self.extra or {})
+        )
+        return Sample(
+            X, pick(self.y), self.sample_weight and pick(self.sample_weight), self.ordinal, extra or None
+        )
+
+    def __repr__(self) -> str:
+        given = [f"{name}={value!r}" for name, value in attrs.asdict(self, recurse=False).items() if value]
+        return re.sub(r"(?<=[\[ -])inf(?=[],])", 'float("inf")', f"Sample({', '.join(given)})")
