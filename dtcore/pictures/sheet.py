@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import PathCollection
 from matplotlib.patches import BoxStyle
 from matplotlib.path import Path
@@ -17,6 +18,8 @@ from dtcore.pictures.layout import Box, Point
 
 SMALLEST_FONT = 1.0
 """matplotlib draws nothing smaller, so smaller text would spill out of its box."""
+TINY_PIXELS = 7
+"""Text is fitted to whole pixels. Below this, rounding up would make it too large, so it is rounded down."""
 
 _EDGE_CODES = [Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]
 
@@ -69,15 +72,19 @@ class Sheet(Artist):
             self._ax.add_collection(shapes, autolim=False)
             self._shapes.append((shapes, list(widths)))
 
-    def rescale(self) -> None:
+    def rescale(self, *, is_raster: bool = False) -> None:
         self._ax.apply_aspect()
         (left, _), (right, _) = self._ax.transData.transform([(0, 0), (1, 0)])
-        scale = abs(right - left) * 72 / self._ax.figure.dpi
+        pixel = 72 / self._ax.figure.dpi
+        scale = abs(right - left) * pixel
         for text, size in self._texts:
-            text.get_fontproperties().set_size(max(size * scale, SMALLEST_FONT))
-            text.set_visible(size * scale >= SMALLEST_FONT)
+            size *= scale
+            if is_raster and size < TINY_PIXELS * pixel:
+                size -= size % pixel
+            text.get_fontproperties().set_size(max(size, SMALLEST_FONT))
+            text.set_visible(size >= SMALLEST_FONT)
         for shapes, widths in self._shapes:
             shapes.set_linewidth([width * scale for width in widths])
 
     def draw(self, renderer: RendererBase) -> None:
-        self.rescale()
+        self.rescale(is_raster=isinstance(renderer, RendererAgg))

@@ -71,6 +71,13 @@ def test_it_fits_given_axes_and_follows_their_size():
     assert not other.has_data()
 
 
+@pytest.mark.parametrize("inches", [2, 3, 4])
+def test_tiny_text_still_keeps_to_its_cards(inches):
+    ax = Figure(figsize=(inches, inches)).add_subplot()
+    named("injury", ["Nonincapacitating_Evident_Injury" + letter for letter in "abc"]).plot(ax=ax)
+    assert_tidy(ax)
+
+
 def test_a_large_tree_says_what_it_folded():
     figure = bushy(500).plot()
     assert len(paths(figure.axes[0], "cards", "folded")) == 31
