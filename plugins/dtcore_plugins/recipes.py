@@ -26,4 +26,13 @@ def built_in_recipes() -> list[Recipe]:
         criterion="gain_ratio(many_valued_alone=False)",
         numeric_split="threshold(snap=True, gap=1e-5)",
     )
-    return [id3, c45, j48]
+    cart = id3.replace(
+        name="cart",
+        criterion="gini",
+        categorical_split="subset",
+        missing="surrogate",
+        stopping=["min_branch(1)"],
+        pruning=["cost_complexity"],
+    )
+    cart_regression = cart.replace(name="cart_regression", criterion="squared_error", leaf="mean")
+    return [id3, c45, j48, cart, cart_regression]

@@ -1,5 +1,7 @@
 """Which tests does a categorical column offer?"""
 
 from dtcore_plugins.categorical_split.multiway import Multiway
+from dtcore_plugins.categorical_split.one_vs_rest import OneVsRest
+from dtcore_plugins.categorical_split.subset import Subset
 
-COMPONENTS: list[object] = [Multiway]
+COMPONENTS: list[object] = [Multiway, OneVsRest, Subset]

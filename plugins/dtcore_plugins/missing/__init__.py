@@ -3,5 +3,6 @@
 from dtcore_plugins.missing.fractional import Fractional
 from dtcore_plugins.missing.most_common import MostCommon
 from dtcore_plugins.missing.refuse import Refuse
+from dtcore_plugins.missing.surrogate import Surrogate
 
-COMPONENTS: list[object] = [Fractional, MostCommon, Refuse]
+COMPONENTS: list[object] = [Fractional, MostCommon, Refuse, Surrogate]

@@ -14,12 +14,17 @@ from dtcore.plugin import (
 )
 
 
+def heaviest(splits: Splits) -> Floats:
+    """`[branch]`: shares that give all to each split's heaviest branch, the first if several tie."""
+    return splits.first_highest(splits.branch_weight, WEIGHT_TOLERANCE)
+
+
 @attrs.frozen
 class MostCommon(Component):
     """Rows without a value join the heaviest branch, the first if several tie, in the score and after.
 
     For a branch for each value, that is the node's most common value (Quinlan 1989, "Unknown attribute values
-    in induction").
+    in induction"). Choose it where few values are missing, and each row should reach one leaf.
     """
 
     @hookimpl
@@ -31,7 +36,7 @@ class MostCommon(Component):
 
     @hookimpl
     def dtcore_route_missing(self, splits: Splits) -> Routing:
-        return Routing(splits.first_highest(splits.branch_weight, WEIGHT_TOLERANCE))
+        return Routing(heaviest(splits))
 
 
 @kernel

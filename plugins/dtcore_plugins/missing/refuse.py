@@ -6,7 +6,10 @@ from dtcore.plugin import Component, Context, DataError, Routing, Splits, hookim
 
 @attrs.frozen
 class Refuse(Component):
-    """A missing value is an error, in training and at prediction, as in the first ID3 (Quinlan 1979)."""
+    """A missing value is an error, in training and at prediction, as in the first ID3 (Quinlan 1979).
+
+    Choose it where a gap can only be a fault in the data.
+    """
 
     @hookimpl
     def dtcore_start(self, context: Context) -> None:

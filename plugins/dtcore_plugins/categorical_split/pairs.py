@@ -1,0 +1,129 @@
+"""The search for the best way to put a column's values into two groups, at many nodes at once."""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Ints, Values, kernel
+from dtcore_plugins.criterion.spread import by_branch
+
+PREFIXES, SINGLES, MOVES, SUBSETS = range(4)
+"""The families of groupings: the first values of an order against the rest; one value against the rest; the best
+grouping so far with one value moved; and every grouping there is."""
+
+
+class PairSearch:
+    """Keeps each candidate's best grouping so far. A later one must beat it by more than a tie."""
+
+    def __init__(self, values: Values, context: Context) -> None:
+        self._values, self._context = values, context
+        self.tables = by_branch(values.statistics)
+        self.order = np.empty((0, 0), np.int64)
+        """`[candidate, rank]`: the order of values that `PREFIXES` follows."""
+        self.grouping = np.zeros(values.statistics.shape[:2], np.int64)
+        """`[candidate, value]`; all 0 until a grouping is allowed."""
+        self.grouping[:, 1] = values.n_values == 2  # there is no other way, so these need no search
+        self.score = np.full(len(values), -np.inf)
+        self.met_refusal = np.zeros(len(values), np.bool_)
+        self._margin = TIE_TOLERANCE * values.nodes.scale[values.node]
+
+    def weigh(self, wanted: dict[int, Bools], score: Callable[[Candidates], Floats] | None = None) -> None:
+        """Try each family on the candidates that want it. `score` stands in for `context.assess`."""
+        values, n_statistics = self._values, self.tables.shape[1]
+        family, candidate = np.array(list(wanted.values())).nonzero()
+        if not len(candidate):
+            return
+        family, candidate, n_values = (
+            np.array(list(wanted))[family],
+            candidate.copy(),
+            values.n_values[candidate],
+        )
+        sizes = np.where(family == SUBSETS, 1 << (n_values - 1), n_values + (family != PREFIXES)) - 1
+        node, column = values.node[candidate], values.column[candidate]
+        for part in _parts(sizes, self._context.tuning.table_cells // (2 * n_statistics)):
+            plan = family[part], candidate[part], n_values[part], sizes[part], self.order, self.grouping
+            tables = np.empty((2, n_statistics, int(sizes[part].sum())))
+            _tabulate(*plan, self.tables, tables)
+            trials = Candidates(
+                values.nodes, tables.transpose(2, 0, 1), node[part], column[part], sizes[part]
+            )
+            scores = (score or self._context.assess)(trials)
+            _keep_best(*plan, scores, self._margin, self.score, self.met_refusal)
+
+    def is_beaten_by(self, other: "PairSearch") -> Bools:
+        """`[candidate]`: whether the other search found a clearly better grouping."""
+        margin = np.maximum(self._margin, TIE_TOLERANCE * np.abs(other.score))
+        return other.score - margin > self.score
+
+
+def _parts(sizes: Ints, most: int) -> list[slice]:
+    """Stretches whose sizes come to about `most`, unless one alone is larger."""
+    ends = sizes.cumsum()
+    if ends[-1] <= most:
+        return [slice(None)]
+    edges = np.diff(ends // max(most, 1)).nonzero()[0] + 1
+    return list(itertools.starmap(slice, itertools.pairwise([0, *edges.tolist(), len(sizes)])))
+
+
+@kernel
+def _tabulate(
+    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints, values: Floats,
+    tables: Floats,
+) -> None:  # fmt: skip
+    """Fill `tables[group, statistic, trial]`. Weights lie on a grid, so their differences are exact."""
+    for statistic in range(values.shape[1]):
+        start = 0
+        for plan in range(len(families)):
+            family, candidate, stop = families[plan], candidates[plan], start + sizes[plan]
+            own, groups = values[: n_values[plan], statistic, candidate], grouping[candidate]
+            rest, chosen = tables[0, statistic, start:stop], tables[1, statistic, start:stop]
+            start, total, so_far = stop, 0.0, 0.0
+            for value in range(len(own)):
+                total += own[value]
+                so_far += own[value] if family == MOVES and groups[value] else 0.0
+            if family == PREFIXES:
+                for trial in range(len(chosen)):
+                    so_far += own[order[candidate, trial]]
+                    chosen[trial] = so_far
+            elif family == SUBSETS:  # trial t chooses value v if bit v - 1 of t + 1 is set
+                for value in range(1, len(own)):
+                    n_earlier, amount = (1 << (value - 1)) - 1, own[value]
+                    chosen[n_earlier], later = amount, chosen[n_earlier + 1 :]
+                    for trial in range(n_earlier):
+                        later[trial] = chosen[trial] + amount
+            else:
+                for value in range(len(own)):
+                    chosen[value] = so_far + (
+                        -own[value] if family == MOVES and groups[value] else own[value]
+                    )
+            for trial in range(len(chosen)):
+                rest[trial] = total - chosen[trial]
+
+
+@kernel
+def _keep_best(
+    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints, scores: Floats,
+    margin: Floats, record: Floats, met_refusal: Bools,
+) -> None:  # fmt: skip
+    start = 0
+    for plan in range(len(families)):
+        family, candidate, own = families[plan], candidates[plan], scores[start : start + sizes[plan]]
+        start, best, n_refused, needed = start + len(own), -1, 0, record[candidate]
+        if needed > -np.inf:
+            needed += max(margin[candidate], TIE_TOLERANCE * abs(needed))
+        for trial in range(len(own)):
+            n_refused += own[trial] == -np.inf
+            if own[trial] > needed:
+                best, needed = trial, own[trial] + max(margin[candidate], TIE_TOLERANCE * abs(own[trial]))
+        met_refusal[candidate] |= n_refused > 0
+        if best < 0:
+            continue
+        record[candidate], groups = own[best], grouping[candidate]
+        for value in range(n_values[plan]):
+            if family == PREFIXES:
+                groups[order[candidate, value]] = value <= best
+            elif family == SUBSETS:
+                groups[value] = (2 * (best + 1) >> value) & 1
+            else:
+                groups[value] = (value == best) != (family == MOVES and groups[value] == 1)

@@ -1,0 +1,114 @@
+import attrs
+import numpy as np
+
+from dtcore.plugin import (
+    WEIGHT_TOLERANCE,
+    Bools,
+    Candidates,
+    Component,
+    Context,
+    Floats,
+    Ints,
+    Routing,
+    Splits,
+    brief_kernel,
+    hookimpl,
+    number,
+    option,
+)
+from dtcore_plugins.missing.agreement import LEAST_SIDE, agreement_recipe, majority
+from dtcore_plugins.missing.fractional import discounted
+from dtcore_plugins.missing.most_common import heaviest
+
+MOST_LABELS = 32
+"""Surrogates lead only to this many of a test's heaviest branches, since the search grows with their number."""
+
+
+@attrs.frozen
+class Surrogate(Component):
+    """A row without a value follows the tests on other columns that best mimic the node's own (Breiman et al. 1984).
+
+    Choose it where columns are correlated, or values may be missing only at prediction. As in rpart (Therneau
+    and Atkinson 1997), a test is scored on the known rows, times their share of the node. A node keeps the
+    `most` surrogates that agree with it on the greatest weight, of those that beat always taking the heaviest
+    branch; a row that none can place takes that branch.
+
+    `where="needed"` seeks them only at nodes where a training row lacks the value, which halves the time on a
+    complete table. The training rows are divided just the same.
+    """
+
+    most: int = number(5, least=0, whole=True)
+    where: str = option("everywhere", "needed")
+
+    traits = ("concave",)
+
+    @hookimpl
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
+        return discounted(candidates, context)
+
+    @hookimpl
+    def dtcore_route_missing(self, splits: Splits, context: Context) -> Routing:
+        wanted = self._wanted(splits, context)
+        found = _find(splits, wanted, min(self.most, len(context.columns)), context) if wanted.any() else ()
+        return Routing(heaviest(splits), None, *found)
+
+    def _wanted(self, splits: Splits, context: Context) -> Bools:
+        """`[split]`: whether to seek its surrogates."""
+        if not self.most or len(context.columns) == 1 or (context.nested and not context.has_missing):
+            return np.zeros(len(splits), np.bool_)
+        large = splits.nodes.weight[splits.node] >= 2 * (LEAST_SIDE - WEIGHT_TOLERANCE)
+        return large & (splits.missing_weight > 0) if self.where == "needed" else large
+
+
+def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[Splits, Ints] | tuple[()]:
+    """The surrogates of the wanted splits, and the branch that each of their branches stands for."""
+    nodes, n_branches = splits.nodes, splits.n_branches
+    first = np.zeros(len(nodes), np.int64)
+    first[splits.node] = splits.first[:-1]
+    widest = int(n_branches[wanted].max())
+    n_labels = min(widest, MOST_LABELS)
+    has_bystanders = widest > n_labels or bool(splits.missing_weight[wanted].any())
+    branch_of, label_of = _by_weight(splits)
+    branch = splits.row_branch
+    labels = np.where(branch < 0, n_labels, label_of.take(nodes.rows.spread(first) + branch, mode="clip"))
+    columns = np.zeros((len(nodes), len(context.columns)), np.bool_)
+    columns[splits.node[wanted]] = True
+    columns[splits.node, splits.column] = False
+
+    n_classes = n_labels + has_bystanders
+    rivals = context.search(
+        nodes, agreement_recipe(has_bystanders), np.minimum(labels, n_classes - 1), n_classes, columns
+    )
+    node, column = np.empty((2, len(splits) * most), np.int64)
+    n_found = _rank(rivals.score.copy(), majority(rivals.nodes), most, node, column)
+    if not n_found:
+        return ()
+    surrogates = rivals.take(node[:n_found], column[:n_found])
+    counts = surrogates.branch_counts[:, :n_labels]
+    label = (counts >= counts.max(axis=1, keepdims=True) - WEIGHT_TOLERANCE).argmax(axis=1)
+    return surrogates, branch_of[first[surrogates.node][surrogates.split] + label]
+
+
+def _by_weight(splits: Splits) -> tuple[Ints, Ints]:
+    """Two of `[branch]`: each split's branches from the heaviest down, and each branch's place in that order."""
+    order = np.lexsort((-np.rint(splits.branch_weight / WEIGHT_TOLERANCE), splits.split))
+    first, place = splits.first[splits.split], np.empty_like(order)
+    place[order] = np.arange(len(order)) - first
+    return order - first, place
+
+
+@brief_kernel
+def _rank(agreement: Floats, least: Floats, most: int, nodes: Ints, columns: Ints) -> int:
+    """List each node's best columns, the earlier first if they tie, and count them. Uses up `agreement`."""
+    n_found = 0
+    for node in range(len(agreement)):
+        for _ in range(most):
+            best, needed = -1, least[node]
+            for column in range(agreement.shape[1]):
+                if agreement[node, column] > needed:
+                    best, needed = column, agreement[node, column] + WEIGHT_TOLERANCE
+            if best < 0:
+                break
+            nodes[n_found], columns[n_found], agreement[node, best] = node, best, -np.inf
+            n_found += 1
+    return n_found
