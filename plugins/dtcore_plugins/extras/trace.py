@@ -85,12 +85,12 @@ class Trace(Component):
 
 def _each_answer(context: Context, hook: str, size: int, **arguments: Any) -> Iterator[tuple[str, Bools]]:
     for rule in context.recipe.components:
-        answer = np.asarray(
-            context.ask(rule, hook, **arguments) if hooks_of(rule).get(hook) is False else None
-        )
-        # A malformed answer is left for the builder, which names its owner.
-        if answer.dtype == np.bool_ and answer.shape in ((), (1,), (size,)):
-            yield text_of(rule), np.broadcast_to(answer, size)
+        if hooks_of(rule).get(hook) is False and (answer := context.ask(rule, hook, **arguments)) is not None:
+            try:
+                flags = np.broadcast_to(np.asarray(answer, np.bool_), size)
+            except (ValueError, TypeError):  # left for the builder, which names the rule and not the trace
+                continue
+            yield text_of(rule), flags
 
 
 def _rivals_by_node(rivals: Rivals, context: Context) -> list[list[Rival]]:
