@@ -3,5 +3,8 @@
 from dtcore_plugins.pruning.collapse import Collapse
 from dtcore_plugins.pruning.cost_complexity import CostComplexity
 from dtcore_plugins.pruning.error_based import ErrorBased
+from dtcore_plugins.pruning.max_leaves import MaxLeaves
+from dtcore_plugins.pruning.pessimistic import Pessimistic
+from dtcore_plugins.pruning.reduced_error import ReducedError
 
-COMPONENTS: list[object] = [Collapse, CostComplexity, ErrorBased]
+COMPONENTS: list[object] = [Collapse, CostComplexity, ErrorBased, MaxLeaves, Pessimistic, ReducedError]

@@ -3,5 +3,6 @@
 from dtcore_plugins.stopping.max_depth import MaxDepth
 from dtcore_plugins.stopping.min_branch import MinBranch
 from dtcore_plugins.stopping.min_gain import MinGain
+from dtcore_plugins.stopping.min_split import MinSplit
 
-COMPONENTS: list[object] = [MaxDepth, MinBranch, MinGain]
+COMPONENTS: list[object] = [MaxDepth, MinBranch, MinGain, MinSplit]
