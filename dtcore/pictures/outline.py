@@ -15,7 +15,7 @@ from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
 from dtcore.pictures.folding import ALWAYS, FIRST, Part, fold
 from dtcore.tree import Node, Tree, decide
 
-MISSING_MARK = "†"
+MISSING_MARK = "\N{NO-BREAK SPACE}†"
 MAX_BUNDLE_TEXT = 44
 """A few bundled branches are named if that takes two lines, and are otherwise counted."""
 
@@ -96,9 +96,9 @@ def outline(
             f"Folded into {count_text(len(folded), 'dashed card')}: {n_hidden:,} of the {n_leaves:,} leaves, "
             f"with {wording.percent_text(share)} of the weight."
         )
-    if any(_takes_missing(node) for part in parts[1:] for node in part.nodes):
-        notes.append(f"{MISSING_MARK} Missing values go this way.")
     notes += wording.missing_notes(tree)
+    if any(_takes_missing(node) for part in parts[1:] for node in part.nodes):
+        notes.append(f"{MISSING_MARK.strip()} Missing values go this way.")
     if explanation is not None:
         divided = " Brackets give its part on each branch where it divides." * (len(explanation.paths) > 1)
         notes.append(f"The marked row: {explanation.lines[0]}.{divided}")
@@ -205,13 +205,13 @@ def _branch_text(part: Part) -> str:
         return _outcome_text(part.nodes[0])
     if len(part.nodes) <= 3 and len(text := " | ".join(map(_outcome_text, part.nodes))) <= MAX_BUNDLE_TEXT:
         return text
-    mark = f" {MISSING_MARK}" * any(map(_takes_missing, part.nodes))
+    mark = MISSING_MARK * any(map(_takes_missing, part.nodes))
     return f"{len(part.nodes):,} other branches{mark}"
 
 
 def _outcome_text(node: Node) -> str:
     if node.condition is not None and _takes_missing(node):
-        text = f"{wording.outcome_text(node.condition)} {MISSING_MARK}"
+        text = f"{wording.outcome_text(node.condition)}{MISSING_MARK}"
     else:
         text = wording.branch_text(node, name=False)
     sign, _, rest = text.partition(" ")

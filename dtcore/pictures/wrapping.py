@@ -15,7 +15,7 @@ def wrap(text: str, columns: int = 24) -> list[str]:
     if len(text) > MAX_CHARACTERS:
         text = f"{text[:MAX_CHARACTERS]}… ({len(text) - MAX_CHARACTERS:,} more characters)"
     width = len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    columns = max(columns, math.isqrt(8 * width))
+    columns = max(columns, math.isqrt(14 * width))
     if width <= columns:
         return [text]
     longest_word = min(max(map(len, text.split(" "))), 2 * columns)

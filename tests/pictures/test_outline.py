@@ -33,11 +33,11 @@ def test_regression_cards_show_the_prediction_and_where_missing_values_go():
     shown = outline(regression())
     assert [(card.branch, card.title, card.facts) for card in shown.cards] == [
         ("", "size", "n = 4 · ŷ = 15"),
-        ("≤ 2.5 †", "10", "n = 3"),
+        ("≤ 2.5\xa0†", "10", "n = 3"),
         ("> 2.5", "30", "n = 1"),
     ]
     assert shown.legend[0].text == "10 to 30"
-    assert shown.notes[0].startswith("†") and "surrogate" in shown.notes[1]
+    assert "surrogate" in shown.notes[0] and shown.notes[1].startswith("†")
 
 
 @given(trees(), st.integers(1, 12))
