@@ -10,6 +10,11 @@ RECIPES = {
     "id3": lambda: dtcore.ID3,
     "c45": lambda: dtcore.C45,
     "laplace": lambda: dtcore.C45.replace(leaf="laplace"),
+    "cart": lambda: dtcore.CART,
+    "own_branch": lambda: dtcore.CART.replace(
+        missing="own_branch", categorical_split="one_vs_rest", pruning=[]
+    ),
+    "multiway_surrogates": lambda: dtcore.C45.replace(missing="surrogate"),
 }
 
 
@@ -54,6 +59,14 @@ def test_public_tables(recipe, name, reference, tmp_path):
     assert_all_agree(
         RECIPES[recipe](), dtcore.read_table(reference / f"data/classification/{name}.arff"), tmp_path
     )
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("missing", ["surrogate", "fractional"])
+def test_regression(missing, reference, tmp_path):
+    table = dtcore.read_table(reference / "data/classification/autos.arff")
+    table = table.select([name for name in table.names if name != "price"], "price")
+    assert_all_agree(dtcore.CART_REGRESSION.replace(missing=missing), table, tmp_path)
 
 
 @pytest.mark.compiled
