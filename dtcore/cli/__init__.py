@@ -1,6 +1,8 @@
 """The `dtcore` command. Results go to standard output; summaries, progress and errors to standard error."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -25,12 +27,15 @@ COMMANDS = {
 FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports for a program that SIGINT or SIGPIPE ended."""
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and give its exit status."""
     try:
         with terminal.prepared():
+            if arguments is None:
+                _collect_rarely()
             status = _run(sys.argv[1:] if arguments is None else list(arguments))
             sys.stdout.flush()
             return status
@@ -44,6 +49,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         terminal.complain(error)
         return FAILED
+
+
+def _collect_rarely() -> None:
+    """Looking for cycles among numba's many objects, on import and exit, takes a fifth of a short run."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 class _Parser(argparse.ArgumentParser):

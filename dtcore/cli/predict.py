@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> None:
         columns.append(("explanation", [_one_line(each.lines) for each in tree.explain_each(table)]))
     names, contents = zip(*columns, strict=True)
     with destination(options.output) as stream:
-        write_csv(dict(enumerate(contents)), stream, names=names)  # type: ignore[arg-type]
+        write_csv(dict(enumerate(contents)), stream, names=names)
 
 
 def _one_line(lines: tuple[str, ...]) -> str:

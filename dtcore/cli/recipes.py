@@ -54,11 +54,11 @@ def flag_of(slot: str) -> str:
     return "--" + slot.replace("_", "-")
 
 
-def load_plugins(options: argparse.Namespace) -> None:
+def load_plugins(options: argparse.Namespace) -> list[str]:
+    """The names that the plugin files gave."""
     if options.no_plugins:
         turn_plugins_off()
-    for path in options.plugin:
-        load_plugin(path)
+    return [name for path in options.plugin for name in load_plugin(path)]
 
 
 def adjusted(recipe: Recipe, options: argparse.Namespace) -> Recipe:

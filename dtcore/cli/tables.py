@@ -47,7 +47,7 @@ def add_column_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="COL", help="the column to predict (default: the last)")
     add("--ignore", **several, help="leave a column out")
     add("--categorical", **several, help="treat a column's values as labels; or: all")
-    add("--ordinal", **several | {"metavar": "COL=A,B,..."}, help="a column's levels, lowest first")
+    add("--ordinal", action="append", default=[], metavar="COL=A,B,...", help="levels, lowest first")
     add("--extra", **several, help="a column that components may read, and the tree never tests")
     add("--weight", metavar="COL", help="the column of the rows' weights")
 

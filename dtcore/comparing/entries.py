@@ -46,8 +46,8 @@ def build_arena(
         given = given, given.names[-1]
     if not isinstance(given, tuple | list) or len(given) not in (2, 3):
         raise DataTypeError("A data set is (X, y), (X, y, options), a Table or a path.")
-    X, y, own = (*given, {})[:3]
-    options = options | checked_options(own, COLUMN_OPTIONS + FIT_OPTIONS)
+    X, y, own = given if len(given) == 3 else (*given, None)
+    options = options | checked_options(own or {}, COLUMN_OPTIONS + FIT_OPTIONS)
     problem = Problem.of(X, y, task, **options)
     dealt = np.array([problem.deal(folds, seed) for seed in seeds], np.min_scalar_type(folds))
     reshaped = any(options.get(name) is not None for name in ("categorical", "ordinal", "feature_names"))

@@ -64,7 +64,7 @@ class Comparison:
             keys = (self.datasets[index[0]], self.contestants[index[1]], *index[2:])
             found = {name: values.item(index) for name, values in self.values.items()}
             cells = {name: None if value != value else value for name, value in found.items()}
-            error = self.errors.get(index)  # type: ignore[arg-type]
+            error = self.errors.get(index)
             rows.append({**dict(zip(KEYS, keys, strict=True)), **cells, "error": error})
         return rows
 
@@ -119,7 +119,9 @@ class Comparison:
         means = self.means(measure)
         scored = ~np.isnan(means).all(axis=0)
         means = means[:, scored]
-        return list(itertools.compress(self.contestants, scored)), means[~np.isnan(means).any(axis=1)]
+        return list(itertools.compress(self.contestants, np.ravel(scored))), means[
+            ~np.isnan(means).any(axis=1)
+        ]
 
     def mean_ranks(self, measure: str | None = None) -> dict[str, float]:
         """Each contestant's mean rank over the common ground. The best on a data set has rank 1."""

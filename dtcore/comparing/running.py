@@ -2,10 +2,10 @@
 
 import contextlib
 import functools
+import itertools
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ def play_all(
         needed = {turn.data: arenas[turn.data] for turn in turns}
         sent = needed if joblib.effective_n_jobs(n_jobs) == 1 else _send(needed, backend, stack)
         # A contestant that cannot be pickled, or that kills its worker, stops a whole run. So after that
-        # each contestant gets a run of its own, and only the culprit fails.
+        # each contestant gets a run of its own on each data set, and only the culprit fails.
         groups, waiting = [list(turns)], set(turns)
         while groups:
             group = groups.pop()
@@ -54,11 +54,11 @@ def play_all(
                 for turn, outcome in parallel(calls):
                     waiting.remove(turn)
                     yield turn, outcome
-            except (BrokenProcessPool, pickle.PicklingError) as error:
+            except Exception as error:
                 left = [turn for turn in group if turn in waiting]
-                suspects = {turn.contestant for turn in left}
+                suspects = [list(own) for _, own in itertools.groupby(left, lambda turn: turn[:2])]
                 if len(suspects) > 1:
-                    groups += ([turn for turn in left if turn.contestant == one] for one in suspects)
+                    groups += reversed(suspects)
                 else:
                     yield from ((turn, describe(error)) for turn in left)
 

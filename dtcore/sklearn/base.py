@@ -71,7 +71,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as `clone` requires."""
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
 
     def _fit(self, X: Any, y: Any, **options: Any) -> None:
         slots = {slot: given for slot in _SLOTS if (given := getattr(self, slot)) is not None}
@@ -88,7 +88,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         ):
             names = open_source(X).names()  # some may be no features
         self.tree_, self.recipe_, self.n_features_in_ = tree, recipe, len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if not tree.columns[0].positional and all(isinstance(name, str) for name in _labels(X)):
             self.feature_names_in_ = np.array(names, object)
 

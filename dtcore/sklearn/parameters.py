@@ -54,6 +54,7 @@ def with_parameter(held: Any, path: str, value: Any) -> Any:
         owners = [at for at, one in enumerate(held) if _answers_to(one, name, rest)]
         if len(owners) != 1:
             known = [f"{name_of(one)}__{parameter}" for one in held for parameter in parameters_of(one)]
+            known += [] if owners else [parameter for one in held for parameter in parameters_of(one)]
             many = "More than one" if owners else "No"
             raise RecipeError(f"{many} component in the slot has {path!r}. {suggest(path, known)}")
         [at] = owners

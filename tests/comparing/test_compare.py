@@ -1,0 +1,227 @@
+import csv
+import functools
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_validate
+from sklearn.tree import DecisionTreeClassifier
+
+import dtcore
+from dtcore.comparing import Metric
+from dtcore.sklearn import TreeClassifier
+
+compare = functools.partial(dtcore.compare, n_jobs=1, folds=3)
+X, Y = make_classification(90, 4, random_state=0)
+
+
+def messy(n=40):
+    """Rare values and a rare class, gaps in the features and the target, and weights that need scaling."""
+    random = np.random.default_rng(1)
+    return pd.DataFrame(
+        {
+            "code": random.integers(0, 4, n),
+            "rare": [f"v{value}" for value in random.geometric(0.3, n)],
+            "size": np.where(random.random(n) < 0.2, np.nan, random.normal(size=n)),
+            "w": np.r_[0, random.random(n - 1)],
+            "group": random.integers(0, 2, n),
+            "y": [*random.choice(["b", "c"], n - 2), "a", None],
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "recipe", [dtcore.ID3, dtcore.C45.replace(leaf="laplace"), dtcore.CART], ids=["id3", "c45", "cart"]
+)
+def test_each_fold_s_tree_is_that_of_its_raw_rows(recipe):
+    frame = messy()
+    options = {"categorical": ["code"], "sample_weight": "w", "extra": ["group"], "class_weight": "balanced"}
+    result = compare({"r": recipe}, {"d": (frame, "y", options)}, repeats=2, seed=5, keep_trees=True)
+    assert len(result.trees) == 6
+    assert result.folds["d"][:, [0, -1]].tolist() == [[-1, -1]] * 2
+    for (_, _, repeat, fold), tree in result.trees.items():
+        folds = result.folds["d"][repeat]
+        assert tree == recipe.fit(frame[folds != fold], "y", seed=5, **options)
+        test = frame[folds == fold]
+        expected = metrics.accuracy_score(test.y, tree.predict(test), sample_weight=test.w)
+        assert result.scores()[0, 0, repeat, fold] == pytest.approx(expected)
+
+
+def test_folds_are_stratified_seeded_and_differ_between_repeats():
+    first, again, other = (compare("id3", (X, Y), repeats=2, seed=s).folds["data"] for s in (0, 0, 9))
+    assert first.tolist() == again.tolist() != other.tolist()
+    assert first[0].tolist() != first[1].tolist()
+    assert np.ptp(pd.crosstab(Y, first[0]).to_numpy(), axis=1).max() <= 1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_scores_equal_scikit_learn_s_on_the_same_folds(n_classes):
+    X, codes = make_classification(120, 5, n_informative=3, n_classes=n_classes, random_state=0)
+    y = pd.Series(pd.Categorical(codes, range(n_classes)[::-1]))
+    names = {
+        "accuracy": "accuracy",
+        "balanced_accuracy": "balanced_accuracy",
+        "auc": "roc_auc_ovr",
+        "f1": "f1" if n_classes == 2 else "f1_macro",
+        "f1_macro": "f1_macro",
+        "log_loss": "neg_log_loss",
+    }
+    recipe = dtcore.C45.replace(leaf="laplace")
+    result = compare([recipe, LogisticRegression()], (X, y), metrics=[*names, metrics.brier_score_loss])
+    folds = PredefinedSplit(result.folds["data"][0])
+    names["brier_score_loss"] = "neg_brier_score"
+    for at, estimator in enumerate([TreeClassifier(recipe), LogisticRegression()]):
+        theirs = cross_validate(estimator, X, y, cv=folds, scoring=names)
+        for name in names:
+            sign = 1 if result.higher_is_better[name] else -1
+            np.testing.assert_allclose(sign * result.scores(name)[0, at, 0], theirs[f"test_{name}"])
+
+
+def test_regression():
+    y = X[:, 0] * 3 + X[:, 1]
+    result = compare(["cart_regression", LinearRegression()], (X, y), metrics=["rmse", "mae", "r2"])
+    folds = PredefinedSplit(result.folds["data"][0])
+    theirs = cross_validate(
+        dtcore.sklearn.TreeRegressor(), X, y, cv=folds, scoring="neg_root_mean_squared_error"
+    )
+    np.testing.assert_allclose(result.scores()[0, 0, 0], -theirs["test_score"])
+    assert result.mean_ranks() == result.mean_ranks("r2") == {"cart_regression": 2, "LinearRegression": 1}
+
+
+def test_costs_steer_the_recipes_unless_one_opts_out():
+    stump = dtcore.C45.add("max_depth(0)")
+    contestants = {"aware": stump, "plain": (stump, {"costs": None})}
+    result = compare(contestants, "weather", folds=2, costs={"no": 5}, metrics="cost")
+    np.testing.assert_allclose(result.means(), [[9 / 14, 25 / 14]])
+
+
+def test_a_metric_of_one_s_own_sees_the_labels():
+    def share_of_yes(truth, predicted):
+        return np.mean(truth == "yes")
+
+    result = compare(
+        "id3", "weather", folds=2, metrics={"mine": Metric(share_of_yes, higher_is_better=False)}
+    )
+    assert result.means("mine").item() == pytest.approx(9 / 14)
+    assert "lower is better" in str(result)
+
+
+def test_estimators_get_a_file_s_text_in_a_form_that_they_can_read():
+    tuned = GridSearchCV(TreeClassifier("id3"), {"add": ["max_depth(9)"]}, cv=2)
+    result = compare(
+        ["id3", tuned, DecisionTreeClassifier(), LogisticRegression()], "lenses", keep_trees=True
+    )
+    assert not result.failures
+    assert result.scores("leaves")[0, 0].tolist() == result.scores("leaves")[0, 1].tolist()
+    assert np.isnan(result.means("leaves")).tolist() == [[False, False, False, True]]
+    assert result.trees["lenses", "DecisionTreeClassifier", 0, 0].random_state == 0
+
+
+def test_an_estimator_never_sees_the_target_s_column():
+    frame = pd.DataFrame({"a": X[:, 0], "y": Y, "b": X[:, 1]})
+    for data in ((frame, "y"), (frame.to_numpy(), 1)):
+        fitted = compare(LogisticRegression(), data, keep_trees=True).trees.values()
+        assert {one.n_features_in_ for one in fitted} == {2}
+
+
+def test_a_grid_names_its_variants():
+    result = compare(dtcore.C45.grid(leaf=["frequency", "laplace"]), ["lenses", "lenses"])
+    assert result.contestants == ("leaf=frequency", "leaf=laplace")
+    assert result.datasets == ("lenses", "lenses (2)")
+
+
+def test_a_failing_variant_is_reported_and_the_rest_are_kept(tmp_path):
+    @dtcore.criterion
+    def picky(counts):
+        return counts[:, 0, 2]
+
+    contestants = {"c45": "c45", "=picky": dtcore.C45.replace(criterion=picky), "other": "cart_regression"}
+    result = compare(contestants, ["lenses", "weather"])
+    assert [failure[:2] for failure in result.failures] == [
+        ("lenses", "other"), ("weather", "=picky"), ("weather", "other"),
+    ]  # fmt: skip
+    assert result.means()[:, 0].tolist() == compare("c45", ["lenses", "weather"]).means()[:, 0].tolist()
+    assert "other failed on lenses, weather: It does regression" in str(result)
+    assert set(result.mean_ranks()) == {"c45", "=picky"}
+    result.to_csv(tmp_path / "c.csv")
+    rows = list(csv.DictReader((tmp_path / "c.csv").read_text().splitlines()))
+    assert list(rows[0]) == ["data", "contestant", "repeat", "fold", "accuracy", "leaves", "seconds", "error"]
+    assert (len(rows), rows[12]["contestant"], rows[12]["accuracy"]) == (18, "'=picky", "")
+    assert "picky" in rows[12]["error"]
+
+
+def test_a_comparison_in_which_all_fail_still_prints():
+    result = compare([DecisionTreeClassifier(max_depth=-1)] * 3, ["lenses", "weather"])
+    assert str(result).count("failed on lenses, weather") == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"contestants": []}, "at least one contestant"),
+        ({"contestants": [DecisionTreeClassifier]}, "a recipe or a scikit-learn estimator"),
+        ({"datasets": {"d": X}}, r"Data set 'd': A data set is \(X, y\)"),
+        ({"datasets": {"d": (X, Y[1:])}}, "Data set 'd'.*lengths"),
+        ({"folds": 1}, "at least 2"),
+        ({"folds": 25}, "too few"),
+        ({"repeats": 0}, "repeats"),
+        ({"baseline": "c54"}, "no contestant"),
+        ({"metrics": "rmse"}, "for regression"),
+        ({"metrics": "cost"}, "needs costs="),
+        ({"metrics": ["auc", "roc_auc"]}, "already has"),
+        ({"metrics": metrics.get_scorer("f1")}, "a name or a function"),
+        ({"class_weights": "balanced"}, "Did you mean 'class_weight'"),
+    ],
+)
+def test_bad_arguments_are_refused(options, cause):
+    with pytest.raises(dtcore.DtcoreError, match=cause):
+        compare(**{"contestants": "c45", "datasets": "lenses", **options})
+
+
+def local_recipe():
+    @dtcore.impurity
+    def local(p, *, q=3.0):
+        return 1 - (p**q).sum(axis=-1)
+
+    return dtcore.C45.replace(criterion=local)
+
+
+def scores_of(result):
+    assert not result.failures
+    return [row | {"seconds": 0} for row in result.rows]
+
+
+@pytest.mark.compiled
+def test_worker_processes_give_the_same_scores_and_survive_a_contestant_that_kills_them():
+    @dtcore.criterion
+    def fatal(counts):
+        os._exit(1)
+
+    contestants, data = {"mine": local_recipe()}, {"made": (X, Y), "lenses": "lenses"}
+    result = compare({"fatal": dtcore.C45.replace(criterion=fatal), **contestants}, data, n_jobs=2)
+    assert {failure.contestant for failure in result.failures} == {"fatal"}
+    assert result.scores()[:, 1].tolist() == compare(contestants, data).scores()[:, 0].tolist()
+
+
+@pytest.mark.compiled
+def test_a_dask_cluster_gives_the_same_scores_and_gets_each_table_once(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    from dtcore.comparing.contestants import Arena
+
+    contestants, data = {"c45": "c45", "mine": local_recipe()}, {"made": (X, Y), "lenses": "lenses"}
+    local, sent, get_state = compare(contestants, data), [], Arena.__getstate__
+    monkeypatch.setattr(Arena, "__getstate__", lambda arena: sent.append(id(arena)) or get_state(arena))
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster:
+        remote = compare(contestants, data, n_jobs=None, scheduler=cluster.scheduler_address)
+        assert any("batch" in name for name in cluster.scheduler.task_prefixes)
+    assert scores_of(remote) == scores_of(local)
+    assert len(sent) == len(set(sent)) == 2
