@@ -15,8 +15,6 @@ from dtcore.pictures.wrapping import wrap
 
 LEADING, BASELINE = 1.36, 1.02
 """A line's height, and its baseline's depth, in font sizes."""
-SLACK = 1.04
-"""Text fitted to whole pixels can be this much wider than its outline."""
 MARGIN, PAD, BAR, SWATCH = 14.0, 4.0, 5.0, 9.0
 MIN_CARD_WIDTH, MIN_CAPTION_WIDTH = 58.0, 300.0
 SLIDE = (960.0, 540.0)
@@ -79,7 +77,7 @@ def _body(card: Card) -> list[Line]:
 
 
 def _width(fonts: Fonts, line: Line) -> float:
-    return SLACK * fonts.width(line.text, line.size, bold=line.bold)
+    return fonts.width(line.text, line.size, bold=line.bold)
 
 
 def _size(fonts: Fonts, lines: Sequence[Line], pad_x: float, pad_y: float) -> Size:

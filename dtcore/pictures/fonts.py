@@ -15,6 +15,9 @@ from matplotlib.textpath import text_to_path
 PREFERRED = ("CJK SC", "Sans SC", "PingFang SC", "YaHei", "Hiragino Sans GB", "Hei", "CJK", "DejaVu Sans")
 """Parts of family names. Simplified Chinese forms come before the Japanese forms of the same characters."""
 
+SLACK = 1.04
+"""Text fitted to whole pixels is often this much wider than its outline."""
+
 
 class Face(NamedTuple):
     path: str
@@ -38,6 +41,7 @@ class Fonts:
         if lacking := lacking.difference(*self._known.values()):
             warnings.warn(_advice(lacking), stacklevel=2)
         self._wanted = wanted
+        self._widths: dict[tuple[str, float, bool], float] = {}
 
     def style(self, text: str, size: float, *, bold: bool = False) -> tuple[str, dict[str, Any]]:
         """The text, with escapes for what its font lacks, and the arguments that draw it literally."""
@@ -49,9 +53,13 @@ class Fonts:
         return text, {"fontproperties": font, "parse_math": False, "usetex": False}
 
     def width(self, text: str, size: float, *, bold: bool = False) -> float:
-        """In points."""
-        text, style = self.style(text, size, bold=bold)
-        return float(text_to_path.get_text_width_height_descent(text, style["fontproperties"], False)[0])
+        """The room to leave for it, in points."""
+        key = text, size, bold
+        if key not in self._widths:
+            text, style = self.style(text, size, bold=bold)
+            width, _, _ = text_to_path.get_text_width_height_descent(text, style["fontproperties"], False)
+            self._widths[key] = SLACK * width
+        return self._widths[key]
 
 
 def _advice(lacking: set[str]) -> str:

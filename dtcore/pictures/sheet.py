@@ -20,6 +20,8 @@ SMALLEST_FONT = 1.0
 """matplotlib draws nothing smaller, so smaller text would spill out of its box."""
 TINY_PIXELS = 7
 """Text is fitted to whole pixels. Below this, rounding up would make it too large, so it is rounded down."""
+OVERHANG = 7.0
+"""How much of its box's padding a line may use."""
 
 _EDGE_CODES = [Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]
 
@@ -30,7 +32,7 @@ class Sheet(Artist):
     def __init__(self, ax: Axes, fonts: Fonts, frame: Box) -> None:
         super().__init__()
         self._ax, self._fonts = ax, fonts
-        self._texts: list[tuple[Text, float]] = []
+        self._texts: list[tuple[Text, float, float]] = []
         self._shapes: list[tuple[PathCollection, list[float]]] = []
         self.set(zorder=-1, in_layout=False)
         ax.add_artist(self)
@@ -40,10 +42,11 @@ class Sheet(Artist):
 
     def text(self, text: str, at: Point, size: float, colour: str, *, bold: bool, align: str) -> None:
         """One line, whose baseline is at `at`."""
+        room = self._fonts.width(text, size, bold=bold) + OVERHANG
         text, style = self._fonts.style(text, size, bold=bold)
         artist = self._ax.text(*at, text, color=colour, ha=align, va="baseline", clip_on=True, **style)
         artist.set_in_layout(False)
-        self._texts.append((artist, size))
+        self._texts.append((artist, size, room))
 
     def boxes(
         self,
@@ -72,19 +75,29 @@ class Sheet(Artist):
             self._ax.add_collection(shapes, autolim=False)
             self._shapes.append((shapes, list(widths)))
 
-    def rescale(self, *, is_raster: bool = False) -> None:
+    def rescale(self, raster: RendererAgg | None = None) -> None:
         self._ax.apply_aspect()
         (left, _), (right, _) = self._ax.transData.transform([(0, 0), (1, 0)])
         pixel = 72 / self._ax.figure.dpi
         scale = abs(right - left) * pixel
-        for text, size in self._texts:
+        for text, size, room in self._texts:
             size *= scale
-            if is_raster and size < TINY_PIXELS * pixel:
+            if raster and size < TINY_PIXELS * pixel:
                 size -= size % pixel
-            text.get_fontproperties().set_size(max(size, SMALLEST_FONT))
-            text.set_visible(size >= SMALLEST_FONT)
+            # Each letter's width is rounded too, which in a long line can add up to more than its room.
+            while (
+                _resize(text, size) and raster and text.get_window_extent(raster).width * pixel > room * scale
+            ):
+                size *= 0.95
         for shapes, widths in self._shapes:
             shapes.set_linewidth([width * scale for width in widths])
 
     def draw(self, renderer: RendererBase) -> None:
-        self.rescale(is_raster=isinstance(renderer, RendererAgg))
+        self.rescale(renderer if isinstance(renderer, RendererAgg) else None)
+
+
+def _resize(text: Text, size: float) -> bool:
+    """Returns whether it is large enough to be drawn."""
+    text.get_fontproperties().set_size(max(size, SMALLEST_FONT))
+    text.set_visible(size >= SMALLEST_FONT)
+    return size >= SMALLEST_FONT
