@@ -1,8 +1,22 @@
 """How good is each candidate test?"""
 
+from dtcore_plugins.criterion.chi_square import ChiSquare
 from dtcore_plugins.criterion.gain_ratio import GainRatio
 from dtcore_plugins.criterion.gini import Gini
 from dtcore_plugins.criterion.information_gain import Entropy, InformationGain
+from dtcore_plugins.criterion.mantaras import Mantaras
+from dtcore_plugins.criterion.poisson import Poisson
 from dtcore_plugins.criterion.squared_error import SquaredError
+from dtcore_plugins.criterion.twoing import Twoing
 
-COMPONENTS: list[object] = [GainRatio, Entropy, InformationGain, Gini, SquaredError]
+COMPONENTS: list[object] = [
+    GainRatio,
+    Entropy,
+    InformationGain,
+    Gini,
+    Twoing,
+    ChiSquare,
+    Mantaras,
+    SquaredError,
+    Poisson,
+]

@@ -1,0 +1,32 @@
+import attrs
+import numpy as np
+
+from dtcore.plugin import Candidates, Component, Context, Floats, Routing, Splits, hookimpl
+from dtcore_plugins.missing.most_common import heaviest
+
+
+def with_missing_branch(candidates: Candidates) -> Candidates:
+    """The same tests with a last branch that holds the rows without a value."""
+    tables = candidates.statistics.transpose(1, 2, 0)
+    widened = np.empty((len(tables) + 1, *tables.shape[1:]))
+    widened[:-1], widened[-1] = tables, candidates.missing_statistics.T
+    return candidates.replace(widened.transpose(2, 0, 1))
+
+
+@attrs.frozen
+class OwnBranch(Component):
+    """Rows without a value get a branch of their own (Quinlan 1989, "Unknown attribute values in induction").
+
+    Choose it where the lack of a value says something about the target. At a node that had no such rows in
+    training, they take the heaviest branch.
+    """
+
+    traits = ("many_branches", "concave")
+
+    @hookimpl
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
+        return context.score(with_missing_branch(candidates))
+
+    @hookimpl
+    def dtcore_route_missing(self, splits: Splits) -> Routing:
+        return Routing(heaviest(splits), splits.missing_weight > 0)
