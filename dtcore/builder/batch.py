@@ -83,6 +83,8 @@ class Batch:
     weights: Floats
     lists: NDArray[np.uint32]
     """[sorted list, entry]"""
+    spare: NDArray[np.uint32] | None = None
+    """The memory of its parent's lists, for its children's: fresh pages cost as much as dealing the lists."""
     extras: Floats = attrs.field(init=False)
     """[statistic, entry]: what the criterion adds up besides the class weights."""
     totals: Floats = attrs.field(init=False)

@@ -49,7 +49,7 @@ class Children:
         self.surrogates: Records = self.tests[:0]
         if routing.surrogates is not None:
             self._add_surrogates(routing, routing.surrogates.node)
-        self.first_id = 0
+        self.first_id, self._is_only_batch = 0, False
         self._count(splits)
 
     def _add_surrogates(self, routing: Routing, nodes: Ints) -> None:
@@ -128,11 +128,15 @@ class Children:
             excess = np.abs(sizes[:-1].cumsum() / n_entries - 0.5)
             if excess.min() < 0.2:
                 ends.insert(1, int(excess.argmin()) + 1)
+        if len(ends) == 2:
+            self._is_only_batch = True
+            return [Pending(self, chosen)] if len(chosen) else []
+        self.batch.spare = None
         pending = [
             Pending(self, chosen[start:stop]) for start, stop in itertools.pairwise(ends) if start < stop
         ]
         # The stack pops the smallest first, so that this batch's lists are freed before the largest grows deep.
-        return sorted(pending, key=Pending.size, reverse=True) if len(pending) > 1 else pending
+        return sorted(pending, key=Pending.size, reverse=True)
 
     def gather(self, chosen: Ints) -> Batch:
         parent, context, sizes = self.batch, self.batch.context, self.fields[SIZE].take(chosen)
@@ -146,7 +150,11 @@ class Children:
             parent.classes, parent.weights, self.branches, np.empty((2, len(self.shares)), np.int64),
             moves, starts, rows, classes, weights,
         )  # fmt: skip
-        lists = np.empty((n_lists, n_entries + 1), np.uint32)
+        size, memory, parent.spare = n_lists * (n_entries + 1), parent.spare, None
+        if memory is None or len(memory) < size:
+            del memory
+            memory = np.empty(size + size // 4 * context.has_missing, np.uint32)
+        lists = memory[:size].reshape(n_lists, n_entries + 1)
 
         def deal(first: int) -> None:
             move_lists(
@@ -163,7 +171,7 @@ class Children:
         counts, weight, moments, level, seeds = self._view(chosen)
         return Batch(
             context, level, chosen + self.first_id, counts, weight, moments, seeds, sizes, starts, rows[:-1],
-            classes[:-1], weights[:-1], lists,
+            classes[:-1], weights[:-1], lists, parent.lists.base if self._is_only_batch else None,
         )  # fmt: skip
 
     def _splits_rows(self, chosen: Ints, sizes: Ints) -> bool:

@@ -6,6 +6,7 @@ import numbers
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from dtcore.recipes.recipe import Recipe
 
 _USUAL = Tuning()
+
+# glibc hands freed blocks back to the system, to be cleared again on their next use, until it has once freed a
+# large one. This block is never touched, so it costs nothing, and it saves a fifth of the time of a fit.
+np.empty(31 * 2**20, np.uint8)
 
 
 def fit(

@@ -15,6 +15,9 @@ from dtcore.threads import Crew
 MOST_BINS = 4096
 """Values times classes above which a column's counts no longer fit in the fastest cache."""
 
+KEPT_LEVELS = 2**22
+"""Distinct values that may be kept while the tree grows, however small the table."""
+
 
 class Counted(NamedTuple):
     """Columns of one kind with so few values that a node's rows are counted by value."""
@@ -55,7 +58,9 @@ class Grid:
         self.listed = np.array(kinds[False, True] + kinds[False, False], np.int64)
         """The columns that are kept as sorted lists: the ordered ones, then the categorical ones."""
         self.n_ordered_lists = len(kinds[False, True])
-        self._lists: NDArray[np.uint32] | None = np.empty((len(self.listed), n_rows), np.uint32)
+        self._lists: NDArray[np.uint32] | None = np.empty(len(self.listed) * n_rows, np.uint32).reshape(
+            -1, n_rows
+        )
         if n_tasks > 1:
             crew.map(self._sort, range(len(self.listed)))
         else:
@@ -90,7 +95,8 @@ class Grid:
             return np.arange(self._n_values[column], dtype=np.float64)
         levels = np.empty(self._n_values[column] + 1)  # the spare place takes the missing rows
         levels[self.codes[column]] = self._table.cells[column]
-        return levels[:-1] + 0.0  # -0.0 becomes 0.0
+        self._levels[column] = levels[:-1] + 0.0  # -0.0 becomes 0.0
+        return self._levels[column]
 
     def _code_few(self, columns: range) -> None:
         scratch = np.empty(1 << HASH_BITS, np.uint8), np.empty(self._few + 1, np.int32)
@@ -135,7 +141,9 @@ class Grid:
         if self.gap and (levels[:-1] + self.gap >= levels[1:]).any():
             self.crowded.add(column)
         # Keeping every column's values could double the memory; those not kept are found again when needed.
-        if column in self.crowded or len(levels) <= max(4096, self._table.n_rows // 8):
+        if column in self.crowded or len(levels) <= max(
+            KEPT_LEVELS // len(self.codes), self._table.n_rows // 8
+        ):
             self._levels[column] = levels.copy()
 
     def _count(self, ordered: bool, columns: list[int]) -> Counted:

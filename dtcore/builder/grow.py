@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dtcore.arrays import Floats, Ints
 from dtcore.builder.batch import UNIT_WEIGHTS, Batch, Lineage
 from dtcore.builder.children import Children, Pending
 from dtcore.builder.draft import Draft
 from dtcore.builder.search import search
 from dtcore.hooks.candidates import WEIGHT_TOLERANCE
 from dtcore.hooks.nodes import Nodes, frozen
+from dtcore.threads import Crew
 from dtcore.tree import Structure
 
 if TYPE_CHECKING:
@@ -33,21 +35,22 @@ def grow(context: Context) -> Structure:
             UNIT_WEIGHTS if weights is None else weights, context.grid.take_lists(),
         )  # fmt: skip
 
-    def descend(start: Callable[[], Batch]) -> None:
-        """The recursion, on a stack of its own so that depth is no limit."""
-        stack = [start]
-        while stack:
-            context.crew.check()
-            pending = split(stack.pop()(), draft)
-            if len(pending) > 1 and context.crew.idle:
-                context.crew.map(descend, pending[::-1])
-            else:
-                stack += pending
-
     mixed = moments[0, 1] > 0 if context.is_regression else weight[0] - counts.max() >= WEIGHT_TOLERANCE
     if mixed and not context.hooks.stop(Nodes(counts, weight, moments, 0, seeds), context):
-        descend(root)
+        descend(root, draft, context.crew)
     return draft.structure()
+
+
+def descend(start: Callable[[], Batch], draft: Draft, crew: Crew) -> None:
+    """The recursion, on a stack of its own so that depth is no limit."""
+    stack = [start]
+    while stack:
+        crew.check()
+        pending = split(stack.pop()(), draft)
+        if len(pending) > 1 and crew.idle:
+            crew.map(lambda batch: descend(batch, draft, crew), pending[::-1])
+        else:
+            stack += pending
 
 
 def split(batch: Batch, draft: Draft) -> Sequence[Pending]:
@@ -61,22 +64,22 @@ def split(batch: Batch, draft: Draft) -> Sequence[Pending]:
             kept = splits.node[accepted], splits.column[accepted], splits.score[accepted]
             splits = rivals.take(*kept) if n_accepted else None
     if splits is None:
-        _report(batch, 0.0)
+        _report(batch, batch.weight, slice(0))
         return []
     children = Children(batch, splits, hooks.route_missing(splits, context))
     draft.attach(children)
     still_open = children.still_open()
-    _report(batch, children.weight[still_open])
+    _report(batch, children.weight, still_open)
     return children.in_batches(still_open)
 
 
-def _report(batch: Batch, open_weight: np.typing.ArrayLike) -> None:
+def _report(batch: Batch, weights: Floats, still_open: Ints | slice) -> None:
     if "dtcore_settled" in batch.context.hooks.answered:
-        weight = float(batch.weight.sum() - np.sum(open_weight))
+        weight = float(batch.weight.sum() - weights[still_open].sum())
         batch.context.hooks.notify("dtcore_settled", weight=weight, context=batch.context)
 
 
-def _root_moments(context: Context) -> np.typing.NDArray[np.float64]:
+def _root_moments(context: Context) -> Floats:
     if not context.is_regression:
         return np.empty((1, 0))
     y = context.targets

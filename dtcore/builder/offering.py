@@ -98,7 +98,7 @@ class _Runs:
                 self.nodes, tables, self.node, self.column, first[1:] - first[:-1], bounds
             )
             arrays = self.extents[FIRST_RUN], self.known, self.classes, self.upto, self.ends
-            candidates.sweep = Sweep._make(map(frozen, arrays))
+            candidates.sweep = Sweep._make([*map(frozen, arrays), not len(batch.weights)])
             return context.score_allowed(candidates)
         n_chunks = -(-2 * len(carried) * self.n_cuts // context.tuning.table_cells)
         width, scores = -(-self.n_cuts // n_chunks), np.empty(self.n_cuts)

@@ -16,13 +16,13 @@ SHARE_TOLERANCE = 1e-9
 
 def _array(answer: Any, shape: tuple[int, ...], dtype: Any, kinds: str, what: str) -> NDArray[Any]:
     array = np.asarray(answer)
+    if array.dtype.type is dtype and array.shape == shape and array.flags.carray:
+        return array
     if array.dtype.kind not in kinds:
         raise ValueError(f"{what} were expected, not {type(answer).__name__} of {array.dtype}")
     if array.shape != shape:
         raise ValueError(f"the shape {shape} was expected, not {array.shape}")
-    if array.dtype != dtype or not array.flags.carray:
-        return np.array(array, dtype, order="C")
-    return array
+    return np.array(array, dtype, order="C")
 
 
 def _whole(answer: Any, shape: tuple[int, ...]) -> Ints:

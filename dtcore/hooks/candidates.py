@@ -36,6 +36,8 @@ class Sweep(NamedTuple):
     """`[1 + statistic, run]`: the weight, then any sums, of its group up to and including this run."""
     ends: NDArray[np.uint32]
     """`[run]`: odd where the next candidate cuts just after this run."""
+    whole: bool
+    """Whether every row weighs 1, so that all these weights are whole numbers."""
 
 
 class Candidates:

@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 def frozen(array: Array) -> Array:
     """A read-only view."""
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)  # by position, which is quicker
     return view
 
 
@@ -93,12 +93,12 @@ class OpenNodes(Nodes):
         super().__init__(batch.counts, batch.weight, batch.moments, batch.level, batch.seeds)
         self._batch = batch
 
-    @lazy
+    @property
     def rows(self) -> Rows:
         """The rows of all the nodes, node by node."""
         return Rows(self._batch, self)
 
-    @property
+    @lazy
     def missing_weight(self) -> Floats:
         """`[node, column]`: the weight of the rows without a value."""
         return frozen(self._batch.missing_weight)
@@ -119,14 +119,17 @@ class Rows:
     """The rows at some nodes. A row that was shared out stands once for each node that it reached."""
 
     nodes: OpenNodes
-    index: NDArray[np.uint32]
-    """`[row]`: its position in `context.dataset`."""
 
     def __init__(self, batch: Batch, nodes: OpenNodes) -> None:
-        self._batch, self.nodes, self.index = batch, nodes, frozen(batch.rows)
+        self._batch, self.nodes = batch, nodes
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self._batch.rows)
+
+    @property
+    def index(self) -> NDArray[np.uint32]:
+        """`[row]`: its position in `context.dataset`."""
+        return frozen(self._batch.rows)
 
     def spread(self, by_node: NDArray[Any]) -> NDArray[Any]:
         """`[row, ...]` from `[node, ...]`."""

@@ -1,7 +1,19 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Ints, frozen, hookimpl, kernel, step, x_log2_x
+from dtcore.plugin import (
+    Candidates,
+    Component,
+    Context,
+    Floats,
+    Ints,
+    frozen,
+    hookimpl,
+    kernel,
+    step,
+    x_log2_x,
+    xlogx,
+)
 
 BLOCK = 128
 """Candidates taken together: few enough that a class is often absent from all of them."""
@@ -14,10 +26,15 @@ class InformationGain(Component):
     traits = ("concave", "additive", "scale_free", "sweeps")
 
     @hookimpl
-    def dtcore_score(self, candidates: Candidates) -> Floats:
+    def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
         if (sweep := candidates.sweep) is not None:
-            gains = np.empty(len(candidates) + 1)
-            _swept_gains(*sweep, np.empty((2, sweep.known.shape[1] + 8)), np.zeros((4, BLOCK)), gains)
+            if sweep.whole and "xlogx" not in context.cache:
+                context.cache["xlogx"] = xlogx(np.arange(len(context.classes) + 1.0))
+            gains, table = (
+                np.empty(len(candidates) + 1),
+                context.cache["xlogx"] if sweep.whole else np.empty(0),
+            )
+            _swept_gains(*sweep[:5], table, np.zeros((5, max(BLOCK, sweep.known.shape[1]) + 8)), gains)
             return gains[:-1]
         tables = frozen(np.ascontiguousarray(candidates.counts.transpose(1, 2, 0), np.float64))
         n_branches, n_classes, n_candidates = tables.shape
@@ -73,6 +90,11 @@ def _gains(tables: Floats, margins: Floats, gains: Floats) -> None:
             sums[at] = max(sums[at] / total[at], 0.0)
 
 
+@step
+def _term(weight: float, table: Floats) -> float:
+    return table[np.uint32(weight)] if len(table) else x_log2_x(weight)  # type: ignore[no-any-return]
+
+
 @kernel
 def _swept_gains(
     first: Ints,
@@ -80,32 +102,39 @@ def _swept_gains(
     classes: Ints,
     upto: Floats,
     ends: Ints,
-    by_class: Floats,
-    block: Floats,
+    table: Floats,
+    scratch: Floats,
     gains: Floats,
 ) -> None:
-    """The same sum, kept up to date: a run changes just one class's two cells, and the two branches' weights."""
-    left, terms, cut = by_class[0], by_class[1], 0
-    moved, unmoved, sides, other_sides = block[0], block[1], block[2], block[3]
+    """The same sum, kept up to date: a run changes just one class's two cells, and the two branches' weights.
+
+    `table` holds x log x for whole weights, and is empty for others.
+    """
+    left, terms, moved, unmoved, sides = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    cut = 0
     for group in range(len(known)):
         if first[group] == first[group + 1]:
             continue
         totals, whole, before = known[group], upto[0, first[group + 1] - 1], 0.0
         for label in range(len(totals)):
-            left[label], terms[label] = 0.0, x_log2_x(totals[label])
-        cells, per_weight = x_log2_x(whole), 1 / whole
+            left[label], terms[label] = 0.0, _term(totals[label], table)
+        cells, per_weight = _term(whole, table), 1 / whole
         for start in range(first[group], first[group + 1], BLOCK):
             size = min(BLOCK, first[group + 1] - start)
             weights, labels, own_ends = upto[0, start:], classes[start:], ends[start:]
             for run in range(size):
-                moved[run] = left[labels[run]] = left[labels[run]] + (weights[run] - before)
-                unmoved[run], before = totals[labels[run]] - moved[run], weights[run]
-                sides[run] = before
-            for run in range(size + 7 & -8):  # whole vectors
+                cell = left[labels[run]] = left[labels[run]] + (weights[run] - before)
+                before = weights[run]
+                if len(table):
+                    moved[run] = _term(cell, table) + _term(totals[labels[run]] - cell, table)
+                    sides[run] = _term(before, table) + _term(whole - before, table)
+                else:
+                    moved[run], unmoved[run], sides[run] = cell, totals[labels[run]] - cell, before
+            for run in range(0 if len(table) else size + 7 & -8):  # in whole vectors
                 moved[run] = x_log2_x(moved[run]) + x_log2_x(unmoved[run])
-                other_sides[run] = x_log2_x(sides[run]) + x_log2_x(whole - sides[run])
+                sides[run] = x_log2_x(sides[run]) + x_log2_x(whole - sides[run])
             for run in range(size):
                 cells += moved[run] - terms[labels[run]]
                 terms[labels[run]] = moved[run]
-                gains[np.uint32(cut)] = max((cells - other_sides[run]) * per_weight, 0.0)
+                gains[np.uint32(cut)] = max((cells - sides[run]) * per_weight, 0.0)
                 cut += np.int64(own_ends[run]) & 1
