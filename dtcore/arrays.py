@@ -1,4 +1,6 @@
-"""Short names for the array types in annotations."""
+"""Short names for the array types in annotations, and read-only views."""
+
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +11,14 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Seeds = NDArray[np.uint64]
 Records = NDArray[np.void]
+
+Anything = TypeVar("Anything")
+
+
+def frozen(array: Anything) -> Anything:
+    """A view that cannot be written through. What is no array stays as it is."""
+    if not isinstance(array, np.ndarray):
+        return array
+    view = array.view()
+    view.setflags(False)  # by position, which is quicker
+    return view  # type: ignore[return-value]

@@ -1,9 +1,10 @@
 """Everything that a component may build on. The built-in components import nothing else of dtcore."""
 
-from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.builder.context import Context
 from dtcore.data import deal_folds, hold_out
 from dtcore.errors import DataError, RecipeError
+from dtcore.export.wording import label_text, outcome_text, value_text, weight_text
 from dtcore.hooks.candidates import (
     TIE_TOLERANCE,
     WEIGHT_TOLERANCE,
@@ -13,10 +14,10 @@ from dtcore.hooks.candidates import (
     Sweep,
     Values,
 )
-from dtcore.hooks.components import Component, delegate, hooks_of, name_of, slot_of
+from dtcore.hooks.components import Component, delegate, hooks_of, name_of, slot_of, text_of
 from dtcore.hooks.logarithm import xlogx
 from dtcore.hooks.markers import hookimpl
-from dtcore.hooks.nodes import Nodes, OpenNodes, Rows, frozen
+from dtcore.hooks.nodes import Nodes, OpenNodes, Rows
 from dtcore.hooks.parameters import flag, number, option
 from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.hooks.traits import Trait, traits_of
@@ -27,12 +28,13 @@ from dtcore.kernels.records import BRANCH, CODE, MISSING, NONE
 from dtcore.kernels.route import LOOKUP_SIZE, branch_of_each
 from dtcore.recipes.recipe import Recipe
 from dtcore.recipes.registry import component
-from dtcore.tree import Structure, Tree
+from dtcore.tree import Node, Structure, Test, Tree
 from dtcore.tree.grafting import has_branch_per_value
 
 __all__ = [
     "BRANCH",
     "CODE",
+    "LOOKUP_SIZE",
     "MISSING",
     "NONE",
     "TIE_TOLERANCE",
@@ -46,6 +48,7 @@ __all__ = [
     "DataError",
     "Floats",
     "Ints",
+    "Node",
     "Nodes",
     "OpenNodes",
     "Recipe",
@@ -56,12 +59,12 @@ __all__ = [
     "Rows",
     "Splits",
     "Structure",
+    "Sweep",
+    "Test",
     "Trait",
     "Tree",
     "Values",
     "branch_of_each",
-    "LOOKUP_SIZE",
-    "Sweep",
     "brief_kernel",
     "component",
     "deal_folds",
@@ -74,14 +77,19 @@ __all__ = [
     "hookimpl",
     "hooks_of",
     "kernel",
+    "label_text",
     "loose_step",
     "name_of",
     "number",
     "on_grid",
     "option",
+    "outcome_text",
     "slot_of",
     "step",
+    "text_of",
     "traits_of",
+    "value_text",
+    "weight_text",
     "x_log2_x",
     "xlogx",
 ]

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtcore.arrays import Floats, Ints
+from dtcore.arrays import Floats, Ints, frozen
 from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.nodes import frozen
 from dtcore.kernels.jit import kernel
 
 BLOCK = 512

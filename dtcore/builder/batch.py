@@ -56,7 +56,7 @@ class Offers(NamedTuple):
     n_branches: Ints
     """[node, column]"""
     codes: Ints
-    """[value]: the categories present, or the ranks on either side of a cut."""
+    """[value]: the categories present, or on either side of a cut the rank, or else ~entry."""
     branches: Ints
     """[value]"""
     statistics: Floats

@@ -7,11 +7,11 @@ import itertools
 
 import numpy as np
 
-from dtcore.arrays import Floats, Ints, Records
+from dtcore.arrays import Floats, Ints, Records, frozen
 from dtcore.builder.batch import UNIT_WEIGHTS, Batch, Lineage
 from dtcore.errors import DataError
 from dtcore.hooks.candidates import WEIGHT_TOLERANCE
-from dtcore.hooks.nodes import Nodes, frozen
+from dtcore.hooks.nodes import Nodes
 from dtcore.hooks.splits import Routing, Splits
 from dtcore.kernels.partition import (
     BLOCK,

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records, Seeds
+from dtcore.arrays import Bools, Floats, Ints, Records, Seeds, frozen
 from dtcore.builder.grid import Grid
 from dtcore.builder.grow import grow
 from dtcore.builder.search import search
@@ -19,7 +19,7 @@ from dtcore.builder.tuning import Tuning
 from dtcore.data import Column, Dataset
 from dtcore.errors import DataError, suggest
 from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.nodes import OpenNodes, child_seeds, frozen, lazy
+from dtcore.hooks.nodes import OpenNodes, child_seeds, lazy
 from dtcore.hooks.splits import Rivals
 from dtcore.kernels.partition import round_weights
 from dtcore.kernels.values import refuse_light
@@ -46,8 +46,10 @@ class Context:
     seed: int
     tuning: Tuning
     crew: Crew
-    nested: bool = False
-    """Whether a pruner asked for this tree."""
+    outer: Context | None = None
+    """The context in which a pruner asked for this tree."""
+    kept: bool = True
+    """Whether this tree may be the result of the fit. If not, it will see only the fit's own rows."""
     notes: dict[str, Any] = attrs.field(factory=dict)
     """What is put here ends up in `tree.notes`."""
     cache: dict[Any, Any] = attrs.field(factory=dict)
@@ -59,26 +61,41 @@ class Context:
         self.columns: tuple[Column, ...] = dataset.table.columns
         self.is_regression = dataset.target.kind == "numeric"
         self.n_classes = 1 if self.is_regression else len(dataset.target.categories)
-        self.classes = (
-            np.zeros(len(dataset.y), np.uint16) if self.is_regression else dataset.y.astype(np.uint16)
-        )
+        classes = np.zeros(len(dataset.y), np.uint16) if self.is_regression else dataset.y.astype(np.uint16)
+        self.classes = frozen(classes)
         self.row_weights: Floats | None = None
         """`[row]`, with class weights and costs; None where all are 1."""
         if dataset.weights is not None or factors is not None:
             weights = np.ones(len(dataset.y)) if factors is None else factors[dataset.y]
-            self.row_weights = weights if dataset.weights is None else weights * dataset.weights
-            round_weights(self.row_weights, float(self.row_weights.sum()))
+            weights = weights if dataset.weights is None else weights * dataset.weights
+            round_weights(weights, float(weights.sum()))
+            self.row_weights = frozen(weights)
         self.root_counts: Floats = frozen(
             np.bincount(self.classes, self.row_weights, self.n_classes).astype(np.float64)
         )
         """`[class]`: the weights of all the training rows."""
         self.weight = float(np.add.reduce(self.root_counts))
 
+    @property
+    def nested(self) -> bool:
+        """Whether a pruner asked for this tree."""
+        return self.outer is not None
+
+    @lazy
+    def incomplete(self) -> Bools:
+        """`[column]`: whether any row of the whole fit lacks a value, those of `validation=` included."""
+        if self.outer is not None:
+            return self.outer.incomplete
+        lacking = self.grid.missing_slot < self.grid.n_incomplete
+        return frozen(
+            lacking if self.validation is None else lacking | np.isnan(self.validation[0]).any(axis=0)
+        )
+
     @lazy
     def grid(self) -> Grid:
-        return Grid(self.dataset.table, self.n_classes, self.hooks.gap(self), self.tuning, self.crew)
+        return Grid(self.dataset.table, self.n_classes, self.hooks.gap(), self.tuning, self.crew)
 
-    @property
+    @lazy
     def ordered(self) -> Bools:
         """`[column]`: whether it is numeric or ordinal, and so is cut."""
         return frozen(self.grid.ordered)
@@ -162,9 +179,9 @@ class Context:
 
     def grow(self, rows: Ints | Bools | None = None, recipe: Recipe | None = None) -> Tree:
         """Another tree, unpruned, from some of the training rows."""
-        return self.on_rows(rows, recipe).grow_tree()
+        return self.on_rows(rows, recipe, self.kept).grow_tree()
 
-    def on_rows(self, rows: Ints | Bools | None, recipe: Recipe | None = None) -> Context:
+    def on_rows(self, rows: Ints | Bools | None, recipe: Recipe | None = None, kept: bool = False) -> Context:
         """The context of another tree, from some of the training rows."""
         dataset = self.dataset if rows is None else self.dataset.take(rows)
         return Context(
@@ -175,7 +192,8 @@ class Context:
             self.seed,
             self.tuning,
             self.crew,
-            True,
+            self,
+            kept,
         )
 
     def cells(self, rows: Ints | Bools | slice = slice(None)) -> Floats:
@@ -207,7 +225,7 @@ class Context:
         self.grid  # noqa: B018  # made before any thread can race to make it
         ranked = grow(self)
         tests, surrogates = self.place_thresholds(ranked.tests), self.place_thresholds(ranked.surrogates)
-        tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates))
+        tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates))._vouched_for()
         self.hooks.notify("dtcore_grown", tree=tree, context=self)
         return tree
 
@@ -235,6 +253,8 @@ class Context:
 
     def place_thresholds(self, ranked: Records) -> Records:
         """Tests with thresholds in place of the ranks on either side of each cut."""
+        if not len(ranked):
+            return ranked
         tests = ranked.copy()
         threshold, above = tests["threshold"], tests["first_value"]
         for column, at in _cuts_by_column(tests):
@@ -250,6 +270,8 @@ class Context:
     def ranked(self, placed: Records) -> Records:
         """Tests that route `grid.codes` as these route the training rows' values."""
         tests = placed.copy()
+        if not len(tests):
+            return tests
         threshold = tests["threshold"]
         for column, at in _cuts_by_column(tests):
             threshold[at] = self.grid.levels(column).searchsorted(threshold[at], "right") - 1

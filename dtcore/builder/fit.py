@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats
+from dtcore.arrays import Floats, frozen
 from dtcore.builder.context import Context
 from dtcore.builder.steering import steering
 from dtcore.builder.tuning import Tuning
@@ -79,4 +79,4 @@ def _encode_validation(validation: Any, dataset: Dataset) -> tuple[Floats, NDArr
         raise DataError(f"The validation table has {len(cells):,} rows, and its target has {len(target):,}.")
     if not known.any():
         raise DataError("No validation row has a target that the training rows have.")
-    return cells[known], target[known].astype(dataset.y.dtype)
+    return frozen(cells[known]), frozen(target[known].astype(dataset.y.dtype))

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bytes, Floats, Ints
+from dtcore.arrays import Bytes, Floats, Ints, frozen
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Table
-from dtcore.hooks.nodes import frozen
 from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bytes, pack_keys, rank_few, rank_sorted
 from dtcore.threads import Crew
 

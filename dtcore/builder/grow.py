@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dtcore.arrays import Floats, Ints
+from dtcore.arrays import Floats, Ints, frozen
 from dtcore.builder.batch import UNIT_WEIGHTS, Batch, Lineage
 from dtcore.builder.children import Children, Pending
 from dtcore.builder.draft import Draft
 from dtcore.builder.search import search
 from dtcore.hooks.candidates import WEIGHT_TOLERANCE
-from dtcore.hooks.nodes import Nodes, frozen
+from dtcore.hooks.nodes import Nodes
 from dtcore.threads import Crew
 from dtcore.tree import Structure
 
@@ -31,8 +31,8 @@ def grow(context: Context) -> Structure:
         n_rows, weights = len(context.classes), context.row_weights
         return Batch(
             context, 0, np.zeros(1, np.int64), counts, weight, moments, seeds, np.array([n_rows]),
-            np.array([0, n_rows]), np.arange(n_rows, dtype=np.uint32), context.classes,
-            UNIT_WEIGHTS if weights is None else weights, context.grid.take_lists(),
+            np.array([0, n_rows]), np.arange(n_rows, dtype=np.uint32), context.classes.copy(),
+            UNIT_WEIGHTS if weights is None else weights.copy(), context.grid.take_lists(),
         )  # fmt: skip
 
     mixed = moments[0, 1] > 0 if context.is_regression else weight[0] - counts.max() >= WEIGHT_TOLERANCE

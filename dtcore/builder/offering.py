@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.builder.batch import Offers
 from dtcore.hooks.candidates import Candidates, Cuts, Sweep, Values
-from dtcore.hooks.nodes import OpenNodes, frozen
+from dtcore.hooks.nodes import OpenNodes
 from dtcore.kernels.choose import pad_tables
 from dtcore.kernels.cuts import (
     FIRST_CUT,
@@ -56,7 +56,7 @@ def offer_cuts(nodes: OpenNodes, segments: Segments, offers: Offers, skip: bool)
     )
     in_doubt = np.zeros(batch.least.shape, np.bool_)
     n_in_doubt = record_cuts(
-        *runs.arrays, segments.lists, segments.weights, segments.rows, segments.codes, scores, *choice, in_doubt,
+        *runs.arrays, segments.lists, segments.weights, segments.rows[:0] if len(segments.codes) else segments.rows, scores, *choice, in_doubt,
         *offers[:5], offers.statistics,
     )  # fmt: skip
     if n_in_doubt < 0:

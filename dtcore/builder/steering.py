@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtcore.arrays import Floats
+from dtcore.arrays import Floats, frozen
 from dtcore.data import Column, Dataset, encode_target
 from dtcore.errors import DataError, suggest
 
@@ -33,14 +33,15 @@ def steering(dataset: Dataset, class_weight: Any, costs: Any) -> Steering:
         else _keeping_total(_class_weights(class_weight, dataset.target, counts), counts)
     )
     if costs is None:
-        return Steering(priors, priors)
+        return Steering(frozen(priors), frozen(priors))
     matrix = _cost_matrix(costs, dataset.target)
     # CART's altered priors: a class weighs as much as it costs to get it wrong.
     regret = (matrix - matrix.diagonal()[:, None]).sum(axis=1) if len(matrix) > 1 else np.ones(1)
     for position in (regret <= 0).nonzero()[0]:
         label = dataset.target.categories[position]
         raise DataError(f"By these costs, getting {label!r} wrong costs no more than getting it right.")
-    return Steering(priors, _keeping_total(regret if priors is None else regret * priors, counts), matrix)
+    factors = _keeping_total(regret if priors is None else regret * priors, counts)
+    return Steering(frozen(priors), frozen(factors), frozen(matrix))
 
 
 def _keeping_total(factors: Floats, counts: Floats) -> Floats:

@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dtcore.arrays import frozen
 from dtcore.data import kinds, targets
 from dtcore.data.features import Layout
 from dtcore.data.libraries import read_values
 from dtcore.data.sources import open_source
-from dtcore.data.table import Dataset, as_keys, read_only
+from dtcore.data.table import Dataset, as_keys
 from dtcore.data.values import Coded, Values
 from dtcore.errors import DataError
 
@@ -70,7 +71,7 @@ def prepare(
         raise DataError("The table has no feature columns: none is left to split on.")
     if target.categories:
         targets.check_class_tables(table, len(target.categories))
-    extra_arrays = {key: read_only(values.user_values()) for key, values in extras.items()}
+    extra_arrays = {key: frozen(values.user_values()) for key, values in extras.items()}
     return Dataset(table, target, cells, None if weights is None else targets.scaled(weights), extra_arrays)
 
 

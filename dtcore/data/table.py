@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats
+from dtcore.arrays import Floats, frozen
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.scalars import python_values
 from dtcore.data.values import Coded, Measures, Values
@@ -146,9 +146,9 @@ class Dataset:
     """The columns that may be split on."""
     target: Column
     """Numeric for regression. Otherwise its categories are the classes."""
-    y: NDArray[Any]
+    y: NDArray[Any] = attrs.field(converter=frozen)
     """float64 for regression, else int32 class codes."""
-    weights: Floats | None
+    weights: Floats | None = attrs.field(converter=frozen)
     """None where every row weighs 1."""
     extra: dict[str, NDArray[np.generic]]
     """Columns that components may read and that are never split on."""
@@ -161,15 +161,8 @@ class Dataset:
         rows = row_positions(rows, self.table.n_rows)
         table = Table(self.table.columns, tuple(cells[rows] for cells in self.table.cells), len(rows))
         weights = None if self.weights is None else self.weights[rows]
-        extra = {name: read_only(values[rows]) for name, values in self.extra.items()}
+        extra = {name: frozen(values[rows]) for name, values in self.extra.items()}
         return Dataset(table, self.target, self.y[rows], weights, extra)
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view that cannot be written through."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def row_positions(rows: Any, n_rows: int) -> NDArray[np.intp]:

@@ -9,6 +9,7 @@ from dtcore.arrays import Bools, Floats, Ints
 from dtcore.hooks.candidates import CutChoice, Cuts, Values
 from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.kernels.choose import is_finite, shares_add_up
+from dtcore.tree import Tree
 
 SHARE_TOLERANCE = 1e-9
 """Shares and probabilities sum to 1 within rounding."""
@@ -56,6 +57,12 @@ def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
     if not is_finite(array.ravel()):
         raise ValueError("it holds NaN or an infinity")
     return array
+
+
+def gap(answer: Any) -> float:
+    if not 0 <= float(answer) < np.inf:
+        raise ValueError("a gap must be finite and not negative")
+    return float(answer)
 
 
 def statistics(answer: Any, n_rows: int) -> Floats:
@@ -111,11 +118,16 @@ def routing(answer: Any, splits: Splits) -> Routing:
         n_branches = np.zeros(len(splits.nodes), np.int64)
         n_branches[splits.node] = splits.n_branches
         stands_for = _whole(answer.surrogate_branch, surrogates.split.shape)
-        if surrogates.nodes.rows.index.base is not splits.nodes.rows.index.base:
+        if surrogates.nodes._batch.rows is not splits.nodes._batch.rows:
             raise ValueError("the surrogates were found at other nodes")
         if (np.diff(surrogates.node) < 0).any() or (surrogates.node < 0).any():
             raise ValueError("surrogates must be ordered by node")
-        if ((stands_for < 0) | (stands_for >= n_branches[surrogates.node[surrogates.split]])).any():
+        is_cut = surrogates._tests["below"] >= 0
+        if (is_cut[surrogates.split] & (stands_for < 0)).any():
+            raise ValueError("each side of a surrogate's cut must lead to a branch")
+        if (np.maximum.reduceat(stands_for, surrogates.first[:-1]) < 0).any():
+            raise ValueError("a surrogate leads to no branch")
+        if ((stands_for < -1) | (stands_for >= n_branches[surrogates.node[surrogates.split]])).any():
             raise ValueError("a surrogate leads to a branch that its node lacks")
     return Routing(shares, own_branch, surrogates, stands_for)
 
@@ -128,3 +140,12 @@ def predictions(answer: Any, shape: tuple[int, ...], is_regression: bool) -> Flo
         if not shares_add_up(values.ravel(), first, SHARE_TOLERANCE) or values.sum() < shape[0] - 0.5:
             raise ValueError("probabilities must not be negative, and must sum to 1")
     return values
+
+
+def pruned(answer: Any, tree: Tree) -> Tree:
+    if not isinstance(answer, Tree):
+        raise ValueError(f"a Tree was expected, not {type(answer).__name__}")
+    if answer.columns != tree.columns or answer.target != tree.target:
+        raise ValueError("the tree has other columns or another target")
+    answer.validate()
+    return answer

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints
-from dtcore.hooks.nodes import OpenNodes, frozen, lazy
+from dtcore.arrays import Floats, Ints, frozen
+from dtcore.hooks.nodes import OpenNodes, lazy
 from dtcore.kernels.choose import first_best
 
 TIE_TOLERANCE = 1e-10
@@ -111,7 +111,8 @@ class Candidates:
     @lazy
     def bounds(self) -> tuple[Floats, Floats]:
         """Two of `[candidate]`: the values just below and above a cut. NaN for other tests."""
-        return self._bounds() if self._bounds else (np.full(len(self), np.nan), np.full(len(self), np.nan))
+        low, high = self._bounds() if self._bounds else np.full((2, len(self)), np.nan)
+        return frozen(low), frozen(high)
 
     def spread(self, by_node_and_column: NDArray[Any]) -> NDArray[Any]:
         """`[candidate]` from `[node, column]`."""

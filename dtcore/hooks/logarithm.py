@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtcore.arrays import Floats
-from dtcore.hooks.nodes import frozen
+from dtcore.arrays import Floats, frozen
 from dtcore.kernels.logarithm import fill_xlogx
 
 

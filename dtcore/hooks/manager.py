@@ -12,11 +12,10 @@ import pluggy
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.errors import DtcoreError, PluginError
 from dtcore.hooks import answers, spec
-from dtcore.hooks.components import HOOKS, hooks_of, name_of
+from dtcore.hooks.components import HOOKS, hooks_of, text_of
 from dtcore.hooks.defaults import Defaults
 from dtcore.hooks.markers import PROJECT
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.tree.tree import Tree
 
 if TYPE_CHECKING:
     from dtcore.builder.context import Context
@@ -24,8 +23,12 @@ if TYPE_CHECKING:
     from dtcore.hooks.nodes import Nodes, Rows
     from dtcore.hooks.splits import Rivals, Routing, Splits
     from dtcore.tree.structure import Structure
+    from dtcore.tree.tree import Tree
 
 Answer = TypeVar("Answer")
+
+_FAULTS = (ValueError, TypeError, IndexError, OverflowError, AttributeError)
+"""What a check raises on a wrong answer."""
 
 
 class Hooks:
@@ -61,8 +64,8 @@ class Hooks:
         answer = self._call(hook, self._without(hook, lambda other: other != component), arguments)
         return next(iter(answer), None) if isinstance(answer, list) else answer
 
-    def gap(self, context: Context) -> float:
-        return self._ask("dtcore_gap", float, {"context": context})
+    def gap(self) -> float:
+        return self._ask("dtcore_gap", answers.gap, {})
 
     def stop(self, nodes: Nodes, context: Context) -> Bools | None:
         arguments = {"nodes": nodes, "context": context}
@@ -129,18 +132,17 @@ class Hooks:
 
         if id(pruner) not in self._pruners:
             self._pruners[id(pruner)] = self._without("dtcore_prune", is_other)
-        pruned = self._call("dtcore_prune", self._pruners[id(pruner)], {"tree": tree, "context": context})
+        arguments = {"tree": tree, "context": context}
+        pruned = self._call("dtcore_prune", self._pruners[id(pruner)], arguments)
         try:
-            if not isinstance(pruned, Tree):
-                raise ValueError(f"a Tree was expected, not {type(pruned).__name__}")
-        except ValueError as fault:
-            raise PluginError(f"{name_of(pruner)}.dtcore_prune gave a wrong answer: {fault}.") from None
-        return pruned
+            return answers.pruned(pruned, tree)
+        except _FAULTS as fault:
+            impls = self._pruners[id(pruner)].get_hookimpls()
+            raise _wrong_answer([impl.plugin for impl in impls], "dtcore_prune", fault) from None
 
     def blame(self, hook: str, fault: object) -> PluginError:
         """The error for a wrong answer that could have come from any of a hook's components."""
-        names = [name_of(one) for one in self._components[1:] if hook in hooks_of(one)]
-        return PluginError(f"{' or '.join(names)}.{hook} gave a wrong answer: {fault}.")
+        return _wrong_answer([one for one in self._components[1:] if hook in hooks_of(one)], hook, fault)
 
     def _combine(
         self,
@@ -160,19 +162,23 @@ class Hooks:
         answer = self._call(hook, self._callers[hook], arguments)
         try:
             return check(answer, *expected)
-        except (ValueError, TypeError, IndexError) as fault:
+        except _FAULTS as fault:
             raise self._find_culprit(hook, lambda again: check(again, *expected), arguments, fault) from None
 
     def _call(self, hook: str, caller: Any, arguments: dict[str, Any]) -> Any:
         try:
             return caller(**arguments)
-        except (DtcoreError, MemoryError):
+        except (PluginError, MemoryError):
             raise
         except Exception as error:
             selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-            names = [name_of(one) for own in selves for one in self._components if one is own]
-            names = names or [name_of(impl.plugin) for impl in caller.get_hookimpls()]
-            raise PluginError(f"{names[-1]}.{hook} raised {type(error).__name__}: {error}") from error
+            running = [one for own in selves for one in self._components if one is own]
+            where = f"{text_of((running or [caller.get_hookimpls()[-1].plugin])[-1])}.{hook}"
+            if not isinstance(error, DtcoreError):
+                raise PluginError(f"{where} raised {type(error).__name__}: {error}") from error
+            if hook != "dtcore_start":  # where a refusal is the hook's purpose
+                error.args = (f"{error} (in {where})",)
+            raise
 
     def _find_culprit(
         self, hook: str, check: Callable[[Any], object], arguments: dict[str, Any], fault: Exception
@@ -183,8 +189,8 @@ class Hooks:
             included.append(impl.plugin)
             try:
                 check(self._call(hook, self._without(hook, lambda other: other not in included), arguments))
-            except (ValueError, TypeError, IndexError) as own:
-                return PluginError(f"{name_of(impl.plugin)}.{hook} gave a wrong answer: {own}.")
+            except _FAULTS as own:
+                return _wrong_answer([impl.plugin], hook, own)
         return self.blame(hook, fault)
 
     def _without(self, hook: str, left_out: Callable[[object], bool]) -> Any:
@@ -201,3 +207,8 @@ def _joined(results: list[Any], join: Any, check: Callable[..., Any], shape: tup
     for result in results:
         joined = check(result, shape) if joined is None else join(joined, check(result, shape))
     return joined
+
+
+def _wrong_answer(suspects: list[object], hook: str, fault: object) -> PluginError:
+    where = " or ".join(f"{text_of(suspect)}.{hook}" for suspect in suspects)
+    return PluginError(f"{where} gave a wrong answer: {str(fault).rstrip('.')}.")

@@ -8,20 +8,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, Seeds
+from dtcore.arrays import Floats, Ints, Seeds, frozen
 
 if TYPE_CHECKING:
     from dtcore.builder.batch import Batch
 
-Array = TypeVar("Array", bound=NDArray[Any])
 Value = TypeVar("Value")
-
-
-def frozen(array: Array) -> Array:
-    """A read-only view."""
-    view = array.view()
-    view.setflags(False)  # by position, which is quicker
-    return view
 
 
 class lazy(Generic[Value]):
@@ -112,7 +104,8 @@ class OpenNodes(Nodes):
     def scale(self) -> Floats:
         """`[node]`: the size of a large score, from `dtcore_scale`."""
         context = self._batch.context
-        return frozen(context.hooks.scale(self, context))
+        plain = Nodes(self.counts, self.weight, self._moments, self._level, self._seeds)
+        return frozen(context.hooks.scale(plain, context))
 
 
 class Rows:

@@ -27,7 +27,7 @@ def dtcore_start(context: Context) -> None:
 
 
 @hookspec(firstresult=True)
-def dtcore_gap(context: Context) -> float:
+def dtcore_gap() -> float:
     """Neighbouring numbers u < v are cut only if u + gap < v. The default is 0."""
 
 

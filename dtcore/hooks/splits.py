@@ -8,9 +8,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.nodes import OpenNodes, frozen, lazy
+from dtcore.hooks.nodes import OpenNodes, lazy
 from dtcore.kernels.choose import gather_tests, pad_tables
 from dtcore.kernels.records import BRANCH, NONE, TEST
 
@@ -69,8 +69,9 @@ class Splits:
         groups, split = np.empty((room, 2), np.int32), np.empty(room, np.int64)
         statistics, weights = np.empty((room, offers.statistics.shape[1])), np.empty((2, room))
         self.nodes, self._rivals = rivals.nodes, rivals
+        grid = self.nodes._batch.context.grid
         n_listed, n_branches = gather_tests(
-            node, column, self.nodes._batch.context.grid.ordered, self.nodes.counts.shape[1],
+            node, column, grid.ordered, grid.codes, self.nodes._batch.rows, self.nodes.counts.shape[1],
             *offers[1:], tests, groups, first, split, statistics, weights,
         )  # fmt: skip
         self._tests: Records = tests
@@ -123,7 +124,7 @@ class Splits:
     @lazy
     def threshold(self) -> Floats:
         """`[split]`: as the tree would store it; NaN for a categorical column."""
-        return self.nodes._batch.context.place_thresholds(self._tests)["threshold"]  # type: ignore[return-value]
+        return frozen(self.nodes._batch.context.place_thresholds(self._tests)["threshold"])  # type: ignore[return-value]
 
     def value_branches(self, split: int) -> NDArray[Any]:
         """`[value, (category's position, branch)]` for one split of a categorical column."""
@@ -142,7 +143,10 @@ class Routing:
     surrogates: Splits | None = None
     """Tests that are tried before the shares, ordered by node and then from the first to try to the last."""
     surrogate_branch: Ints | None = None
-    """For each branch of `surrogates`: the branch of the node's own split that it stands for."""
+    """For each branch of `surrogates`: the branch of the node's own split that it stands for.
+
+    -1, for a branch of a categorical test, passes its values on to the next surrogate.
+    """
 
     def surrogate_records(self) -> tuple[Records, Ints]:
         """The surrogates' tests and listed categories, leading to the branches that they stand for."""
@@ -152,4 +156,8 @@ class Routing:
         cut = tests["below"] != NONE
         groups[:, BRANCH] = stands_for[first[~cut].repeat(tests["n_values"][~cut]) + groups[:, BRANCH]]
         tests["below"][cut], tests["otherwise"][cut] = stands_for[first[cut]], stands_for[first[cut] + 1]
-        return tests, groups
+        listed = np.append(0, (groups[:, BRANCH] != NONE).cumsum())
+        starts = listed[tests["first_value"][~cut]]
+        tests["n_values"][~cut] = listed[(tests["first_value"] + tests["n_values"])[~cut]] - starts
+        tests["first_value"][~cut] = starts
+        return tests, groups[groups[:, BRANCH] != NONE]

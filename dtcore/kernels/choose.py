@@ -1,6 +1,7 @@
 """Small loops over candidates, for choosing among them and checking what hooks say of them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Records
 from dtcore.kernels.jit import brief_kernel, kernel
@@ -71,7 +72,7 @@ def pad_tables(statistics: Floats, first: Ints, width: Ints, tables: Floats) -> 
 
 @brief_kernel
 def gather_tests(
-    nodes: Ints, columns: Ints, ordered: Bools, n_classes: int,
+    nodes: Ints, columns: Ints, ordered: Bools, all_codes: Ints, rows: NDArray[np.uint32], n_classes: int,
     first: Ints, n_values: Ints, n_branches: Ints, codes: Ints, branches: Ints, statistics: Floats,
     tests: Records, groups: Ints, first_branch: Ints, owner: Ints, gathered: Floats, weights: Floats,
 ) -> tuple[int, int]:  # fmt: skip
@@ -86,8 +87,11 @@ def gather_tests(
         origin = first[node, column]
         test["column"] = column
         if ordered[column]:
-            test["threshold"], test["below"], test["otherwise"] = codes[origin], 0, 1
-            test["first_value"], test["n_values"] = codes[origin + 1], 0
+            low, high = codes[origin], codes[origin + 1]
+            if low < 0:  # the entries on either side, whose ranks were not worth fetching until now
+                low, high = all_codes[column, rows[~low]], all_codes[column, rows[~high]]
+            test["threshold"], test["below"], test["otherwise"] = low, 0, 1
+            test["first_value"], test["n_values"] = high, 0
         else:
             test["threshold"], test["below"], test["otherwise"] = np.nan, NONE, NONE
             test["first_value"], test["n_values"] = n_listed, n_values[node, column]

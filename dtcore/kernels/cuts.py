@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.kernels.jit import kernel, step
-from dtcore.kernels.segments import COLUMN, LIST, NODE, START, STOP, code_of
+from dtcore.kernels.segments import COLUMN, LIST, NODE, START, STOP
 
 Array = NDArray[Any]
 
@@ -181,7 +181,7 @@ def tabulate_cuts(
 @kernel
 def record_cuts(
     segments: Ints, extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats,
-    lists: Array, weights: Floats, rows: Array, codes: Ints, scores: Floats,
+    lists: Array, weights: Floats, bundle_codes: Array, scores: Floats,
     chosen: Ints, chosen_score: Floats, margin: Floats, in_doubt: Bools,
     score: Floats, first: Ints, n_values: Ints, n_branches: Ints, value_codes: Ints, statistics: Floats,
 ) -> int:  # fmt: skip
@@ -212,7 +212,10 @@ def record_cuts(
             extents[FIRST_RUN, segment],
             cut - first_cut + 1 - (np.int64(ends[extents[FIRST_RUN, segment]]) & 1),
         )
-        if backwards:
+        if n_classes == 1 and extents[N_ALLOWED, segment] == n_listed:  # every run but the last ends in a cut
+            run, to_pass = run + cut - first_cut, 0
+            near[0] = known[segment, 0] - weight_upto[run] if backwards else weight_upto[run]
+        elif backwards:
             run, to_pass = extents[FIRST_RUN, segment + 1] - 1, first_cut + n_listed - cut
         else:
             near[run_classes[run]] = weight_upto[run]
@@ -247,8 +250,9 @@ def record_cuts(
                 statistics[at + 1, n_classes + extra] = (
                     upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1] - upto[1 + extra, run]
                 )
-            value_codes[at] = code_of(items[position - 1], rows, codes, column)
-            value_codes[at + 1] = code_of(items[position], rows, codes, column)
+            for side in range(2):
+                entry = np.int64(items[position - 1 + side]) >> 1
+                value_codes[at + side] = np.int64(bundle_codes[entry]) if len(bundle_codes) else ~entry
             score[node, column], n_values[node, column], n_branches[node, column] = (
                 chosen_score[segment],
                 2,

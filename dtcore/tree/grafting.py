@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtcore.arrays import Bools, Ints
+from dtcore.arrays import Bools, Ints, Records
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.records import BRANCH, CODE, LINK, NONE, TEST
@@ -58,18 +58,18 @@ def add_leaves(
     packed = structure.packed()
     tests, links = np.zeros(len(parents), TEST), np.zeros(len(parents), LINK)
     tests[:size], links[:size] = packed.tests, packed.links
-    _renumber_surrogates(packed, branches)
+    surrogates, old_groups = _renumbered_surrogates(packed, branches)
     links["first_child"], links["n_children"] = first_children, n_children
     listed = order[ranks[order] < _AFTER_EVERY_CODE]
     tests["n_values"][hosts] = np.bincount(parents[listed])[hosts]
     tests["first_value"][hosts] = len(packed.groups) + offsets(tests["n_values"][hosts])
-    groups = np.concatenate([packed.groups, np.stack([ranks[listed], branches[listed]], 1)], dtype=np.int32)
+    groups = np.concatenate([old_groups, np.stack([ranks[listed], branches[listed]], 1)], dtype=np.int32)
 
     sources = np.concatenate([np.arange(size), nodes])[order]
     draft = Structure(
         tests.take(order),
         links.take(order),
-        packed.surrogates,
+        surrogates,
         groups,
         np.concatenate([packed.shares, np.asarray(shares, np.float64)])[order],
         np.concatenate([packed.counts, np.asarray(counts, np.float64)])[order],
@@ -92,14 +92,15 @@ def add_empty_leaves(structure: Structure, columns: Sequence[Column]) -> tuple[S
     return add_leaves(structure, nodes[absent], codes[absent], counts, np.zeros(len(counts)))
 
 
-def _renumber_surrogates(packed: Structure, branches: Ints) -> None:
+def _renumbered_surrogates(packed: Structure, branches: Ints) -> tuple[Records, Ints]:
     """Point each surrogate at the same children as before, whose branch numbers are now branches[child]."""
-    surrogates = packed.surrogates
+    surrogates, groups = packed.surrogates.copy(), packed.groups.copy()
     firsts = packed.links["first_child"].repeat(packed.links["n_surrogates"])
-    listed = packed.groups[packed.tests["n_values"].sum() :, BRANCH]
+    listed = groups[packed.tests["n_values"].sum() :, BRANCH]
     for numbers, first in (
         (surrogates["below"], firsts),
         (surrogates["otherwise"], firsts),
         (listed, firsts.repeat(surrogates["n_values"])),
     ):
         numbers[:] = np.where(numbers == NONE, NONE, branches[first + numbers])
+    return surrogates, groups

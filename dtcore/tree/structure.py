@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.records import LINK, TEST
@@ -35,19 +35,19 @@ class Structure:
     shares are all 0, such a row is refused. A child that no value leads to is for missing rows alone.
     """
 
-    tests: Records
+    tests: Records = attrs.field(converter=frozen)
     """TEST[node]"""
-    links: Records
+    links: Records = attrs.field(converter=frozen)
     """LINK[node]"""
-    surrogates: Records
+    surrogates: Records = attrs.field(converter=frozen)
     """TEST[surrogate]"""
-    groups: Ints
+    groups: Ints = attrs.field(converter=frozen)
     """int32[listed category, (CODE, BRANCH)]"""
-    shares: Floats
+    shares: Floats = attrs.field(converter=frozen)
     """[node]: the part of its parent's missing rows that it takes. Siblings' shares sum to 1, or to 0."""
-    counts: Floats
+    counts: Floats = attrs.field(converter=frozen)
     """[node, class]: training weight, before class weights and costs. Regression has one class."""
-    moments: Floats
+    moments: Floats = attrs.field(converter=frozen)
     """[node, (mean, variance)] of a regression target; [node, 0] for classification."""
 
     @property
@@ -75,9 +75,7 @@ class Structure:
         parents, depths = np.empty(size, np.int64), np.empty(size, np.int64)
         if not size or not trace_lineage(self.links, parents, depths):
             raise DataError("The nodes are not a tree in breadth-first order.")
-        parents.setflags(write=False)
-        depths.setflags(write=False)
-        return parents, depths
+        return frozen(parents), frozen(depths)
 
     def subtree_sums(self, values: ArrayLike) -> NDArray[Any]:
         """For each node, the sum of values[leaf, ...] over the leaves beneath it. Integers stay integers."""
@@ -115,7 +113,7 @@ class Structure:
     def packed(self) -> "Structure":
         """A copy in the one layout that this tree has: what is in use, end to end, in order of nodes."""
         compact, _ = self.compact()
-        tests, links = compact.tests, compact.links
+        tests, links = compact.tests.copy(), compact.links.copy()
         surrogates = self.surrogates.take(spans(links["first_surrogate"], links["n_surrogates"]))
         links["first_surrogate"] = offsets(links["n_surrogates"])
         groups: list[Ints] = []
@@ -126,7 +124,9 @@ class Structure:
             listed = self.groups.take(spans(records["first_value"], records["n_values"]), 0)
             records["first_value"] = offsets(records["n_values"]) + sum(map(len, groups))
             groups.append(listed)
-        return attrs.evolve(compact, surrogates=surrogates, groups=np.concatenate(groups))
+        return attrs.evolve(
+            compact, tests=tests, links=links, surrogates=surrogates, groups=np.concatenate(groups)
+        )
 
     def with_leaves(
         self, nodes: ArrayLike, codes: ArrayLike, counts: ArrayLike, shares: ArrayLike

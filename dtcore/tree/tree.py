@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Bools, Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.data import Column, encode, label_array
 from dtcore.errors import DataError, DataTypeError
 from dtcore.tree.importance import column_importances
@@ -35,16 +35,17 @@ class Tree:
     columns: tuple[Column, ...]
     target: Column
     structure: Structure
-    values: Floats
+    values: Floats = attrs.field(converter=frozen)
     """[node, class] probabilities, or [node, 1] predictions of a regression tree."""
-    labels: Ints
+    labels: Ints = attrs.field(converter=frozen)
     """[node]: the class that each node predicts; 0 for regression."""
     recipe: dict[str, Any]
     """The recipe that grew it, as component text by slot."""
-    costs: Floats | None = None
+    costs: Floats | None = attrs.field(default=None, converter=frozen)
     """[true class, predicted class]. With costs, the prediction is the class of least expected cost."""
     notes: dict[str, Any] = attrs.field(factory=dict)
     """What components recorded during the fit, such as a pruning path. Notes are not saved."""
+    _sound: bool = attrs.field(default=False, init=False)
 
     @property
     def is_regression(self) -> bool:
@@ -155,7 +156,8 @@ class Tree:
                 mask[indices] = True
         elif mask.shape != (size,):
             raise DataError(f"A mask of nodes to cut needs shape ({size},), not {mask.shape}.")
-        return self._reshaped(*self.structure.compact(mask))
+        smaller = self._reshaped(*self.structure.compact(mask))
+        return smaller._vouched_for() if self._sound else smaller
 
     def with_empty_branches(self) -> "Tree":
         """The tree with a leaf of weight 0 for each category that had no rows at a multiway test.
@@ -174,7 +176,14 @@ class Tree:
 
     def validate(self) -> None:
         """Raise a DataError, naming the fault, unless the nodes and their values are well formed."""
-        check_tree(self)
+        if not self._sound:
+            check_tree(self)
+            self._vouched_for()
+
+    def _vouched_for(self) -> "Tree":
+        """Mark it as well formed. Its arrays are read-only, so it stays so."""
+        object.__setattr__(self, "_sound", True)
+        return self
 
     def to_text(self, *, surrogates: bool = False) -> str:
         """What `print` shows: a line for each branch, and at a leaf its label and (weight/errors)."""

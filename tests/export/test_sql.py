@@ -182,7 +182,7 @@ def test_what_a_database_cannot_take_is_refused(names, dialect, cause):
 
 def test_too_many_columns_or_classes_are_refused():
     wide = chain(1700, [1, 0])
-    wide.structure.tests["column"][~wide.structure.is_leaf] = np.arange(1700)
+    wide.structure.tests.base["column"][~wide.structure.is_leaf] = np.arange(1700)
     wide = attrs.evolve(wide, columns=tuple(Column(f"x{at}", "numeric") for at in range(1700)))
     many = build(
         fork(cut(0, 0.0), *[leaf(*[1] * 1700)] * 2), [X], Column("y", "categorical", tuple(range(1700)))

@@ -43,7 +43,7 @@ def test_compact_undoes_any_shuffle_of_sibling_runs_and_drops_strays(tree, rando
 @pytest.mark.parametrize("first_child", [0, 1, -5, 7, 2**31 - 1])
 def test_links_that_are_no_tree_are_refused(first_child):
     structure = weather().structure
-    structure.links["first_child"][1] = first_child
+    structure.links.base["first_child"][1] = first_child
     with pytest.raises(DataError, match="not a tree"):
         structure.compact()
     with pytest.raises(DataError, match="not a tree"):

@@ -124,7 +124,7 @@ def test_equality_looks_at_the_tree_and_not_its_history():
     assert tree != attrs.evolve(tree, costs=np.ones((2, 2)))
     assert tree not in (tree.cut([1]), "weather")
     moved = weather()
-    moved.structure.tests["threshold"][1] = 76
+    moved.structure.tests.base["threshold"][1] = 76
     assert tree != moved
 
 
@@ -166,7 +166,7 @@ def test_changed_arrays_never_reach_a_kernel(array, field, at, value, cause):
     fresh, used, row = weather(), weather(), [[None, None, None]]
     wanted = used.predict_proba(row).tolist()
     for tree in (fresh, used):
-        getattr(tree.structure, array)[field][at] = value
+        getattr(tree.structure, array).base[field][at] = value
     assert used.predict_proba(row).tolist() == wanted
     with pytest.raises(DataError, match=cause):
         fresh.predict(row)

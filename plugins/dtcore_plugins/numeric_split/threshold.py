@@ -3,6 +3,12 @@ import numpy as np
 
 from dtcore.plugin import Component, Floats, flag, hookimpl, number
 
+POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(22, -1, -1)])
+"""Those that a double holds exactly, from the largest."""
+
+SURE_ROUNDING = 0.4
+"""A product below 1e15 is off by at most 1/16, so one this near a whole number rounds to it."""
+
 
 @attrs.frozen
 class Threshold(Component):
@@ -20,15 +26,21 @@ class Threshold(Component):
 
     @hookimpl
     def dtcore_threshold(self, low: Floats, high: Floats, values: Floats) -> Floats:
-        middles = [_midpoint(u, v) for u, v in zip(low.tolist(), high.tolist(), strict=True)]
+        with np.errstate(invalid="ignore"):
+            middle = low / 2 + high / 2  # (low + high) / 2 to the last bit, but it cannot overflow
+        middle = np.where((low <= middle) & (middle < high), middle, low)
         if self.snap:
-            return values[values.searchsorted(middles, "right") - 1]
-        tidy = np.array([float(f"{middle:.15g}") for middle in middles])  # 0.3815, not 0.38149999999999995
-        return np.where((low <= tidy) & (tidy < high), tidy, middles)
+            return values[values.searchsorted(middle, "right") - 1]
+        tidy = _to_15_digits(middle)  # 0.3815, not 0.38149999999999995
+        return np.where((low <= tidy) & (tidy < high), tidy, middle)
 
 
-def _midpoint(low: float, high: float) -> float:
-    middle = (low + high) / 2
-    if not low <= middle < high:  # the sum overflowed, or the two are adjacent or infinite
-        middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+def _to_15_digits(numbers: Floats) -> Floats:
+    """Scaling by an exact power of ten settles most. Python's exact but slow rounding does the rest."""
+    power = POWERS_OF_TEN[(1e14 / POWERS_OF_TEN[1:]).searchsorted(abs(numbers), "right")]
+    scaled = numbers.clip(-1e15, 1e15) * power
+    digits = np.rint(scaled)
+    rounded = digits / power
+    unsure = (abs(scaled - digits) > SURE_ROUNDING) | (abs(abs(scaled) - 5.5e14) >= 4.5e14)
+    rounded[unsure] = [float(f"{number:.15g}") for number in numbers[unsure].tolist()]
+    return rounded  # type: ignore[no-any-return]
