@@ -145,6 +145,8 @@ def _define(definition: _Definition) -> type[FunctionCriterion]:
     name = check_name(options.get("name") or getattr(function, "__name__", repr(function)))
     score = read_request(function, base._offered, name)
     traits = tuple(sorted(map(str, traits_of(SimpleNamespace(**options)))))
+    if Trait.SWEEPS in traits:
+        raise PluginError(f"{name} cannot declare 'sweeps', which is for a class that reads no tables.")
     body: dict[str, Any] = {"name": name, "traits": traits, "waivers": options.get("waivers", {})}
     body |= {"_definition": definition, "_score": score}
     body |= {"__doc__": function.__doc__, "__wrapped__": staticmethod(function)}

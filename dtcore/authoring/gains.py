@@ -26,8 +26,9 @@ _BOOK_CRITERIA = ("information_gain", "entropy")
 
 def entropy(y: Any, *, sample_weight: Any = None) -> float:
     """The entropy of some labels, in bits. Missing labels are left out."""
-    X = np.zeros((len(read_vector(y, "y")[0]), 2))
-    dataset = prepare(X, y, task="classification", sample_weight=sample_weight)
+    labels = read_vector(y, "y")[0].user_values()
+    X = {"y": labels, "blank": np.zeros(len(labels))}
+    dataset = prepare(X, "y", task="classification", categorical=["y"], sample_weight=sample_weight)
     return _entropy(np.bincount(dataset.y, dataset.weights))
 
 

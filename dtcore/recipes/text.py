@@ -13,6 +13,9 @@ from dtcore.hooks.components import configure
 MAX_TEXT_LENGTH = 100_000
 """Room for a cost for each of thousands of columns."""
 
+MAX_WHOLE_BITS = 2048
+"""Python refuses to print a much longer whole number."""
+
 _WORDS = {"true": True, "false": False, "none": None, "inf": math.inf}
 
 Find = Callable[[str], object]
@@ -78,15 +81,16 @@ def _value(node: ast.expr, find: Find) -> Any:
             except RecipeError as error:
                 raise RecipeError(f"{error} If {word} is meant as text, put it in quotes.") from None
             return configure(found)
+        case ast.Constant(value=int(whole)) if whole.bit_length() > MAX_WHOLE_BITS:
+            raise OverflowError
+        case ast.Constant(value=str() | int() | float() | None):
+            return node.value
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=ast.Constant(value=int() | float())):
+            return _value(node.operand, find) * (-1 if isinstance(node.op, ast.USub) else 1)
         case ast.Call():
             return _component(node, find)
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return tuple(_value(item, find) for item in items)
         case ast.Dict(keys=keys, values=values) if all(keys):
             return {_value(k, find): _value(v, find) for k, v in zip(keys, values, strict=True) if k}
-        case (
-            ast.Constant(value=str() | int() | float() | None)
-            | ast.UnaryOp(operand=ast.Constant(value=int() | float()))
-        ):
-            return ast.literal_eval(node)
     raise SyntaxError

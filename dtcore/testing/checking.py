@@ -185,6 +185,10 @@ class _Trial:
         with contextlib.suppress(NoSuchExample, Flaky):
             seeded = random.Random(self.options.get("seed", 0))
             hypothesis.find(law.examples(self.subject), breaks, settings=settings, random=seeded)
+        if faults and isinstance(faults[-1][0], Sample) and not self.subject.columns:
+            for name in list(faults[-1][0].X):  # hypothesis seldom manages to drop a column from every row
+                if len(faults[-1][0].X) > 1:
+                    breaks(faults[-1][0].without(name))
         if n_tried and not faults:
             return LawResult(law.name, "passed", f"{n_tried} example{'s' * (n_tried > 1)}")
         example, fault = faults[-1] if faults else refusals[0]

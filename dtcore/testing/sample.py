@@ -42,6 +42,13 @@ class Sample:
             X, pick(self.y), self.sample_weight and pick(self.sample_weight), self.ordinal, extra or None
         )
 
+    def without(self, column: str) -> "Sample":
+        """All columns but this one."""
+        X, ordinal = (
+            {name: own[name] for name in own if name != column} for own in (self.X, self.ordinal or {})
+        )
+        return attrs.evolve(self, X=X, ordinal=ordinal or None)
+
     def __repr__(self) -> str:
         given = [f"{name}={value!r}" for name, value in attrs.asdict(self, recurse=False).items() if value]
         return re.sub(r"(?<=[\[ -])inf(?=[],])", 'float("inf")', f"Sample({', '.join(given)})")

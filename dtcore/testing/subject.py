@@ -111,7 +111,10 @@ class Subject:
         X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
         task: Any = "regression" if self.host.is_regression else "classification"
         asked = _AnyExtra()
-        with contextlib.suppress(DtcoreError):  # the laws will meet the fault again
+        with (
+            contextlib.suppress(DtcoreError),
+            np.errstate(all="ignore"),
+        ):  # the laws will meet the fault again
             fit(self.host, attrs.evolve(prepare(X, [1, 1, 2, 2], task=task), extra=asked), n_jobs=1)
         return dict.fromkeys(asked, (0, 1))
 

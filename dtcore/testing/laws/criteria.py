@@ -11,7 +11,7 @@ from dtcore.arrays import Floats
 from dtcore.data import prepare
 from dtcore.errors import PluginError
 from dtcore.hooks.traits import Trait
-from dtcore.testing.laws.law import TOLERANCE, Examples, Laws, close, require, samples
+from dtcore.testing.laws.law import TOLERANCE, Examples, Laws, close, drawn, require, samples
 from dtcore.testing.probing import Root, at_root, n_kinds_per_class, score_counts
 from dtcore.testing.sample import Sample
 from dtcore.testing.strategies import BINARY_FRACTIONS, WHOLE_WEIGHTS, count_tables
@@ -96,7 +96,7 @@ def branch_order(subject: Subject, counts: Floats) -> None:
 
 @LAWS.add(_tables(), "criterion", unless=_has_two_branches)
 def empty_branch(subject: Subject, counts: Floats) -> None:
-    """An empty branch changes nothing, since tables are padded with them."""
+    """An empty branch changes nothing, since tables are padded with them. Not under `two_branches`."""
     _require_equal_scores(subject, counts, np.pad(counts, ((0, 0), (0, 1), (0, 0))))
 
 
@@ -157,7 +157,8 @@ def _complete_samples(subject: Subject) -> st.SearchStrategy[Sample]:
     unless=lambda subject: subject.answers("dtcore_choose_cut", "dtcore_choose_column"),
 )
 def brute_force(subject: Subject, sample: Sample) -> None:
-    """The builder's test scores as well as the best of all tests, each tabulated and scored alone."""
+    """The builder's test scores as well as the best of all tests, each tabulated and scored alone. Not for a
+    criterion that makes its own choice."""
     plain = Subject(subject.item, None, subject.extra, subject.columns)
     tree = plain.fit(sample, lambda host: host.add("max_depth(1)"))
     task: Any = "regression" if sample.is_regression else "classification"
@@ -169,7 +170,7 @@ def brute_force(subject: Subject, sample: Sample) -> None:
     for (name, low), score in found.items():
         require(
             chosen >= score - max(TOLERANCE * abs(score), ROUNDING),
-            f"The builder chose\n{tree}\nwhich scores {chosen:.9g}, but the test on {name}"
+            f"The builder chose\n{drawn(tree)}\nwhich scores {chosen:.9g}, but the test on {name}"
             f"{'' if low is None else f' <= {low}'} scores {score:.9g}. Is dtcore_scale too large?",
         )
 

@@ -1,17 +1,22 @@
 """The laws of every component and recipe: what the builder promises its users, and a plugin could spoil."""
 
 import copy
+from collections.abc import Callable, Generator
 from typing import Any
 
 import attrs
 import numpy as np
 from hypothesis import strategies as st
 
+from dtcore.arrays import Floats
+from dtcore.builder.context import Context
 from dtcore.builder.tuning import Tuning
+from dtcore.hooks.candidates import Candidates
 from dtcore.hooks.components import class_of, has_hooks, name_of, parameters_of, text_of
+from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.traits import Trait
 from dtcore.recipes.text import parse_component
-from dtcore.testing.laws.law import Laws, require, require_same, samples
+from dtcore.testing.laws.law import Laws, close, require, require_same, samples
 from dtcore.testing.laws.slots import unpruned
 from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Subject
@@ -34,6 +39,39 @@ def fits(subject: Subject, sample: Sample) -> None:
 def repeatable(subject: Subject, sample: Sample) -> None:
     """The same data and seed give the same tree. Take randomness from `nodes.seed` or `context.seed`."""
     require_same(subject.fit(sample), subject.fit(sample), "when fitted again")
+
+
+@attrs.frozen
+class _Rescoring:
+    """Scores each sweep again as tables."""
+
+    traits = ("sweeps", "concave")
+
+    pairs: list[tuple[Any, Floats]] = attrs.field(init=False, factory=list, eq=False)
+
+    @hookimpl(wrapper=True)
+    def dtcore_score(self, candidates: Candidates, context: Context) -> Generator[None, Any, Any]:
+        return self._compare((yield), candidates, context.score)
+
+    @hookimpl(wrapper=True)
+    def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Generator[None, Any, Any]:
+        return self._compare((yield), candidates, context.score_allowed)
+
+    def _compare(self, answer: Any, candidates: Candidates, score: Callable[[Candidates], Floats]) -> Any:
+        if candidates.sweep is not None:
+            self.pairs.append((copy.copy(answer), score(candidates.replace(candidates.statistics))))
+        return answer
+
+
+@LAWS.add(samples(), trait=Trait.SWEEPS)
+def sweeps(subject: Subject, sample: Sample) -> None:
+    """Cuts get the same scores as a sweep and as tables."""
+    spy = _Rescoring()
+    for tuning in (Tuning(), Tuning(few_values=0)):  # columns that are counted, then sorted
+        subject.fit(sample, lambda host: unpruned(host).add(spy), tuning=tuning)
+    for swept, tabled in spy.pairs:
+        allowed = np.isfinite(tabled)
+        require(close(swept[allowed], tabled[allowed]), f"A sweep scores {swept}, and its tables {tabled}.")
 
 
 @LAWS.add(samples(), trait=Trait.CONCAVE)

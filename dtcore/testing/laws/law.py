@@ -1,6 +1,7 @@
 """What a law is, and the comparisons that laws share."""
 
 import inspect
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -90,6 +91,11 @@ def require(holds: Any, otherwise: str) -> None:
         raise Broken(otherwise)
 
 
+def drawn(tree: Tree) -> str:
+    """Its branches, indented, without the notes beneath them."""
+    return textwrap.indent(tree.to_text(surrogates=True).partition("\n\n")[0], "    ")
+
+
 def close(one: Any, other: Any) -> bool:
     return np.shape(one) == np.shape(other) and np.allclose(one, other, TOLERANCE, TOLERANCE, equal_nan=True)
 
@@ -105,5 +111,5 @@ def require_same(one: Tree, other: Tree, change: str) -> None:
         for name in ("tests", "links", "surrogates", "groups")
     )
     if not is_same:
-        unseen = "\n(They differ in their predictions, shares or surrogates.)" * (str(one) == str(other))
-        raise Broken(f"The tree is\n{one}\nbut {change}, it is\n{other}{unseen}")
+        unseen = "\n(They differ in their predictions or shares.)" * (drawn(one) == drawn(other))
+        raise Broken(f"The tree is\n{drawn(one)}\nbut {change}, it is\n{drawn(other)}{unseen}")

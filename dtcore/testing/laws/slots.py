@@ -14,7 +14,7 @@ from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.splits import Splits
 from dtcore.hooks.traits import Trait
 from dtcore.recipes import Recipe
-from dtcore.testing.laws.law import Laws, close, require, samples
+from dtcore.testing.laws.law import Laws, close, drawn, require, samples
 from dtcore.testing.sample import Sample
 from dtcore.testing.strategies import EXTREMES
 from dtcore.testing.subject import Subject
@@ -95,7 +95,9 @@ def _require_recount(tree: Tree, sample: Sample) -> None:
     weights, structure = np.array(sample.sample_weight or [1] * len(sample.y)), tree.structure
     routed = np.bincount(nodes, parts * weights[rows], tree.n_nodes) / min(weights.mean(), 1)
     counted = structure.counts.sum(axis=1) * structure.is_leaf
-    require(close(routed, counted), f"The nodes count {counted}, but the rows reach {routed}, in\n{tree}")
+    require(
+        close(routed, counted), f"The nodes count {counted}, but the rows reach {routed}, in\n{drawn(tree)}"
+    )
 
 
 @LAWS.add(samples(missing=False), "missing")
@@ -106,7 +108,9 @@ def complete_data(subject: Subject, sample: Sample) -> None:
         [(node.test, node.label if node.value is None else round(node.value, 9)) for node in one.nodes()]
         for one in (tree, plain)
     )
-    require(own == usual, f"The tree is\n{tree}\nbut under the fractional policy, it is\n{plain}")
+    require(
+        own == usual, f"The tree is\n{drawn(tree)}\nbut under the fractional policy, it is\n{drawn(plain)}"
+    )
 
 
 @LAWS.add(samples(), "missing", unless=lambda subject: not subject.answers("dtcore_score_missing"))
@@ -133,7 +137,7 @@ def two_branches(subject: Subject, sample: Sample) -> None:
     tree = subject.fit(
         sample, lambda host: host.replace(categorical_split="subset") if subject.slot == "missing" else host
     )
-    require(tree.structure.links["n_children"] <= 2, f"It grew\n{tree}")
+    require(tree.structure.links["n_children"] <= 2, f"It grew\n{drawn(tree)}")
 
 
 @LAWS.add(
@@ -150,7 +154,10 @@ def only_stops(subject: Subject, sample: Sample) -> None:
     tree, whole = subject.fit(sample, unpruned), subject.fit(sample, without)
     pairs = [(tree.root, whole.root)]
     for own, other in pairs:
-        require(own.is_leaf or own.test == other.test, f"It grew\n{tree}\nwhich is no part of\n{whole}")
+        require(
+            own.is_leaf or own.test == other.test,
+            f"It grew\n{drawn(tree)}\nwhich is no part of\n{drawn(whole)}",
+        )
         pairs += zip(own.children, other.children, strict=False)
 
 
@@ -175,7 +182,10 @@ def never_grows(subject: Subject, sample: Sample) -> None:
     """A pruner's tree has no more tests than the one that it was given, or than one that it had grown anew."""
     for before, _, regrown, after in _watch(subject, sample, "prune"):
         most = max(tree.n_nodes - tree.n_leaves for tree in (before, *regrown))
-        require(after.n_nodes - after.n_leaves <= most, f"It was given\n{before}\nand returned\n{after}")
+        require(
+            after.n_nodes - after.n_leaves <= most,
+            f"It was given\n{drawn(before)}\nand returned\n{drawn(after)}",
+        )
 
 
 @LAWS.add(samples(missing=False, weights=None), "leaf")
@@ -184,7 +194,7 @@ def pure_leaf(subject: Subject, sample: Sample) -> None:
     tree = subject.fit(attrs.evolve(sample, sample_weight=[HEAVY] * len(sample.y)), unpruned)
     for node in (node for node in tree.nodes() if node.is_leaf):
         if node.value is None:
-            require(node.counts.max() < node.weight or not node.errors, f"{node} is wrong in\n{tree}")
+            require(node.counts.max() < node.weight or not node.errors, f"{node} is wrong in\n{drawn(tree)}")
         else:
             mean, variance = tree.structure.moments[node.index]
             require(

@@ -6,22 +6,23 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dtcore.hooks.components import text_of
 from dtcore.plugin import (
     Bools,
     Component,
     Context,
     Floats,
+    Node,
     Nodes,
     Rivals,
     Splits,
+    Test,
     Tree,
     frozen,
     hookimpl,
     hooks_of,
     number,
+    text_of,
 )
-from dtcore.tree import Node, Test
 from dtcore_plugins.extras.worked import Removal, Rival, Step, Worked
 
 Wrapper = Generator[None, Any, Any]
@@ -70,7 +71,7 @@ class Trace(Component):
     def dtcore_grown(self, tree: Tree, context: Context) -> None:
         if not context.nested:
             seeds, seen = context.seeds(tree.structure).tolist(), context.cache[self]
-            nodes = (node for node in tree.nodes() if self.depth is None or node.depth <= self.depth)
+            nodes = (node for node in _bare(tree).nodes() if self.depth is None or node.depth <= self.depth)
             steps = tuple(Step(node, **seen[seeds[node.index]]) for node in nodes)
             context.notes["trace"] = Worked(steps, text_of(context.recipe.criterion))
 
@@ -133,13 +134,18 @@ def _removals(before: Tree, after: Tree) -> Iterator[Removal]:
     old_sizes, new_sizes = (
         tree.structure.subtree_sums(np.ones(tree.n_nodes, int)) for tree in (before, after)
     )
-    stack = [(before.root, after.root)]
+    stack = [(_bare(before).root, _bare(after).root)]
     while stack:
         old, new = stack.pop()
         if _question(old) != _question(new):
             yield Removal(old, new, int(old_sizes[old.index]), int(new_sizes[new.index]))
         else:
             stack += list(zip(old.children, new.children, strict=True))[::-1]
+
+
+def _bare(tree: Tree) -> Tree:
+    """Without the notes, which will hold the trace: pickle could not follow that circle."""
+    return attrs.evolve(tree, notes={})
 
 
 def _question(node: Node) -> object:

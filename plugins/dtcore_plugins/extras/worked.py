@@ -5,9 +5,17 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from dtcore.export.wording import label_text, outcome_text, value_text, weight_text
-from dtcore.plugin import WEIGHT_TOLERANCE, Floats, xlogx
-from dtcore.tree import Node, Test
+from dtcore.plugin import (
+    WEIGHT_TOLERANCE,
+    Floats,
+    Node,
+    Test,
+    label_text,
+    outcome_text,
+    value_text,
+    weight_text,
+    xlogx,
+)
 
 MOST_SHOWN = 8
 """Branches, classes, columns or conditions listed on one line."""

@@ -1,0 +1,141 @@
+import textwrap
+
+import attrs
+import numpy as np
+import pytest
+
+import dtcore
+from dtcore.plugin import name_of, slot_of
+from dtcore.recipes import SLOTS
+from dtcore.testing import (
+    LAWS,
+    check_component,
+    check_law,
+    check_recipe,
+    parametrize_with_laws,
+    run_laws,
+    scores,
+)
+from tests.testing import broken
+from tests.testing.broken import BROKEN, gini_fall
+
+pytestmark = pytest.mark.compiled
+
+# It shows only after another pruner has made the tree smaller.
+OPTIONS = {"grows_back": {"recipe": dtcore.ID3.add("max_leaves(1)")}}
+
+
+@pytest.mark.parametrize(("law", "component"), BROKEN, ids=[name_of(component) for _, component in BROKEN])
+def test_broken_component_is_caught_by_its_law(law, component):
+    options = OPTIONS.get(name_of(component), {})
+    earlier = dict.fromkeys(list(LAWS)[list(LAWS).index(law) :], "only the earlier laws are tried here")
+    check_component(component, waive=earlier, max_examples=5, **options)
+    with pytest.raises(AssertionError, match=f"{name_of(component)} breaks the law {law}:"):
+        check_law(component, law, **options)
+
+
+def test_every_law_and_slot_has_a_broken_component():
+    assert {law for law, _ in BROKEN} == set(LAWS)
+    assert {slot_of(component) for _, component in BROKEN} == set(SLOTS)
+
+
+@pytest.mark.parametrize(
+    ("component", "law", "smallest"),
+    [
+        (broken.naive_entropy, "finite", "counts = [[[1.0, 0.0], [0.0, 0.0]]]"),
+        (broken.PlainMidpoint, "separates", "sample = dtcore.testing.Sample("),
+    ],
+)
+def test_the_example_can_be_pasted(component, law, smallest):
+    with pytest.raises(AssertionError) as first:
+        check_component(component)
+    code = textwrap.dedent(str(first.value).partition("The smallest example found:\n")[2])
+    assert code.startswith(smallest)
+    with pytest.raises(AssertionError, match=f"breaks the law {law}"):
+        exec(code, vars(broken).copy())
+
+
+@dtcore.criterion
+def purity(counts):
+    gained = counts.max(axis=2).sum(axis=1) - counts.sum(axis=1).max(axis=1)
+    return gained / counts.sum(axis=(1, 2))
+
+
+@parametrize_with_laws(purity, max_examples=10)
+def test_parametriser(law):
+    law()
+
+
+def test_parametriser_has_a_case_for_each_law_and_skips_waived_ones():
+    _, cases = parametrize_with_laws(purity, dtcore.ID3, waive={"finite": "why not"}).args
+    by_id = {case.id: case for case in cases}
+    assert {"purity-branch_order", "id3-row_order"} <= by_id.keys()
+    assert "purity-concave" not in by_id
+    assert by_id["purity-finite"].marks[0].kwargs == {"reason": "waived: why not"}
+
+
+def test_waiver_needs_a_reason_and_a_real_law():
+    for waive in ({"finite": " "}, ["finite"], {"finite": True}):
+        with pytest.raises(dtcore.PluginError, match="only with a reason"):
+            check_component(purity, waive=waive)
+    with pytest.raises(dtcore.RecipeError, match="Did you mean 'finite'"):
+        check_component(purity, waive={"finit": "a slip"})
+    with pytest.raises(dtcore.RecipeError, match="Did you mean 'max_examples'"):
+        check_component(purity, examples=3)
+
+
+def test_component_may_carry_its_waivers():
+    narrow = dtcore.criterion(
+        lambda counts: gini_fall(counts[:, :2] + 1e-9) + 0.1 * (counts[:, 0].sum(axis=1) > 0),
+        name="narrow",
+        waivers={"branch_order": "the first branch is special"},
+    )
+    results = {result.law: str(result) for result in run_laws(narrow, max_examples=5)}
+    assert results["branch_order"] == "waived  branch_order (the first branch is special)"
+    assert results["finite"] == "passed  finite (5 examples)"
+
+
+def test_deliberate_infinity_is_valid():
+    @dtcore.criterion
+    def picky(counts):
+        return np.where(counts.sum(axis=(1, 2)) < 4, -np.inf, gini_fall(counts))
+
+    check_component(picky, max_examples=20)
+
+
+def test_extra_columns_are_found_and_made_up():
+    @dtcore.criterion(statistics=lambda extra: extra["group"] == 1)
+    def reads_extra(counts, sums):
+        return gini_fall(counts) - gini_fall(
+            np.stack([sums[..., 0], counts.sum(axis=2) - sums[..., 0]], axis=2)
+        )
+
+    check_component(reads_extra, max_examples=10)
+    assert scores(reads_extra, [[[4, 0, 4, 0], [0, 4, 0, 4]]]) == pytest.approx([-0.5])
+
+
+def test_refusing_everything_is_no_pass():
+    @attrs.frozen
+    class Fussy:
+        @dtcore.hookimpl
+        def dtcore_start(self, context):
+            if "age" not in context.dataset.table:
+                raise dtcore.DataError("I need age.")
+
+    with pytest.raises(AssertionError, match=r"refused every example.*I need age"):
+        check_component(Fussy, max_examples=5)
+    check_component(Fussy, columns=["age", "height"], max_examples=5)
+
+
+def test_recipe_fails_through_a_member():
+    with pytest.raises(AssertionError, match="the recipe breaks the law row_order") as failure:
+        check_recipe(dtcore.ID3.add(broken.PeeksAtTheFirstRow), max_examples=15)
+    assert "stopping=['min_gain', PeeksAtTheFirstRow()]" in str(failure.value)
+
+
+def test_scores_of_hand_made_tables():
+    assert scores("information_gain", [[[2, 1], [0, 2]], [[2, 2], [0, 1]]]) == pytest.approx(
+        [0.420, 0.171], abs=5e-4
+    )
+    with pytest.raises(dtcore.DataError, match="candidate, branch, class"):
+        scores("information_gain", [[2, 1], [0, 2]])
