@@ -40,7 +40,7 @@ class Answers:
             squared = np.average((predicted - self.truth) ** 2, weights=self.weights)
             deviations = self.truth - np.average(self.truth, weights=self.weights)
             variance = np.average(deviations**2, weights=self.weights)
-            r2 = f"{1 - squared / variance:.4f}" if np.ptp(self.truth) and variance else "undefined"
+            r2 = f"{1 - squared / variance:z.4f}" if np.ptp(self.truth) and variance else "undefined"
             return f"{title} error: RMSE {math.sqrt(squared):.5g}, R² {r2}"
         wrong = self._sum(predicted != self.truth)
         line = f"{title} error: {_amount(wrong)} of {_amount(total)} ({percent_text(wrong / total)})"

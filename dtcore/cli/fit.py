@@ -12,6 +12,7 @@ from dtcore.cli.terminal import say
 from dtcore.comparing.problem import Problem, task_of
 from dtcore.data import Table
 from dtcore.errors import DataError
+from dtcore.hooks.components import name_of
 from dtcore.recipes import Recipe, resolve_recipe
 from dtcore.tree import Tree
 
@@ -43,9 +44,7 @@ def run(options: argparse.Namespace) -> None:
     base = resolve_recipe(options.recipe or DEFAULT_RECIPE)
     recipe = recipes.adjusted(base, options)
     problem = _read_problem(recipe, options)
-    if options.validation:
-        rows, _ = _read_labelled(options.validation, problem, options)
-        problem.options["validation"] = rows, rows.select(problem.dataset.target.name)
+    validation = _read_validation(problem, recipe, options) if options.validation else None
     test = _read_labelled(options.test, problem, options) if options.test else None
     folds = problem.deal(options.folds, options.seed) if options.folds else None
     summary.say_recipe(recipe.to_dict() | {"name": recipe.name or f"{base.name}, changed"})
@@ -59,6 +58,9 @@ def run(options: argparse.Namespace) -> None:
     print(
         training.headline("Training", problem.predict(tree, problem.dataset.table, options.jobs), tree.costs)
     )
+    if validation:
+        rows, answers = validation
+        print(answers.headline("Validation", problem.predict(tree, rows, options.jobs), tree.costs))
     if test:
         rows, answers = test
         print("\n" + answers.report("Test", problem.predict(tree, rows, options.jobs), tree.costs))
@@ -98,6 +100,14 @@ def _read_labelled(path: str, problem: Problem, options: argparse.Namespace) -> 
         return labelled_rows(table, problem, options.weight)
     except DataError as error:
         raise DataError(f"{tables.shown(path)}: {error}") from None
+
+
+def _read_validation(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> tuple[Table, Answers]:
+    rows, answers = _read_labelled(options.validation, problem, options)
+    problem.options["validation"] = rows, rows.select(problem.dataset.target.name)
+    if "reduced_error" not in map(name_of, recipe.pruning):
+        say("  To prune with these rows, give --pruning reduced_error.")
+    return rows, answers
 
 
 def _learn(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> Tree:

@@ -24,7 +24,7 @@ def check_target(training: Training, *, by_default: bool, way_out: str = "--reci
     """Refuse to classify a quantity, in the command line's own words."""
     table, name = training.table, training.target
     column, cells = table.column(name), table.cells[table.position(name)]
-    if column.kind != "numeric" or column.time or name in (training.options["ordinal"] or ()):
+    if column.kind != "numeric" or column.time or name in training.options["ordinal"]:
         return
     distinct = np.unique(cells[~np.isnan(cells)])
     advice = f"To predict a number, give {way_out}"

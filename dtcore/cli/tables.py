@@ -89,9 +89,14 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
     target = table.column(rest[-1] if options.target is None else options.target).name
     if target not in rest:
         raise DataError(f"The target {target!r} cannot also be given to --ignore, --extra or --weight.")
+    ordinal = values.ordinals(options.ordinal)
+    for name in (name for name, levels in ordinal.items() if levels is None):
+        column = table.column(name)
+        if not column.declared and any(isinstance(value, str) for value in column.categories):
+            raise DataError(f"Column {name!r} has no order of its own. Give one: --ordinal {name}=LOWEST,...")
     fit_options = {
         "categorical": "all" if is_all else options.categorical,
-        "ordinal": values.ordinals(options.ordinal),
+        "ordinal": ordinal,
         "ignore": options.ignore,
         "extra": [table.column(name).name for name in options.extra],
         "sample_weight": options.weight,

@@ -26,10 +26,10 @@ def listed(text: str) -> list[str]:
     return [item.strip() for item in items]
 
 
-def ordinals(texts: Iterable[str]) -> dict[str, list[str] | None] | None:
+def ordinals(texts: Iterable[str]) -> dict[str, list[str] | None]:
     """From `size=S,M,L`, or from a name alone for the column's own order."""
     pairs = (text.partition("=") for text in texts)
-    return {name.strip(): listed(levels) if sign else None for name, sign, levels in pairs} or None
+    return {name.strip(): listed(levels) if sign else None for name, sign, levels in pairs}
 
 
 def class_weights(texts: list[str]) -> Any:

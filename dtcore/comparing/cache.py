@@ -1,7 +1,9 @@
 """Keeps each fold's outcome in a folder, under a key that changes when its data, options or code do."""
 
+import dis
 import functools
 import hashlib
+import itertools
 import os
 import sys
 import sysconfig
@@ -108,16 +110,20 @@ def _definition(item: Any) -> list[Any]:
             and not isinstance(member, types.MemberDescriptorType)
         }
         return [item.__name__, item.__bases__, members]
-    used = {name: item.__globals__[name] for name in _names(item.__code__) if name in item.__globals__}
-    closed = [cell.cell_contents for cell in item.__closure__ or ()]
-    return [item.__code__, item.__defaults__, item.__kwdefaults__, closed, used]
+    cells = (cell.cell_contents for cell in item.__closure__ or ())
+    scope = item.__globals__ | dict(zip(item.__code__.co_freevars, cells, strict=True))
+    used = {name: scope[name] for name in _names_read(item.__code__) if name in scope}
+    return [item.__code__, item.__defaults__, item.__kwdefaults__, used]
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _names_read(code: types.CodeType) -> Iterator[str]:
+    """The outer variables that it reads. A log that it only appends to cannot change its answers."""
+    for instruction, following in itertools.pairwise(dis.get_instructions(code)):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME") and following.argval != "append":
+            yield instruction.argval
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
-            yield from _names(inner)
+            yield from _names_read(inner)
 
 
 def _edition(module: str) -> tuple[Any, ...]:

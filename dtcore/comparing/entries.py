@@ -47,6 +47,7 @@ def build_arena(
     if not isinstance(given, tuple | list) or len(given) not in (2, 3):
         raise DataTypeError("A data set is (X, y), (X, y, options), a Table or a path.")
     X, y, own = given if len(given) == 3 else (*given, None)
+    X = read_table(X) if isinstance(X, str | os.PathLike) else X
     options = options | checked_options(own or {}, COLUMN_OPTIONS + FIT_OPTIONS)
     problem = Problem.of(X, y, task, **options)
     dealt = np.array([problem.deal(folds, seed) for seed in seeds], np.min_scalar_type(folds))

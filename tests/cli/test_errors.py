@@ -30,6 +30,7 @@ def no_fit(monkeypatch):
         ("fit lenses --jobs 0", "other than 0"),
         ("fit lenses --plugin nowhere.py", "nowhere.py"),
         ("fit lenses --test d.csv", "d.csv"),
+        ("fit d.csv --target x --ordinal y", "--ordinal y=LOWEST"),
         ("fit - --test -", "only once"),
         ("fit d.csv --save d.csv", "would overwrite"),
         ("fit d.csv --save link.json", "would overwrite"),

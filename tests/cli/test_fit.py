@@ -141,6 +141,9 @@ def test_validation_rows_steer_the_pruner(run, write):
     )
     assert "1 leaf" in run("fit weather --recipe id3 --pruning reduced_error --validation v.csv").out
     assert "5 leaves" in run("fit weather --recipe id3 --pruning reduced_error --validation weather").out
+    unused = run("fit weather --validation v.csv")
+    assert "--pruning reduced_error" in unused.err
+    assert unused.out.endswith("Validation error: 2 of 2 (100%)\n")
 
 
 def test_the_trace_is_printed_and_is_no_part_of_the_saved_recipe(run):

@@ -55,8 +55,18 @@ def test_ctrl_c_ends_it_quietly_and_keeps_the_earlier_file(tmp_path, write):
 def test_a_terminal_gets_progress_bars(write):
     import pty
 
-    plugin, (screen, line) = write("slow.py", SLOW.format(0.2)), pty.openpty()
-    arguments = "fit", "weather", "--plugin", plugin, "--criterion", "slow", "--folds", 2
+    plugin, (screen, line) = write("slow.py", SLOW.format(0.6)), pty.openpty()
+    arguments = (
+        "fit",
+        "weather",
+        "--plugin",
+        plugin,
+        "--criterion",
+        "slow",
+        "--folds",
+        2,
+        "--add=max_depth(1)",
+    )
     with start(*arguments, stderr=line, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(line)
         shown = b""
@@ -65,6 +75,7 @@ def test_a_terminal_gets_progress_bars(write):
                 shown += os.read(screen, 4096)
         os.close(screen)
         assert b"\x1b" not in process.stdout.read()
+    assert b"Growing" in shown or b"Pruning" in shown
     assert b"Cross-validating" in shown
 
 

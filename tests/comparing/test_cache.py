@@ -99,6 +99,13 @@ def test_an_edit_to_a_component_s_code_changes_its_key(old, new):
     assert fingerprint(recipe_of(SOURCE)) != fingerprint(recipe_of(SOURCE.replace(old, new)))
 
 
+def test_a_closure_s_values_count_and_its_log_does_not():
+    def closure(power, log):
+        return lambda p: log.append(p) or [value**power for value in p]
+
+    assert fingerprint(closure(2, [])) == fingerprint(closure(2, [1])) != fingerprint(closure(3, []))
+
+
 def test_a_key_is_the_same_in_another_process():
     script = (
         SOURCE + "from dtcore.comparing.cache import fingerprint; print(fingerprint([recipe, dtcore.CART]))"

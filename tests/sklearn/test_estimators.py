@@ -168,3 +168,11 @@ def test_boosting_and_bagging_beat_a_stump():
     )
     alone, boosted, bagged = (cross_val_score(model, X, Y, cv=3).mean() for model in models)
     assert min(boosted, bagged) > alone + 0.03
+
+
+@pytest.mark.parametrize("ensemble", [AdaBoostClassifier, BaggingClassifier])
+def test_ensembles_take_a_frame_with_text(ensemble):
+    days = pd.DataFrame(DAYS | {"size": [1.5, 2.5] * 7})
+    model = ensemble(TreeClassifier("id3"), n_estimators=9, random_state=0).fit(days, PLAY)
+    assert [column.kind for column in model.estimators_[0].tree_.columns][-2:] == ["categorical", "numeric"]
+    assert model.score(days, PLAY) > 0.9
