@@ -11,6 +11,10 @@ from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import fit, frame, unseen_rows
 
 
+def _new_rows(recipe, problem):
+    return frame(problem, unseen_rows(problem, missing=0 if str(recipe.missing) == "refuse" else 0.2))
+
+
 def row_order_changes_nothing(recipe, problem, random):
     shuffled = problem._replace(rows=[problem.rows[at] for at in random.permutation(len(problem.rows))])
     assert_same_tree(fit(recipe, shuffled), fit(recipe, problem))
@@ -62,7 +66,7 @@ def statistics_equal_a_recount(recipe, problem, random):
 
 
 def predictions_are_mixtures_of_the_targets(recipe, problem, random):
-    tree, X = fit(recipe, problem), frame(problem, unseen_rows(problem))
+    tree, X = fit(recipe, problem), _new_rows(recipe, problem)
     tree.validate()
     if tree.is_regression:
         assert (
@@ -74,7 +78,7 @@ def predictions_are_mixtures_of_the_targets(recipe, problem, random):
 
 
 def saving_and_loading_changes_nothing(recipe, problem, random):
-    tree, X = fit(recipe, problem), frame(problem, unseen_rows(problem))
+    tree, X = fit(recipe, problem), _new_rows(recipe, problem)
     with tempfile.TemporaryDirectory() as folder:
         tree.save(Path(folder, "tree.json"))
         loaded = dtcore.load(Path(folder, "tree.json"))

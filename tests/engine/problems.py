@@ -86,11 +86,11 @@ def fit(recipe, problem, **options):
     return recipe.fit(frame(problem), y, sample_weight=[row.weight for row in problem.rows], **options)
 
 
-def unseen_rows(problem, n_rows=30):
+def unseen_rows(problem, n_rows=30, missing=0.2):
     """Each column's values mixed anew, with every declared category and some missing."""
     random, columns = np.random.default_rng(0), []
     for position, attribute in enumerate(problem.attributes):
         pool = [*range(attribute.n_values)] or [row.values[position] for row in problem.rows]
         picks = random.integers(len(pool), size=n_rows)
-        columns.append([None if random.random() < 0.2 else pool[pick] for pick in picks])
+        columns.append([None if random.random() < missing else pool[pick] for pick in picks])
     return [Row(values, 0, 1.0) for values in zip(*columns, strict=True)]

@@ -12,9 +12,15 @@ def earlier_pruners(pruner: object, context: Context) -> Sequence[object]:
     return context.recipe.pruning[: places[turn % len(places)]]
 
 
-def regrow(context: Context, rows: Bools, earlier: Sequence[object]) -> tuple[Tree, Context]:
-    """What a pruner would have been handed had these been the only rows, and the context of that tree."""
+def regrow(
+    context: Context, rows: Bools, earlier: Sequence[object], kept: bool = False
+) -> tuple[Tree, Context]:
+    """What a pruner would have been handed had these been the only rows, and the context of that tree.
+
+    A tree that is `kept` takes the place of the fit's own, so no component may skimp on it.
+    """
     inner = context.on_rows(rows)
+    inner.nested = context.nested or not kept
     tree = inner.grow_tree()
     for pruner in earlier:
         tree = inner.hooks.prune(pruner, tree, inner)

@@ -1,0 +1,52 @@
+"""Every test that a recipe could make at a node, and its score."""
+
+import itertools
+
+from tests.naive.scores import CRITERIA, joined
+from tests.naive.trees import majority, reaches, weight_of
+
+GROUPINGS = {
+    "multiway": lambda values: [[[value] for value in values]],
+    "one_vs_rest": lambda values: [[[value], [*{*values} - {value}]] for value in values],
+    "subset": lambda values: [
+        [group, [*{*values} - {*group}]]
+        for size in range(1, len(values))
+        for group in itertools.combinations(values[1:], size)
+    ],
+}
+
+
+def divisions(problem, rows, categorical_split):
+    """The rows of each branch, and the rows without a value, for each test."""
+    for column, attribute in enumerate(problem.attributes):
+        values = sorted({row.values[column] for row in rows} - {None})
+        if attribute.kind == "categorical" and len(values) > 1:
+            groupings = GROUPINGS[categorical_split](values)
+        else:
+            groupings = [[values[:cut], values[cut:]] for cut in range(1, len(values))]
+        for groups in groupings:
+            *branches, missing = (
+                [row for row in rows if row.values[column] in one] for one in [*groups, [None]]
+            )
+            yield branches, missing
+
+
+def score(branches, missing, criterion, policy):
+    plain = CRITERIA[criterion]
+
+    def if_taken_by(host):
+        return plain([branch + missing * (at == host) for at, branch in enumerate(branches)])
+
+    if not missing:
+        return plain(branches)
+    if policy == "most_common":
+        return if_taken_by(majority(list(map(weight_of, branches))))
+    if policy == "best_branch":
+        return max(map(if_taken_by, range(len(branches))))
+    if policy == "own_branch":
+        return plain([*branches, missing])
+    return plain(branches) * weight_of(joined(branches)) / weight_of(joined([*branches, missing]))
+
+
+def is_allowed(branches, least):
+    return sum(reaches(weight_of(branch), least) for branch in branches) >= 2
