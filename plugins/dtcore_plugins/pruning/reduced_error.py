@@ -25,7 +25,7 @@ class ReducedError(Component):
         if context.validation is not None:
             return _pruned(tree, Sample.of_validation(context))
         held = hold_out(context.dataset, self.share, context.seed)
-        regrown, _ = regrow(context, ~held, earlier, kept=True)
+        regrown, _ = regrow(context, ~held, earlier, kept=context.kept)
         return backfit(_pruned(regrown, Sample.of_training(context, held)), context)
 
 

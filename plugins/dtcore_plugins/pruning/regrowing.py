@@ -19,8 +19,7 @@ def regrow(
 
     A tree that is `kept` takes the place of the fit's own, so no component may skimp on it.
     """
-    inner = context.on_rows(rows)
-    inner.nested = context.nested or not kept
+    inner = context.on_rows(rows, kept=kept)
     tree = inner.grow_tree()
     for pruner in earlier:
         tree = inner.hooks.prune(pruner, tree, inner)
