@@ -7,7 +7,7 @@ from dtcore.plugin import Component, Ints, Values, hookimpl
 class Multiway(Component):
     """A branch for each value (Quinlan 1986, "Induction of decision trees").
 
-    Choose it for shallow trees on columns with few values, best with a criterion that allows for their number,
+    Choose it for shallow trees on columns with few values, with a criterion that allows for their number,
     such as `gain_ratio` or `chi_square`.
     """
 

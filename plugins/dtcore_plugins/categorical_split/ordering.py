@@ -14,8 +14,8 @@ NOISE = 1e-12
 def order_values(values: Values, tables: Floats, context: Context, few: int) -> tuple[Ints, Bools]:
     """`[candidate, rank]`: the values in order; `[candidate]`: whether their means truly lie on a line.
 
-    They do with two classes or one sum. If not, they are ordered along their first principal component, or not
-    at all if they are `few`. Values that tie keep the order of their categories.
+    They do with two classes or one sum. If not, they are ordered along their first principal component, or
+    not at all if they are `few`. Values that tie keep the order of their categories.
     """
     width, n_statistics, size = tables.shape
     keys, on_line = np.full((size, width), np.inf), np.empty(size, np.bool_)
@@ -31,8 +31,8 @@ def order_values(values: Values, tables: Floats, context: Context, few: int) -> 
 
 @kernel
 def _place(
-    tables: Floats, n_values: Ints, n_classes: int, few: int, noise: Floats, scratch: Floats, direction: Floats,
-    keys: Floats, on_line: Bools,
+    tables: Floats, n_values: Ints, n_classes: int, few: int, noise: Floats, scratch: Floats,
+    direction: Floats, keys: Floats, on_line: Bools,
 ) -> None:  # fmt: skip
     for candidate in range(len(keys)):
         key, weight = keys[candidate, : n_values[candidate]], scratch[-1]

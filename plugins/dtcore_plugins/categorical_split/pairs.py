@@ -9,8 +9,8 @@ from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Int
 from dtcore_plugins.criterion.spread import by_branch
 
 PREFIXES, SINGLES, MOVES, SUBSETS = range(4)
-"""The families of groupings: the first values of an order against the rest; one value against the rest; the best
-grouping so far with one value moved; and every grouping there is."""
+"""The families of groupings: the first values of an order against the rest; one value against the rest;
+the best grouping so far with one value moved; and every grouping there is."""
 
 
 class PairSearch:
@@ -68,8 +68,8 @@ def _parts(sizes: Ints, most: int) -> list[slice]:
 
 @kernel
 def _tabulate(
-    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints, values: Floats,
-    tables: Floats,
+    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints,
+    values: Floats, tables: Floats,
 ) -> None:  # fmt: skip
     """Fill `tables[group, statistic, trial]`. Weights lie on a grid, so their differences are exact."""
     for statistic in range(values.shape[1]):
@@ -103,8 +103,8 @@ def _tabulate(
 
 @kernel
 def _keep_best(
-    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints, scores: Floats,
-    margin: Floats, record: Floats, met_refusal: Bools,
+    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints,
+    scores: Floats, margin: Floats, record: Floats, met_refusal: Bools,
 ) -> None:  # fmt: skip
     start = 0
     for plan in range(len(families)):

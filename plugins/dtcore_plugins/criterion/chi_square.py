@@ -10,15 +10,15 @@ NEGLIGIBLE = 1e-16
 """A series ends at a term that is this small a part of its sum."""
 
 FAR = 40.0
-"""Half a statistic beyond which the asymptotic series is right to rounding. Far beyond it, erfc underflows."""
+"""Half a statistic beyond which the asymptotic series is right to rounding. Later, erfc underflows."""
 
 
 @attrs.frozen
 class ChiSquare(Component):
     """-log10 of the p-value of Pearson's test that branch and class are independent (Kass 1980, CHAID).
 
-    Choose it to compare tests with different numbers of branches fairly. The degrees of freedom count only the
-    branches and classes that occur. On the log scale, p-values far below 1e-308 still differ.
+    Choose it to compare tests with different numbers of branches fairly. The degrees of freedom count only
+    the branches and classes that occur. On the log scale, p-values far below 1e-308 still differ.
     """
 
     @hookimpl

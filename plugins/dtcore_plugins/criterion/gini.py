@@ -1,6 +1,7 @@
 import attrs
+import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, hookimpl
+from dtcore.plugin import Candidates, Component, Floats, Ints, hookimpl, kernel
 from dtcore_plugins.criterion.spread import variance_between
 
 
@@ -12,8 +13,67 @@ class Gini(Component):
     `information_gain`, it favours columns with many values.
     """
 
-    traits = ("concave", "additive", "scale_free")
+    traits = ("concave", "additive", "scale_free", "sweeps")
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates) -> Floats:
-        return variance_between(candidates, 0, candidates.nodes.counts.shape[1])
+        n_classes, sweep = candidates.nodes.counts.shape[1], candidates.sweep
+        if sweep is None:
+            return variance_between(candidates, 0, n_classes)
+        falls = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
+        if n_classes == 2:
+            _sweep_two(*sweep[:5], falls)
+        else:
+            _sweep_many(*sweep[:5], np.empty(n_classes), np.empty(np.diff(sweep.first).max()), falls)
+        return falls[:-1]
+
+
+@kernel
+def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
+    cut = 0
+    for group in range(len(known)):
+        start, stop = first[group], first[group + 1]
+        labels, weight, marks = classes[start:stop], upto[0, start:stop], ends[start:stop]
+        whole, second, before = known[group, 0] + known[group, 1], 0.0, 0.0
+        share = known[group, 1] / whole
+        for run in range(len(weight) - 1):
+            second += (weight[run] - before) * labels[run]
+            before = weight[run]
+            excess = second - before * share
+            falls[np.uint32(cut)] = 2 * excess * excess / (before * (whole - before))
+            cut += np.int64(marks[run]) & 1
+
+
+@kernel
+def _sweep_many(
+    first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, counts: Floats, after: Floats,
+    falls: Floats,
+) -> None:  # fmt: skip
+    """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
+    cut = 0
+    for group in range(len(known)):
+        start, stop = first[group], first[group + 1]
+        if start == stop:
+            continue
+        labels, weight, marks = classes[start:stop], upto[0, start:stop], ends[start:stop]
+        whole, unsplit, squares = weight[-1], 0.0, 0.0
+        for label in range(len(counts)):
+            counts[label] = 0.0
+            unsplit += (known[group, label] / whole) ** 2
+        for back in range(len(weight) - 1):
+            run = np.uint32(len(weight) - 2 - back)
+            moved, count = weight[run + 1] - weight[run], counts[labels[run + 1]]
+            counts[labels[run + 1]] = count + moved
+            squares += moved * (2 * count + moved)
+            after[run] = squares
+        for label in range(len(counts)):
+            counts[label] = 0.0
+        squares = left = 0.0
+        for at in range(len(weight) - 1):
+            moved, count = weight[at] - left, counts[labels[at]]
+            counts[labels[at]], left = count + moved, weight[at]
+            squares += moved * (2 * count + moved)
+            right = whole - left
+            split = (squares * right + after[at] * left) / (left * right * whole)
+            falls[np.uint32(cut)] = max(split - unsplit, 0.0)
+            cut += np.int64(marks[at]) & 1

@@ -31,7 +31,7 @@ _SERIES = tuple((-1) ** power / (power * (power - 1)) for power in range(10, 1, 
 
 @attrs.frozen
 class Poisson(Component):
-    """The fall in mean Poisson deviance (Therneau and Atkinson 1997, "An introduction to recursive partitioning").
+    """The fall in mean Poisson deviance (Therneau and Atkinson 1997).
 
     Choose it for counts, or for rates with their exposures as weights. As in scikit-learn, no branch may have
     only zeros, since its leaf would call any event impossible; `zero_leaves` allows that.

@@ -1,4 +1,4 @@
-"""The variance between branches. It is the fall in squared error and, for class indicators, in Gini impurity."""
+"""The variance between branches: the fall in squared error or, for class indicators, in Gini impurity."""
 
 import numpy as np
 

@@ -1,6 +1,7 @@
 import attrs
+import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Rows, hookimpl
+from dtcore.plugin import Candidates, Component, Floats, Ints, Rows, hookimpl, kernel
 from dtcore_plugins.criterion.spread import variance_between
 
 
@@ -16,7 +17,7 @@ class SquaredError(Component):
     Choose it for regression, unless the target is a count or a rate.
     """
 
-    traits = ("regression", "concave", "additive", "scale_free")
+    traits = ("regression", "concave", "additive", "scale_free", "sweeps")
 
     @hookimpl
     def dtcore_statistics(self, rows: Rows) -> Floats:
@@ -24,4 +25,23 @@ class SquaredError(Component):
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates) -> Floats:
-        return variance_between(candidates, 1, 2)
+        if (sweep := candidates.sweep) is None:
+            return variance_between(candidates, 1, 2)
+        falls = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
+        _sweep(sweep.first, sweep.upto, sweep.ends, falls)
+        return falls[:-1]
+
+
+@kernel
+def _sweep(first: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
+    cut = 0
+    for group in range(len(first) - 1):
+        start, stop = first[group], first[group + 1]
+        if start == stop:
+            continue
+        weight, sums, marks = upto[0, start:stop], upto[1, start:stop], ends[start:stop]
+        whole, mean = weight[-1], sums[-1] / weight[-1]
+        for run in range(len(weight) - 1):
+            excess = sums[run] - weight[run] * mean
+            falls[np.uint32(cut)] = excess * (excess / (weight[run] * (whole - weight[run])))
+            cut += np.int64(marks[run]) & 1

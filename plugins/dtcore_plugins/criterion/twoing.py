@@ -6,10 +6,10 @@ from dtcore.plugin import Candidates, Component, Floats, hookimpl
 
 @attrs.frozen
 class Twoing(Component):
-    """How far apart the two branches' class shares are (Breiman et al. 1984, "Classification and Regression Trees").
+    """How far apart the two branches' class shares are (Breiman et al. 1984).
 
-    Choose it for many classes: it parts them into two groups of like weight, where `gini` tends to peel off the
-    largest. The score is pL pR / 4 times the square of the sum of |p(class | L) - p(class | R)|.
+    Choose it for many classes: it parts them into two groups of like weight, where `gini` tends to peel off
+    the largest. The score is pL pR / 4 times the square of the sum of |p(class | L) - p(class | R)|.
     """
 
     traits = ("two_branches", "concave", "scale_free")

@@ -10,7 +10,9 @@ import numpy as np
 
 from dtcore.plugin import (
     WEIGHT_TOLERANCE,
+    Bools,
     Candidates,
+    Context,
     CutChoice,
     Cuts,
     Floats,
@@ -24,7 +26,7 @@ from dtcore.plugin import (
 from dtcore_plugins.criterion.spread import BLOCK, by_branch
 
 LEAST_SIDE = 2.0
-"""A surrogate must send this weight each way: any column can agree about a single row."""
+"""A cut must send this weight each way, as in rpart: some column always has a single row at its end."""
 
 
 @attrs.frozen
@@ -33,20 +35,30 @@ class Agreement:
 
     has_bystanders: bool
     """Whether the last label marks rows that have no branch to agree with."""
+    two_branches: bool
 
     @property
     def traits(self) -> tuple[str, ...]:
-        # Bystanders count towards the builder's least weight, so it may skip the first cut that is allowed here.
-        return () if self.has_bystanders else ("concave",)
+        # Bystanders count towards the builder's least weight, so it might skip the first cut allowed here.
+        return ("concave",) * (not self.has_bystanders) + ("sweeps",) * self.two_branches
 
     @hookimpl
-    def dtcore_least_weight(self) -> float:
-        return LEAST_SIDE
+    def dtcore_least_weight(self, context: Context) -> Floats:
+        return LEAST_SIDE * context.ordered[None]
 
     @hookimpl
-    def dtcore_score(self, candidates: Candidates) -> Floats:
+    def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
+        if candidates.sweep is not None:
+            agreed = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
+            _sweep(*candidates.sweep[:5], agreed)
+            return agreed[:-1]
         tables, agreed = by_branch(candidates.statistics), np.empty(len(candidates))
-        _agree(tables, tables.shape[1] - self.has_bystanders, np.empty((3, BLOCK)), agreed)
+        is_cut = np.zeros(0, np.bool_)
+        if self.has_bystanders:
+            is_cut = candidates.spread(
+                np.broadcast_to(context.ordered, candidates.nodes.missing_weight.shape)
+            )
+        _agree(tables, tables.shape[1] - self.has_bystanders, is_cut, np.empty((3, BLOCK)), agreed)
         return agreed
 
     @hookimpl
@@ -72,10 +84,10 @@ class Likeliest:
 
 
 @functools.cache
-def agreement_recipe(has_bystanders: bool) -> Recipe:
-    """Only its search is run, in which the last three slots play no part: missing rows are left out of scores."""
+def agreement_recipe(has_bystanders: bool, two_branches: bool) -> Recipe:
+    """Only its search is run. The last three slots play no part in that, so scores leave missing rows out."""
     return Recipe(
-        criterion=Agreement(has_bystanders),
+        criterion=Agreement(has_bystanders, two_branches),
         categorical_split=Likeliest(has_bystanders),
         numeric_split="threshold",
         missing="refuse",
@@ -84,12 +96,13 @@ def agreement_recipe(has_bystanders: bool) -> Recipe:
 
 
 def majority(nodes: OpenNodes) -> Floats:
-    """`[node]`: the agreement that a surrogate must exceed, which is that of always taking the heaviest branch."""
+    """`[node]`: the agreement to exceed, which is that of always taking the heaviest branch."""
     return nodes.counts[:, 0] + WEIGHT_TOLERANCE
 
 
 @kernel
-def _agree(tables: Floats, n_labels: int, scratch: Floats, agreed: Floats) -> None:
+def _agree(tables: Floats, n_labels: int, is_cut: Bools, scratch: Floats, agreed: Floats) -> None:
+    """`is_cut` marks the tests whose sides must be weighed without bystanders, or is empty."""
     weight, most, n_heavy = scratch[0], scratch[1], scratch[2]
     for start in range(0, len(agreed), BLOCK):
         sums = agreed[start : start + BLOCK]
@@ -105,8 +118,28 @@ def _agree(tables: Floats, n_labels: int, scratch: Floats, agreed: Floats) -> No
                 sums[at] += most[at]
                 n_heavy[at] += weight[at] >= LEAST_SIDE - WEIGHT_TOLERANCE
                 weight[at] = most[at] = 0.0
-        for at in range(len(sums)):
-            sums[at] = sums[at] if n_heavy[at] >= 2 else -np.inf
+        checked = is_cut[start : start + BLOCK]
+        for at in range(len(checked)):
+            sums[at] = -np.inf if checked[at] & (n_heavy[at] < 2) else sums[at]
+
+
+@kernel
+def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, agreed: Floats) -> None:
+    """The same for the cuts that mimic a test with two branches, a major and a minor."""
+    cut, least = 0, LEAST_SIDE - WEIGHT_TOLERANCE
+    for group in range(len(known)):
+        start, stop = first[group], first[group + 1]
+        own, weight, marks = labels[start:stop], upto[0, start:stop], ends[start:stop]
+        all_major, all_minor = known[group, 0], known[group, 1]
+        major = minor = before = 0.0
+        for run in range(len(weight) - 1):
+            moved, before = weight[run] - before, weight[run]
+            major += moved * (own[run] == 0)
+            minor += moved * (own[run] == 1)
+            right = max(all_major - major, all_minor - minor)
+            is_light = min(major + minor, all_major + all_minor - (major + minor)) < least
+            agreed[np.uint32(cut)] = -np.inf if is_light else max(major, minor) + right
+            cut += np.int64(marks[run]) & 1
 
 
 @kernel

@@ -75,7 +75,7 @@ def _is_additive(context: Context) -> bool:
 def _by_difference(candidates: Candidates, weight: Floats, context: Context) -> Floats:
     """The score with the missing rows apart, less what is lost by joining them to each branch.
 
-    That loss depends on those two groups alone, so the work grows with the branches and not with their square.
+    That loss depends on those two groups alone, so the work grows with the branches, not their square.
     """
     branch, origin = weight.nonzero()
     pairs = np.empty((2, candidates.statistics.shape[2], len(origin)))

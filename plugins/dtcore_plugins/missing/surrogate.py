@@ -2,6 +2,7 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import (
+    NONE,
     WEIGHT_TOLERANCE,
     Bools,
     Candidates,
@@ -21,26 +22,34 @@ from dtcore_plugins.missing.fractional import discounted
 from dtcore_plugins.missing.most_common import heaviest
 
 MOST_LABELS = 32
-"""Surrogates lead only to this many of a test's heaviest branches, since the search grows with their number."""
+"""Surrogates lead only to this many of a test's heaviest branches: the search grows with their number."""
+
+SMALL_TABLE = 5000
+"""Up to this weight, surrogates at every node cost only milliseconds."""
+
+TOP_LEVELS = 3
+"""A row that goes the wrong way near the root is lost for good; lower down, the branches are more alike."""
 
 
 @attrs.frozen
 class Surrogate(Component):
-    """A row without a value follows the tests on other columns that best mimic the node's own (Breiman et al. 1984).
+    """A row without a value follows other columns' tests that mimic the node's own (Breiman et al. 1984).
 
     Choose it where columns are correlated, or values may be missing only at prediction. As in rpart (Therneau
     and Atkinson 1997), a test is scored on the known rows, times their share of the node. A node keeps the
     `most` surrogates that agree with it on the greatest weight, of those that beat always taking the heaviest
     branch; a row that none can place takes that branch.
 
-    `where="needed"` seeks them only at nodes where a training row lacks the value, which halves the time on a
-    complete table. The training rows are divided just the same.
+    Every node at which a training row lacks the value gets surrogates, so `where` never changes the tests
+    that are grown. It says which others get them, for values that are missing only at prediction: none
+    (`"needed"`), all (`"everywhere"`, as in rpart, which can double the time), or by default all on a table
+    of up to 5,000 rows by weight, and those of the top three levels on a larger one.
     """
 
     most: int = number(5, least=0, whole=True)
-    where: str = option("everywhere", "needed")
+    where: str = option("auto", "everywhere", "needed")
 
-    traits = ("concave",)
+    traits = ("concave", "sweeps")
 
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
@@ -48,16 +57,20 @@ class Surrogate(Component):
 
     @hookimpl
     def dtcore_route_missing(self, splits: Splits, context: Context) -> Routing:
-        wanted = self._wanted(splits, context)
-        found = _find(splits, wanted, min(self.most, len(context.columns)), context) if wanted.any() else ()
+        wanted, most = self._wanted(splits, context), min(self.most, len(context.columns) - 1)
+        found = _find(splits, wanted, most, context) if most and wanted.any() else ()
         return Routing(heaviest(splits), None, *found)
 
     def _wanted(self, splits: Splits, context: Context) -> Bools:
         """`[split]`: whether to seek its surrogates."""
-        if not self.most or len(context.columns) == 1 or (context.nested and not context.has_missing):
-            return np.zeros(len(splits), np.bool_)
-        large = splits.nodes.weight[splits.node] >= 2 * (LEAST_SIDE - WEIGHT_TOLERANCE)
-        return large & (splits.missing_weight > 0) if self.where == "needed" else large
+        nodes, wanted = splits.nodes, splits.missing_weight > 0
+        if self.where != "needed":
+            # A tree that is only scored, and not kept, meets no gaps but those of the data.
+            useful = context.kept | context.incomplete[splits.column]
+            if self.where == "auto" and context.weight > SMALL_TABLE + WEIGHT_TOLERANCE:
+                useful &= nodes.depth[splits.node] < TOP_LEVELS
+            wanted |= useful
+        return wanted & (nodes.weight[splits.node] >= 2 * (LEAST_SIDE - WEIGHT_TOLERANCE))
 
 
 def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[Splits, Ints] | tuple[()]:
@@ -77,7 +90,11 @@ def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[S
 
     n_classes = n_labels + has_bystanders
     rivals = context.search(
-        nodes, agreement_recipe(has_bystanders), np.minimum(labels, n_classes - 1), n_classes, columns
+        nodes,
+        agreement_recipe(has_bystanders, n_labels == 2),
+        np.minimum(labels, n_classes - 1),
+        n_classes,
+        columns,
     )
     node, column = np.empty((2, len(splits) * most), np.int64)
     n_found = _rank(rivals.score.copy(), majority(rivals.nodes), most, node, column)
@@ -85,12 +102,14 @@ def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[S
         return ()
     surrogates = rivals.take(node[:n_found], column[:n_found])
     counts = surrogates.branch_counts[:, :n_labels]
-    label = (counts >= counts.max(axis=1, keepdims=True) - WEIGHT_TOLERANCE).argmax(axis=1)
-    return surrogates, branch_of[first[surrogates.node][surrogates.split] + label]
+    agreed = counts.max(axis=1)
+    label = (counts >= agreed[:, None] - WEIGHT_TOLERANCE).argmax(axis=1)
+    stands_for = branch_of[first[surrogates.node][surrogates.split] + label]
+    return surrogates, np.where(agreed > 0, stands_for, NONE)
 
 
 def _by_weight(splits: Splits) -> tuple[Ints, Ints]:
-    """Two of `[branch]`: each split's branches from the heaviest down, and each branch's place in that order."""
+    """Two of `[branch]`: each split's branches from the heaviest down, and each one's place among them."""
     order = np.lexsort((-np.rint(splits.branch_weight / WEIGHT_TOLERANCE), splits.split))
     first, place = splits.first[splits.split], np.empty_like(order)
     place[order] = np.arange(len(order)) - first
