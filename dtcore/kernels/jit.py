@@ -28,6 +28,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return super()._index_key(sig, codegen), _fingerprint()
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba's own would first import its whole array library and SciPy, which no kernel needs.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs a recompile, not the fit
             super().save_overload(sig, data)

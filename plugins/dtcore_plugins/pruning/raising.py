@@ -30,7 +30,9 @@ def prune_with_raising(tree: Tree, context: Context, confidence: float, z: float
     job.run(roles)
     if not job.facts[machine.RAISED].any():
         return tree.cut(job.links["n_children"] == 0)
-    return context.finish(job.structure())
+    structure = job.structure()
+    del job  # its copy of the counts
+    return context.finish(structure)
 
 
 def _deal_subtrees(structure: Structure, n_workers: int) -> tuple[Ints, list[Ints]]:

@@ -1,0 +1,91 @@
+"""From a wheel and from a git URL, in clean environments outside the checkout. Run by `tox -e install`."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.peer
+
+ROOT = Path(__file__).parent.parent
+LENSES = "tear-prod-rate = reduced: none (12.0)"
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder = folder
+        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+
+    def attempt(self, program, *arguments):
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        command = [self.folder / "venv" / "bin" / program, *map(str, arguments)]
+        return subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True)
+
+    def run(self, *command):
+        result = self.attempt(*command)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    environment = Environment(tmp_path_factory.mktemp("bare"))
+    environment.run("pip", "wheel", "--no-deps", ROOT)
+    environment.run("pip", "install", *environment.folder.glob("dtcore-*.whl"))
+    return environment
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    environment = Environment(tmp_path_factory.mktemp("full"))
+    environment.run("pip", "install", "pytest", f"dtcore[all] @ git+{ROOT.as_uri()}")
+    return environment
+
+
+def test_the_main_job_runs_without_extras_and_compiles_once(bare):
+    first = bare.run("dtcore", "fit", "lenses", "--folds", "3", "--save", "lenses.json")
+    assert LENSES in first.stdout
+    assert "compiling" in first.stderr.lower()
+    assert "compiling" not in bare.run("dtcore", "fit", "lenses").stderr.lower()
+    assert len(bare.run("dtcore", "predict", "lenses.json", "lenses").stdout.splitlines()) == 25
+    assert "SELECT" in bare.run("dtcore", "show", "lenses.json", "--as", "sql").stdout
+    assert "<html" in bare.run("dtcore", "show", "lenses.json", "--as", "html").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "extra"),
+    [
+        (["dtcore", "fit", "lenses", "--plot", "lenses.png"], "plot"),
+        (["dtcore", "check", "gini"], "testing"),
+        (["dtcore", "compare", "lenses", "--recipe", "id3", "--recipe", "c45", "--folds", "3"], "sklearn"),
+        (["python", "-c", "import dtcore.sklearn"], "sklearn"),
+    ],
+)
+def test_a_lacking_extra_gives_the_command_that_installs_it(bare, command, extra):
+    result = bare.attempt(*command)
+    assert result.returncode != 0
+    assert f'pip install ".[{extra}]"' in result.stderr
+    assert command[0] == "python" or "Traceback" not in result.stderr
+
+
+def test_the_extras_work(full):
+    assert LENSES in full.run("dtcore", "fit", "lenses", "--plot", "lenses.png").stdout
+    assert (full.folder / "lenses.png").read_bytes().startswith(b"\x89PNG")
+    compared = full.run("dtcore", "compare", "lenses", "--recipe", "id3", "--recipe", "c45", "--folds", "3")
+    assert "accuracy" in compared.stdout.lower()
+
+
+def test_the_example_plugin_installs_and_is_used_by_name(full):
+    example = shutil.copytree(ROOT / "plugins" / "dtcore-example", full.folder / "example")
+    assert "hellinger" not in full.run("dtcore", "plugins").stdout
+    full.run("pip", "install", example)
+    assert "dtcore-example" in full.run("dtcore", "plugins").stdout
+    fitted = full.run(
+        "dtcore", "fit", "weather", "--recipe", "cart", "--criterion", "hellinger", "--pruning", "none"
+    )
+    assert "hellinger" in fitted.stderr
+    assert "outlook" in fitted.stdout
+    assert " passed" in full.run("pytest", example).stdout
