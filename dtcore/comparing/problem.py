@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints
+from dtcore.arrays import Floats, Ints, frozen
 from dtcore.builder.fit import fit
 from dtcore.builder.steering import steering
 from dtcore.data import Dataset, Table, deal_folds, prepare
@@ -80,12 +80,12 @@ class Problem:
         """These rows, knowing no category, class or scale from the others."""
         whole = self.dataset
         target = Table((whole.target,), (whole.y,), len(whole)).take(rows)
-        return attrs.evolve(
-            whole.take(rows),
-            table=whole.table.take(rows),
-            target=target.columns[0],
-            y=target.cells[0].astype(whole.y.dtype, copy=False),
-            weights=None if self.weights is None else scaled(self.weights[rows]),
+        return Dataset(
+            whole.table.take(rows),
+            target.columns[0],
+            target.cells[0].astype(whole.y.dtype, copy=False),
+            None if self.weights is None else scaled(self.weights[rows]),
+            {name: frozen(values[rows]) for name, values in whole.extra.items()},
         )
 
     def predict(self, tree: Tree, X: Any, n_jobs: int | None = None) -> NDArray[Any]:
