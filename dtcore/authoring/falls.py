@@ -35,7 +35,7 @@ def lay_out(candidates: Candidates, as_shares: bool, merge_parents: bool) -> Cel
     tables = frozen(np.ascontiguousarray(candidates.statistics.transpose(1, 2, 0), np.float64))
     n_branches, n_statistics, size = tables.shape
     cells, starts = np.empty((n_statistics + 1, (n_branches + 1) * size)), np.empty(size + 1, np.int64)
-    scratch = np.empty((n_statistics + 2, min(size, BLOCK) + 1))
+    scratch = np.empty((n_statistics + 1, min(size, BLOCK) + 1))
     n_parents = _lay_out(tables, candidates.counts.shape[2], as_shares, merge_parents, scratch, cells, starts)
     used = frozen(cells)[:, : n_branches * size + n_parents]
     return Cells(used[:-1].T, used[-1], starts[: n_parents + 1])
@@ -47,7 +47,7 @@ def _lay_out(
 ) -> int:
     n_branches, n_statistics, size = tables.shape
     n_parents, first_parent = 0, n_branches * size
-    changed, divisor = scratch[n_statistics], scratch[n_statistics + 1]
+    changed = scratch[n_statistics]
     for start in range(0, size, BLOCK):
         width = min(BLOCK, size - start)
         for statistic in range(n_statistics):
@@ -61,7 +61,10 @@ def _lay_out(
             later = total[1:]
             for at in range(width - 1):
                 changed[at] = 1.0 if later[at] != total[at] else changed[at] if statistic else 0.0
-        for at in range(width):
+        n_changes = 0
+        for at in range(width - 1):
+            n_changes += changed[at] > 0
+        for at in range(width if n_changes or not merge else 1):
             if not at or changed[at - 1] or not merge:
                 whole = 0.0
                 for label in range(n_classes):
@@ -82,11 +85,10 @@ def _lay_out(
                     weight[at] += own[at]
             for at in range(width):
                 n_empty += weight[at] <= 0
-                divisor[at] = weight[at] if as_shares and weight[at] > 0 else 1.0
             for statistic in range(n_statistics):
                 laid, own = cells[statistic, first:], tables[branch, statistic, start:]
                 for at in range(width):
-                    laid[at] = own[at] / divisor[at]
+                    laid[at] = own[at] / weight[at] if as_shares and weight[at] > 0 else own[at]
             parent = n_parents - 1
             for at in range(width - 1 if n_empty else -1, -1, -1):
                 parent -= starts[parent] > start + at

@@ -117,8 +117,8 @@ class FunctionImpurity(FunctionCriterion):
         impurities = np.asarray(self._score.call(self, [argument(name) for name in wanted]))
         if impurities.shape != cells.weight.shape or impurities.dtype.kind not in "fiub":
             raise PluginError(
-                f"The impurity {self.name} must give one number for each of {len(cells.weight)} branches, and "
-                f"gave {impurities.dtype} of shape {impurities.shape}. Sum over the classes with axis=-1."
+                f"The impurity {self.name} must give one number for each of {len(cells.weight)} branches, "
+                f"and gave {impurities.dtype} of shape {impurities.shape}. Sum over classes with axis=-1."
             )
         return cells.falls(np.ascontiguousarray(impurities, np.float64))
 

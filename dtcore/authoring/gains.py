@@ -131,12 +131,14 @@ def gains(
     dataset = prepare(X, y, task="regression" if learner.is_regression else "classification", **columns)
     dataset = dataset if where is None else narrow(dataset, where)
     tree = fit(learner.add("max_depth(1)", "trace(depth=0)"), dataset)
-    step, unknown = tree.notes["trace"].steps[0], (math.nan,) * 3 * tree.is_regression
-    rows = {column.name: Gain(column.name, None, None, *unknown) for column in tree.columns}
+    step, blank = tree.notes["trace"].steps[0], math.nan if tree.is_regression else 0.0
+    rows = {column.name: Gain(column.name, None, None, blank, blank, blank) for column in tree.columns}
     for rival in step.rivals or ():
-        measures = unknown or _measures(rival.counts, rival.missing_weight)
-        row = Gain(rival.column, rival.outcomes, rival.test.threshold, *measures)
-        rows[rival.column] = attrs.evolve(row, score=rival.final, counts=rival.counts)
+        measures = (
+            (blank, blank, blank) if tree.is_regression else _measures(rival.counts, rival.missing_weight)
+        )
+        test = rival.outcomes, rival.test.threshold
+        rows[rival.column] = Gain(rival.column, *test, *measures, rival.final, rival.counts)
     impurity = math.nan if tree.is_regression else _entropy(tree.root.counts)
     return Gains(
         rows, step.winner and step.winner.column, tree.root.weight, impurity, text_of(learner.criterion)

@@ -80,7 +80,7 @@ def components_of(module: object, is_file: bool) -> list[type]:
 
 
 def recipes_of(module: object, is_file: bool) -> list[Recipe]:
-    """The recipes that it offers, each with its name. In a file, a variable names a recipe that has no name."""
+    """The recipes that it offers, each with its name. In a file, that may be its variable's."""
     from dtcore.recipes.recipe import Recipe
 
     members = vars(module)

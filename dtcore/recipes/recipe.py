@@ -100,7 +100,7 @@ class Recipe:
         return recipe
 
     def grid(self, **options: Iterable[Any]) -> dict[str, Recipe]:
-        """A variant for every combination of the options given for each slot, by a name that spells it out."""
+        """A variant for every combination of each slot's options, by a name that spells it out."""
         _check_slots(options)
         for slot, choices in options.items():
             if not isinstance(choices, list | tuple) or not choices:

@@ -57,7 +57,7 @@ class Registry:
         self._is_loading = False
 
     def load(self) -> None:
-        """Load the entry points, but for any whose module asked for a name half-way through its own import."""
+        """Load the entry points. One whose module is half-way through its own import waits its turn."""
         if self._is_loading or not self._waiting:
             return
         ready = [source for source in self._waiting if not _is_being_imported(source.item.module)]
@@ -177,7 +177,7 @@ def reset_registry() -> None:
 
 
 def turn_plugins_off() -> None:
-    """Leave out installed plugins from outside, here and in worker processes. Call it before `load_plugin`."""
+    """Leave out installed plugins from outside, here and in workers. Call it before `load_plugin`."""
     os.environ[SWITCH] = "1"
     reset_registry()
 

@@ -1,4 +1,4 @@
-"""Test a component or a recipe against the laws of its slot, on examples that hypothesis finds and shrinks."""
+"""Test a component or a recipe against named laws, on examples that hypothesis finds and shrinks."""
 
 from dtcore.errors import import_extra
 

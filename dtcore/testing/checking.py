@@ -93,7 +93,7 @@ def check_law(given: Any, law: str, example: Any = None, /, **options: Unpack[Op
 
 
 def parametrize_with_laws(*subjects: Any, **options: Unpack[Options]) -> Any:
-    """A pytest mark that gives a test the argument `law`, to call, for each law of each component or recipe."""
+    """A pytest mark that gives a test the argument `law`, to call, for each law of each subject."""
     import pytest
 
     def case(trial: _Trial, law: Law) -> Any:
@@ -200,7 +200,7 @@ class _Trial:
         lines = [f"{subject.name} breaks the law {law.name}: {law.summary}", said]
         if len(subject.hosts) > 1 and isinstance(example, Sample) and example.is_regression:
             lines.append(
-                "This example is a regression. If it is for classes alone, declare the trait 'classification'."
+                "This is a regression. If it is for classes alone, declare the trait 'classification'."
             )
         if example is not None:
             is_sample = isinstance(example, Sample)

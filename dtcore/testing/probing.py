@@ -124,7 +124,7 @@ def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
         (all_kinds // per_class).astype(np.int32),
     )
     if subject.host.is_regression:
-        target, y = Column("y", "numeric"), np.array(TARGETS)[y]  # type: ignore[assignment]
+        target, y = Column("y", "numeric"), np.array(TARGETS)[y]
     combinations = list(itertools.product(*subject.extra.values()))
     extra = {
         name: np.array([combinations[one % per_class][at] for one in all_kinds])
@@ -136,8 +136,8 @@ def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
 def scores(criterion: Any, counts: ArrayLike, *, extra: Mapping[str, Sequence[Any]] | None = None) -> Floats:
     """Any criterion's score for each of `counts[candidate, branch, class]`.
 
-    In regression, the classes stand for the targets 1, 2, 4 and 7.5. With extra columns, each class has an entry
-    for each combination of their values.
+    In regression, the classes stand for the targets 1, 2, 4 and 7.5. With extra columns, each class has
+    an entry for each combination of their values.
     """
     subject, tables = Subject(component(criterion), given_extra=extra), np.asarray(counts, np.float64)
     if subject.slot != "criterion":

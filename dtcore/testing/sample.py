@@ -26,7 +26,8 @@ class Sample:
 
     def fit(self, recipe: Recipe, **options: Any) -> Tree:
         """The recipe's tree."""
-        return recipe.fit(**attrs.asdict(self, recurse=False), **{"n_jobs": 1} | options)
+        options.setdefault("n_jobs", 1)
+        return recipe.fit(**attrs.asdict(self, recurse=False), **options)
 
     def take(self, rows: Iterable[int]) -> "Sample":
         """These rows, in this order."""

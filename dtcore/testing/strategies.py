@@ -1,7 +1,7 @@
 """Hypothesis strategies for count tables, data tables, recipes and trees.
 
-Cells are read from bytes, since one draw for a whole row is far quicker than one for each cell. Byte 0 is always
-the plainest cell, so examples shrink well.
+Cells are read from bytes, since one draw for a whole row is far quicker than one for each cell. Byte 0 is
+always the plainest cell, so examples shrink well.
 """
 
 import math
@@ -72,7 +72,7 @@ def count_tables(
     classes: Size = (2, 4),
     weights: Sequence[float] = WHOLE_WEIGHTS + BINARY_FRACTIONS,
 ) -> Floats:
-    """`counts[candidate, branch, class]`, made of `weights`. A branch may be empty, a whole candidate never."""
+    """`counts[candidate, branch, class]`, made of `weights`. A branch may be empty, a candidate never."""
     shape = draw(_sizes(candidates)), draw(_sizes(branches)), draw(_sizes(classes))
     octets = np.frombuffer(draw(st.binary(min_size=math.prod(shape), max_size=math.prod(shape))), np.uint8)
     counts = np.array(weights, np.float64)[octets % len(weights)].reshape(shape)
@@ -98,8 +98,8 @@ def data_tables(
 ) -> Sample:
     """A `Sample` with many ties, and a target that partly follows the first column.
 
-    `columns` is a size or their names. `missing` is whether cells may be missing; None for sometimes. Half of
-    the samples have row weights, from `weights`. `extra` gives the values of each extra column.
+    `columns` is a size or their names. `missing` is whether cells may be missing; None for sometimes. Half
+    of the samples have row weights, from `weights`. `extra` gives the values of each extra column.
     """
     is_sized = isinstance(columns, int) or isinstance(columns[0], int)
     names = [f"x{at}" for at in range(draw(_sizes(columns)))] if is_sized else list(map(str, columns))  # type: ignore[arg-type]
@@ -119,7 +119,7 @@ def data_tables(
         values = numbers[: len(numbers) * size // 6] if kind == "numeric" else CATEGORIES[:size]
         X[name] = cells(own, values, first_missing)
         if kind == "ordinal":
-            ordinal[name] = list(values)
+            ordinal[name] = list(CATEGORIES[:size])
     follows = [noise if noise < 128 else first for noise, first in zip(octets[0], octets[2], strict=True)]
     extras = {
         name: cells(own, extra[name]) for name, own in zip(extra, octets[2 + len(names) :], strict=True)

@@ -1,4 +1,4 @@
-"""The parts of the docs that are written from the source. Refresh them: python -m tests.authoring.reference"""
+"""The parts of the docs that come from the source. Refresh them: python -m tests.authoring.reference"""
 
 import inspect
 import re

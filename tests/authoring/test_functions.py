@@ -113,7 +113,7 @@ def test_it_is_still_the_plain_function():
 def test_parameters():
     assert tsallis(q=1.5) == tsallis.replace(q=1.5) != tsallis
     assert (str(tsallis), str(tsallis(q=1.5))) == ("tsallis", "tsallis(q=1.5)")
-    with pytest.raises(dtcore.RecipeError, match="no parameter 'Q'. Did you mean 'q'"):
+    with pytest.raises(dtcore.RecipeError, match=r"no parameter 'Q'\. Did you mean 'q'"):
         tsallis.replace(Q=1)
 
 

@@ -16,15 +16,15 @@ from dtcore.testing import (
     run_laws,
     scores,
 )
+from dtcore.testing.subject import Subject
 from tests.testing import broken
 from tests.testing.broken import BROKEN, gini_fall
-
-pytestmark = pytest.mark.compiled
 
 # It shows only after another pruner has made the tree smaller.
 OPTIONS = {"grows_back": {"recipe": dtcore.ID3.add("max_leaves(1)")}}
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize(("law", "component"), BROKEN, ids=[name_of(component) for _, component in BROKEN])
 def test_broken_component_is_caught_by_its_law(law, component):
     options = OPTIONS.get(name_of(component), {})
@@ -32,6 +32,15 @@ def test_broken_component_is_caught_by_its_law(law, component):
     check_component(component, waive=earlier, max_examples=5, **options)
     with pytest.raises(AssertionError, match=f"{name_of(component)} breaks the law {law}:"):
         check_law(component, law, **options)
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_each_law_holds_for_some_built_in(law):
+    parts = (dtcore.component("gini"), *dtcore.C45.components)
+    holder = next(
+        part for part in (*parts, dtcore.component("subset")) if LAWS[law].applies_to(Subject(part))
+    )
+    check_law(holder, law, max_examples=8)
 
 
 def test_every_law_and_slot_has_a_broken_component():

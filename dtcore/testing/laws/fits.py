@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import attrs
+import cloudpickle
 import numpy as np
 from hypothesis import strategies as st
 
@@ -100,14 +101,14 @@ def row_order(subject: Subject, sample: Sample) -> None:
 
 def _weighted_samples(subject: Subject) -> st.SearchStrategy[Sample]:
     def weighted(sample: Sample) -> Sample:
-        return attrs.evolve(sample, sample_weight=sample.sample_weight or [2] + [1] * (len(sample.y) - 1))
+        return attrs.evolve(sample, sample_weight=sample.sample_weight or [2.0] + [1.0] * (len(sample.y) - 1))
 
     return samples(weights=(1, 2, 3))(subject).map(weighted)
 
 
 @LAWS.add(_weighted_samples, unless=lambda subject: subject.slot == "pruning")
 def weights_repeat(subject: Subject, sample: Sample) -> None:
-    """A whole weight equals repeating the row. Pruners are exempt, since a row that is held out stays whole."""
+    """A whole weight equals repeating the row. Not for pruners, since a row that is held out stays whole."""
     rows = np.arange(len(sample.y)).repeat(np.array(sample.sample_weight, int))
     repeated = attrs.evolve(sample.take(rows), sample_weight=None)
     require_same(subject.fit(sample, unpruned), subject.fit(repeated, unpruned), "with rows repeated")
@@ -115,9 +116,7 @@ def weights_repeat(subject: Subject, sample: Sample) -> None:
 
 @LAWS.add(lambda _: st.none())
 def portable(subject: Subject, _: None) -> None:
-    """A component is a frozen attrs class that can be copied, sent to a worker, and read back from its text."""
-    import cloudpickle
-
+    """It is a frozen attrs class that can be copied, sent to a worker, and read back from its text."""
     for member in subject.members:
         require(_is_frozen(member), f"{name_of(member)} is not frozen. Put @attrs.frozen on its class.")
         text = text_of(member)

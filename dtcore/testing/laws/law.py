@@ -73,14 +73,16 @@ def samples(**options: Any) -> Callable[[Subject], st.SearchStrategy[Sample]]:
     """`data_tables` that suit the subject, for each task that it takes."""
 
     def examples(subject: Subject) -> st.SearchStrategy[Sample]:
-        suited = {"extra": subject.extra, "columns": subject.columns or (1, 4)} | options
+        suited: dict[str, Any] = {"extra": subject.extra, "columns": subject.columns or (1, 4)} | options
         return st.one_of(
-            data_tables(
-                "regression" if is_regression else "classification",
-                most_classes=2 if host.has(Trait.TWO_CLASSES) else 4,
-                **suited,
-            )
-            for is_regression, host in subject.hosts.items()
+            [
+                data_tables(
+                    "regression" if is_regression else "classification",
+                    most_classes=2 if host.has(Trait.TWO_CLASSES) else 4,
+                    **suited,
+                )
+                for is_regression, host in subject.hosts.items()
+            ]
         )
 
     return examples

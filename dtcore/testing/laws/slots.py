@@ -86,7 +86,7 @@ def separates(subject: Subject, sample: Sample) -> None:
 
 @LAWS.add(samples(), "missing", "recipe")
 def weight_conserved(subject: Subject, sample: Sample) -> None:
-    """No weight is lost or made: each leaf has the weight of the training rows that prediction sends there."""
+    """No weight is lost or made: each leaf weighs what the training rows that prediction sends there do."""
     _require_recount(subject.fit(sample, unpruned), sample)
 
 
@@ -179,7 +179,7 @@ def tree_untouched(subject: Subject, sample: Sample) -> None:
 
 @LAWS.add(samples(), unless=_has_no_pruner)
 def never_grows(subject: Subject, sample: Sample) -> None:
-    """A pruner's tree has no more tests than the one that it was given, or than one that it had grown anew."""
+    """A pruner's tree has no more tests than the one that it was given, or than one that it grew anew."""
     for before, _, regrown, after in _watch(subject, sample, "prune"):
         most = max(tree.n_nodes - tree.n_leaves for tree in (before, *regrown))
         require(

@@ -30,7 +30,7 @@ Wrapper = Generator[None, Any, Any]
 
 @attrs.frozen
 class Trace(Component):
-    """Records each node's rival columns, why it is a leaf, and what pruning removed, in `tree.notes["trace"]`.
+    """Records each node's rivals, why it is a leaf, and what pruning removed, in `tree.notes["trace"]`.
 
     It prints like the worked exercises of the textbooks. With `depth`, deeper nodes are left out.
     """
@@ -121,7 +121,7 @@ def _final_scores(rivals: Rivals, context: Context) -> Floats:
     final, criterion = rivals.score.copy(), context.recipe.criterion
     if hooks_of(criterion).get("dtcore_choose_column") is False:
         alone = copy.copy(rivals)
-        for column in (rivals.score > -np.inf).any(axis=0).nonzero()[0]:
+        for column in np.flatnonzero((rivals.score > -np.inf).any(axis=0)):
             is_own = np.arange(final.shape[1]) == column
             alone.score = frozen(np.where(is_own, rivals.score, -np.inf))
             alone.n_branches = frozen(rivals.n_branches * is_own)

@@ -133,7 +133,8 @@ class Removal:
     n_leaves_after: int
 
     def __str__(self) -> str:
-        path, node = [], self.before
+        path: list[str] = []
+        node = self.before
         while node.parent and len(path) < MOST_SHOWN:
             path.append(str(node.condition))
             node = node.parent

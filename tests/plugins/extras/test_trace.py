@@ -65,7 +65,8 @@ def test_node_without_a_test():
 def test_pruning():
     assert str(trace_of(dtcore.C45)).splitlines()[-4:] == [
         "Pruning by collapse:",
-        "  Where tear-prod-rate = normal and astigmatism = no, the test on age (3 leaves) gives way to the leaf soft.",
+        "  Where tear-prod-rate = normal and astigmatism = no, "
+        "the test on age (3 leaves) gives way to the leaf soft.",
         "",
         "Pruning by error_based removes nothing.",
     ]
