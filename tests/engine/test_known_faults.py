@@ -1,6 +1,7 @@
 """Small inputs on which other tree tools have failed, under every recipe that they apply to."""
 
 import copy
+import html
 import itertools
 import math
 import pickle
@@ -237,7 +238,7 @@ def test_punctuation_survives_every_round_trip(recipe, tmp_path):
     tree.save(tmp_path / "tree.json")
     assert dtcore.load(tmp_path / "tree.json") == tree
     assert list(predictions_of_exports(tree, [{"Sepal Length": value} for value in values])) == [y] * 3
-    for shown in (str(tree), str(tree.rules()), drawn_text(tree), tree.to_dot().replace("&amp;", "&")):
+    for shown in (str(tree), str(tree.rules()), drawn_text(tree), html.unescape(tree.to_dot())):
         assert all(word in shown.replace("\\", "") for word in ["Sepal Length", *values]), shown
     assert "<b>" not in tree.to_html()
 

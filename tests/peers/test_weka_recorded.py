@@ -10,10 +10,11 @@ import dtcore
 from tests.engine.comparing import as_nested, assert_same_nested
 
 SETS = """
-adult anneal anneal-orig arrhythmia audiology autos balance-scale bank-marketing breast-cancer breast-w car cmc
-colic contact-lenses credit-a credit-g diabetes electricity fars glass heart-c heart-h heart-statlog hepatitis
-hypothyroid ionosphere iris kr-vs-kp krk labor letter lymph mushroom nursery primary-tumor segment shuttle sick
-sonar soybean spambase splice tic-tac-toe vehicle vote vowel waveform weather-nominal weather-numeric zoo
+adult anneal anneal-orig arrhythmia audiology autos balance-scale bank-marketing breast-cancer breast-w car
+cmc colic contact-lenses credit-a credit-g diabetes electricity fars glass heart-c heart-h heart-statlog
+hepatitis hypothyroid ionosphere iris kr-vs-kp krk labor letter lymph mushroom nursery primary-tumor segment
+shuttle sick sonar soybean spambase splice tic-tac-toe vehicle vote vowel waveform weather-nominal
+weather-numeric zoo
 """
 
 

@@ -6,7 +6,7 @@ from dtcore.plugin import Bools, Floats, Records, Structure, brief_kernel
 
 
 def cheaper_as_leaves(structure: Structure, cost: Floats, slack: float = 0.0) -> Bools:
-    """`[node]`: whether its `cost` as a leaf is at most `slack` above that of its subtree, itself so pruned."""
+    """`[node]`: whether its `cost` as a leaf is at most `slack` above its subtree's, itself so pruned."""
     cut = np.zeros(structure.n_nodes, np.bool_)
     _walk(structure.links, np.array(cost, np.float64).reshape(cut.shape), float(slack), cut)
     return cut

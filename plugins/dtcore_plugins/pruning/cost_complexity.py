@@ -26,9 +26,9 @@ SAME_ALPHA = 1e-9
 class CostComplexity(Component):
     """CART's pruning: the smallest subtree with the least cost + `alpha` x leaves (Breiman et al. 1984).
 
-    The `cost` is "errors" (squared, in regression) or "impurity", per unit of weight. Without `alpha`, it takes
-    the smallest subtree whose errors over seeded `folds` are within `se` standard errors of the least.
-    The subtrees are left in `tree.notes["pruning_path"]`.
+    The `cost` is "errors" (squared, in regression) or "impurity", per unit of weight. Without `alpha`, it
+    takes the smallest subtree whose errors over seeded `folds` are within `se` standard errors of the least.
+    The subtrees are listed in `tree.notes["pruning_path"]`.
     """
 
     alpha: float | None = number(None, least=0)

@@ -22,9 +22,10 @@ def over_children(structure: Structure, by_child: Floats) -> Floats:
 
 def reaching(structure: Structure, nodes: Ints, weights: Floats, slots: Any = 0, width: int = 1) -> Floats:
     """`[node, slot]`: the total of the weights that end at the node or beneath it."""
-    totals = np.bincount(nodes * width + slots, weights, structure.n_nodes * width).reshape(-1, width)
+    places = nodes * width + slots
+    totals = np.bincount(places, weights, structure.n_nodes * width).astype(np.float64).reshape(-1, width)
     _add_to_ancestors(structure.parents, totals)
-    return totals  # type: ignore[return-value]
+    return totals
 
 
 @brief_kernel
@@ -50,7 +51,7 @@ def _losses(counts: Floats, costs: Floats | None) -> Floats:
 
 def leaf_errors(tree: Tree, context: Context) -> Floats:
     """`[node]`: the training errors that its best class would make."""
-    return _losses(context.steered(tree.structure), tree.costs).min(axis=1)
+    return _losses(context.steered(tree.structure), tree.costs).min(axis=1)  # type: ignore[no-any-return]
 
 
 def spread(structure: Structure, weights: Floats, means: Floats, variances: Floats) -> Ledger:
@@ -99,7 +100,7 @@ class Sample(NamedTuple):
 def held_out_errors(tree: Tree, sample: Sample) -> tuple[Ledger, Floats]:
     """What the nodes' own predictions cost on other rows, and the `[node]` scale of the rounding in that.
 
-    Each part of a shared row counts by itself. A row that no branch takes costs the same with the test as without.
+    Each part of a shared row counts by itself. A test saves nothing on a row that it has no branch for.
     """
     structure, above = tree.structure, tree.structure.parents[1:]
     rows, nodes, weights = sample.parts(tree)

@@ -7,14 +7,14 @@ from dtcore.plugin import Component, Context, Tree, hookimpl, number
 from dtcore_plugins.pruning.impurity import impurity
 
 PRIORITY_BITS = 30
-"""Falls are compared to this precision, so that rounding does not break a tie: the higher, earlier node wins."""
+"""Falls are compared to this precision, so that a tie goes to the earlier node, whatever the rounding."""
 
 
 @attrs.frozen
 class MaxLeaves(Component):
-    """At most `n` leaves, kept best first (Friedman, Hastie and Tibshirani 2000, "Additive logistic regression").
+    """At most `n` leaves, kept best first (Friedman, Hastie and Tibshirani 2000).
 
-    From the root, it takes the test with the largest fall in impurity for each leaf that it adds, while one fits.
+    From the root, it takes the test with the largest fall in impurity for each leaf added, while one fits.
     """
 
     n: int = number(20, least=1, whole=True)

@@ -5,12 +5,12 @@ from dtcore.plugin import WEIGHT_TOLERANCE, Component, Context, Tree, hookimpl, 
 from dtcore_plugins.pruning.ledger import leaf_errors
 
 CORRECTION = 0.5
-"""The continuity correction: each leaf is charged half an error more than it makes."""
+"""The continuity correction: each leaf is charged half an error more, or half its weight if less."""
 
 
 @attrs.frozen
 class Pessimistic(Component):
-    """From the root down, a subtree stays only if it clearly beats a leaf (Quinlan 1987, "Simplifying decision trees").
+    """From the root down, a subtree stays only if it clearly beats a leaf (Quinlan 1987).
 
     Each leaf is charged half an extra error, and the subtree must win by more than `se` standard errors.
     """
@@ -22,7 +22,7 @@ class Pessimistic(Component):
     @hookimpl
     def dtcore_prune(self, tree: Tree, context: Context) -> Tree:
         weight = context.steered(tree.structure).sum(axis=1)
-        as_leaf = leaf_errors(tree, context) + CORRECTION
+        as_leaf = leaf_errors(tree, context) + CORRECTION * np.minimum(weight, 1)
         beneath = tree.structure.subtree_sums(as_leaf)
         standard_error = np.sqrt(beneath * np.maximum(weight - beneath, 0) / weight)
         return tree.cut(as_leaf <= beneath + self.se * standard_error + WEIGHT_TOLERANCE)

@@ -9,10 +9,10 @@ from dtcore_plugins.pruning.weakest_link import weakest_links
 
 @attrs.frozen
 class ReducedError(Component):
-    """The smallest subtree with the fewest errors on held-out rows (Quinlan 1987, "Simplifying decision trees").
+    """The smallest subtree with the fewest errors on held-out rows (Quinlan 1987).
 
-    The rows are those of `validation=`. Without them, the tree is grown again with a seeded `share` of the rows
-    held out, and these are counted into the nodes once it is pruned.
+    The rows are those of `validation=`. Without them, the tree is grown again with a seeded `share` of
+    the rows held out, and these are counted into the nodes once it is pruned.
     """
 
     share: float = number(1 / 3, least=0, most=1, exclusive=True)

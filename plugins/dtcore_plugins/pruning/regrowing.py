@@ -6,7 +6,7 @@ from dtcore.plugin import Bools, Context, Tree
 
 
 def earlier_pruners(pruner: object, context: Context) -> Sequence[object]:
-    """The pruners that have already run. Ask once each time that the pruner runs, since it may be listed twice."""
+    """The pruners that have already run. Ask once in each run, since a pruner may be listed twice."""
     places = [place for place, other in enumerate(context.recipe.pruning) if other == pruner] or [0]
     turn = context.cache[pruner, "turn"] = context.cache.get((pruner, "turn"), -1) + 1
     return context.recipe.pruning[: places[turn % len(places)]]

@@ -8,7 +8,7 @@ from dtcore.plugin import NONE, Floats, Ints, Structure, kernel, step
 def weakest_links(structure: Structure, savings: Floats) -> Floats:
     """`[node]`: the least price of a leaf at which the cheapest subtree has no test there; -inf at a leaf.
 
-    `savings[node]` is what its test saves if its children are leaves. A child's price is never above its parent's.
+    `savings[node]` is what its test saves if its children are leaves. No price is above its parent's.
     """
     added = structure.links["n_children"] - 1.0
     prices, heaps = np.full(structure.n_nodes, -np.inf), np.full((3, structure.n_nodes), NONE, np.int64)
@@ -36,7 +36,7 @@ def _merged(one: int, other: int, prices: Floats, left: Ints, right: Ints) -> in
 
 @kernel
 def _pool(parents: Ints, savings: Floats, added: Floats, heaps: Ints, prices: Floats) -> None:
-    """From the leaves up, a test takes in the groups beneath it that would outlast it, and they go together."""
+    """From the leaves up, a test takes in the groups beneath it that would outlast it: they go together."""
     beneath, left, right = heaps[0], heaps[1], heaps[2]
     for node in range(len(parents) - 1, -1, -1):
         if added[node] < 0:

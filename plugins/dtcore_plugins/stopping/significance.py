@@ -9,10 +9,10 @@ from dtcore_plugins.criterion.chi_square import _minus_log_tail
 
 @attrs.frozen
 class Significance(Component):
-    """A node is a leaf unless its best test has a p-value of at most `level` (Quinlan 1986, "Induction of decision trees").
+    """A node is a leaf unless its best test has a p-value of at most `level` (Quinlan 1986).
 
-    The p-value is that of the chi-square test that branch and target are independent, on the rows with a value.
-    In regression, the statistic is their weight times the share of their variance that the test explains.
+    The p-value is that of the chi-square test that branch and target are independent, on the rows with a
+    value. In regression, the statistic is their weight times the share of their variance that it explains.
     """
 
     level: float = number(0.01, least=0, most=1, exclusive=True)
@@ -38,7 +38,7 @@ def _explained(splits: Splits) -> tuple[Floats, Ints]:
     first[splits.node] = starts
     known = splits.row_branch >= 0
     branch, weights = (rows.spread(first) + splits.row_branch)[known], rows.weight[known]
-    # Measured from one of the known targets, so that where they are all equal nothing is left, not even rounding.
+    # Measured from one of the known targets, so that equal ones leave nothing, not even rounding.
     y, origin = rows.y[known], np.zeros(len(splits))
     split = splits.split[branch]
     origin[split] = y

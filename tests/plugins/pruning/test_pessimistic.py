@@ -24,10 +24,13 @@ def test_the_margin_is_one_standard_error(right, n_leaves):
 
 @given(st.sampled_from(GROWERS[:3]), problems(), st.sampled_from([0, 1, 2]))
 def test_it_follows_quinlans_rule_from_the_root_down(grower, problem, se):
+    def charged(node):
+        return node.errors + min(node.weight, 1) / 2
+
     def to_cut(node):
-        beneath = sum(leaf.errors + 0.5 for leaf in node.walk() if leaf.is_leaf)
+        beneath = sum(charged(leaf) for leaf in node.walk() if leaf.is_leaf)
         error = math.sqrt(beneath * max(node.weight - beneath, 0) / node.weight)
-        if node.errors + 0.5 <= beneath + se * error + 1e-6:
+        if charged(node) <= beneath + se * error + 1e-6:
             return [node.index]
         return [index for child in node.children for index in to_cut(child)]
 
