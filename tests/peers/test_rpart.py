@@ -1,6 +1,6 @@
 """CART against R's rpart. Every difference must be of a kind that docs/rpart.md explains.
 
-Each of rpart's nodes is grown again on its own rows, so that one difference does not hide all that lies below.
+Each of rpart's nodes is grown again on its own rows, so that one difference does not hide those below it.
 Run with -s to see the counts.
 """
 

@@ -54,7 +54,7 @@ class PairSearch:
     def is_beaten_by(self, other: "PairSearch") -> Bools:
         """`[candidate]`: whether the other search found a clearly better grouping."""
         margin = np.maximum(self._margin, TIE_TOLERANCE * np.abs(other.score))
-        return other.score - margin > self.score
+        return other.score - margin > self.score  # type: ignore[no-any-return]
 
 
 def _parts(sizes: Ints, most: int) -> list[slice]:

@@ -2,7 +2,7 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import Candidates, Component, Floats, Ints, hookimpl, kernel
-from dtcore_plugins.criterion.spread import variance_between
+from dtcore_plugins.criterion.spread import Unsigned, variance_between
 
 
 @attrs.frozen
@@ -29,7 +29,9 @@ class Gini(Component):
 
 
 @kernel
-def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
+def _sweep_two(
+    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, falls: Floats
+) -> None:
     cut = 0
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
@@ -41,12 +43,12 @@ def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: In
             before = weight[run]
             excess = second - before * share
             falls[np.uint32(cut)] = 2 * excess * excess / (before * (whole - before))
-            cut += np.int64(marks[run]) & 1
+            cut += int(marks[run]) & 1
 
 
 @kernel
 def _sweep_many(
-    first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, counts: Floats, after: Floats,
+    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, counts: Floats, after: Floats,
     falls: Floats,
 ) -> None:  # fmt: skip
     """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
@@ -76,4 +78,4 @@ def _sweep_many(
             right = whole - left
             split = (squares * right + after[at] * left) / (left * right * whole)
             falls[np.uint32(cut)] = max(split - unsplit, 0.0)
-            cut += np.int64(marks[at]) & 1
+            cut += int(marks[at]) & 1

@@ -23,7 +23,7 @@ from dtcore.plugin import (
     hookimpl,
     kernel,
 )
-from dtcore_plugins.criterion.spread import BLOCK, by_branch
+from dtcore_plugins.criterion.spread import BLOCK, Unsigned, by_branch
 
 LEAST_SIDE = 2.0
 """A cut must send this weight each way, as in rpart: some column always has a single row at its end."""
@@ -44,7 +44,7 @@ class Agreement:
 
     @hookimpl
     def dtcore_least_weight(self, context: Context) -> Floats:
-        return LEAST_SIDE * context.ordered[None]
+        return np.where(context.ordered[None], LEAST_SIDE, 0.0)
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
@@ -124,7 +124,9 @@ def _agree(tables: Floats, n_labels: int, is_cut: Bools, scratch: Floats, agreed
 
 
 @kernel
-def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, agreed: Floats) -> None:
+def _sweep(
+    first: Ints, known: Floats, labels: Unsigned, upto: Floats, ends: Unsigned, agreed: Floats
+) -> None:
     """The same for the cuts that mimic a test with two branches, a major and a minor."""
     cut, least = 0, LEAST_SIDE - WEIGHT_TOLERANCE
     for group in range(len(known)):
@@ -139,7 +141,7 @@ def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, a
             right = max(all_major - major, all_minor - minor)
             is_light = min(major + minor, all_major + all_minor - (major + minor)) < least
             agreed[np.uint32(cut)] = -np.inf if is_light else max(major, minor) + right
-            cut += np.int64(marks[run]) & 1
+            cut += int(marks[run]) & 1
 
 
 @kernel

@@ -27,6 +27,7 @@ class BestBranch(Component):
 
     Choose it where the lack of a value says something about the target, and tests should keep their number of
     branches. Of branches that tie, as all do where no training row lacks the value, the heaviest takes them.
+    Unless the criterion is additive, the time grows with the square of the number of branches.
     """
 
     traits = ("concave",)
