@@ -1,12 +1,12 @@
 """Short names for the array types in annotations, and read-only views."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.signedinteger]
+Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Seeds = NDArray[np.uint64]
@@ -20,5 +20,10 @@ def frozen(array: Anything) -> Anything:
     if not isinstance(array, np.ndarray):
         return array
     view = array.view()
-    view.setflags(False)  # by position, which is quicker
-    return view  # type: ignore[return-value]
+    view.setflags(False)  # type: ignore[call-arg]  # by position, which is quicker
+    return view
+
+
+def as_frozen(array: Any) -> Any:
+    """`frozen` as an attrs converter: mypy cannot follow a generic one."""
+    return frozen(array)

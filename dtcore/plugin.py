@@ -21,11 +21,11 @@ from dtcore.hooks.nodes import Nodes, OpenNodes, Rows
 from dtcore.hooks.parameters import flag, number, option
 from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.kernels.jit import brief_kernel, kernel, loose_step, step
+from dtcore.kernels.jit import brief_kernel, kernel, loose_step, signed, step, unsigned
 from dtcore.kernels.logarithm import x_log2_x
-from dtcore.kernels.partition import grid_limit, on_grid
 from dtcore.kernels.records import BRANCH, CODE, MISSING, NONE
 from dtcore.kernels.route import LOOKUP_SIZE, branch_of_each
+from dtcore.kernels.weights import grid_limit, on_grid
 from dtcore.recipes.recipe import Recipe
 from dtcore.recipes.registry import component
 from dtcore.tree import Node, Structure, Test, Tree
@@ -84,10 +84,12 @@ __all__ = [
     "on_grid",
     "option",
     "outcome_text",
+    "signed",
     "slot_of",
     "step",
     "text_of",
     "traits_of",
+    "unsigned",
     "value_text",
     "weight_text",
     "x_log2_x",

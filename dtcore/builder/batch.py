@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints, Seeds
+from dtcore.builder.thresholds import to_thresholds
 from dtcore.hooks.nodes import child_seeds
 from dtcore.kernels.choose import lay_out_offers
 from dtcore.kernels.partition import assign_branches
@@ -129,6 +130,9 @@ class Batch:
         return Offers(
             score, places[0], places[1], places[2], codes, branches, np.empty((room, self.missing.shape[1]))
         )
+
+    def thresholds(self, splits: Splits) -> Floats:
+        return to_thresholds(splits._tests, self.context)["threshold"]
 
     def branches(self, splits: Splits) -> Ints:
         """[entry]: its branch by these splits alone, or MISSING."""

@@ -13,17 +13,8 @@ from dtcore.errors import DataError
 from dtcore.hooks.candidates import WEIGHT_TOLERANCE
 from dtcore.hooks.nodes import Nodes
 from dtcore.hooks.splits import Routing, Splits
-from dtcore.kernels.partition import (
-    BLOCK,
-    N_OWN,
-    SIZE,
-    SPLIT,
-    assign_branches,
-    count_children,
-    measure_targets,
-    move_lists,
-    move_rows,
-)
+from dtcore.kernels.moving import BLOCK, move_lists, move_rows
+from dtcore.kernels.partition import N_OWN, SIZE, SPLIT, assign_branches, count_children, measure_targets
 from dtcore.kernels.records import LINK
 from dtcore.kernels.route import LOOKUP_SIZE
 

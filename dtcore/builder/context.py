@@ -15,14 +15,15 @@ from dtcore.builder.grid import Grid
 from dtcore.builder.grow import grow
 from dtcore.builder.search import search
 from dtcore.builder.steering import Steering
+from dtcore.builder.thresholds import to_ranks, to_thresholds
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Column, Dataset
 from dtcore.errors import DataError, suggest
 from dtcore.hooks.candidates import Candidates
 from dtcore.hooks.nodes import OpenNodes, child_seeds, lazy
 from dtcore.hooks.splits import Rivals
-from dtcore.kernels.partition import round_weights
 from dtcore.kernels.values import refuse_light
+from dtcore.kernels.weights import round_weights
 from dtcore.threads import Crew
 from dtcore.tree import Structure, Tree, decide
 
@@ -60,7 +61,7 @@ class Context:
         self.hooks = self.recipe.hooks
         self.columns: tuple[Column, ...] = dataset.table.columns
         self.is_regression = dataset.target.kind == "numeric"
-        self.n_classes = 1 if self.is_regression else len(dataset.target.categories)
+        self.n_classes: int = 1 if self.is_regression else len(dataset.target.categories)
         classes = np.zeros(len(dataset.y), np.uint16) if self.is_regression else dataset.y.astype(np.uint16)
         self.classes = frozen(classes)
         self.row_weights: Floats | None = None
@@ -224,7 +225,7 @@ class Context:
         self.hooks.notify("dtcore_start", context=self)
         self.grid  # noqa: B018  # made before any thread can race to make it
         ranked = grow(self)
-        tests, surrogates = self.place_thresholds(ranked.tests), self.place_thresholds(ranked.surrogates)
+        tests, surrogates = to_thresholds(ranked.tests, self), to_thresholds(ranked.surrogates, self)
         tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates))._vouched_for()
         self.hooks.notify("dtcore_grown", tree=tree, context=self)
         return tree
@@ -251,39 +252,6 @@ class Context:
             self.notes,
         )
 
-    def place_thresholds(self, ranked: Records) -> Records:
-        """Tests with thresholds in place of the ranks on either side of each cut."""
-        if not len(ranked):
-            return ranked
-        tests = ranked.copy()
-        threshold, above = tests["threshold"], tests["first_value"]
-        for column, at in _cuts_by_column(tests):
-            levels = frozen(self.grid.levels(column))
-            low, high = levels[threshold[at].astype(np.int64)], levels[above[at]]
-            placed = self.hooks.threshold(frozen(low), frozen(high), levels, self)
-            threshold[at], above[at] = (
-                placed if self.columns[column].kind == "numeric" else np.floor(placed),
-                0,
-            )
-        return tests
-
-    def ranked(self, placed: Records) -> Records:
+    def ranked(self, tests: Records) -> Records:
         """Tests that route `grid.codes` as these route the training rows' values."""
-        tests = placed.copy()
-        if not len(tests):
-            return tests
-        threshold = tests["threshold"]
-        for column, at in _cuts_by_column(tests):
-            threshold[at] = self.grid.levels(column).searchsorted(threshold[at], "right") - 1
-        return tests
-
-
-def _cuts_by_column(tests: Records) -> list[tuple[int, Ints]]:
-    cuts = (tests["below"] >= 0).nonzero()[0]
-    columns = tests["column"][cuts]
-    cuts, groups, start = cuts[columns.argsort()], [], 0
-    for column, size in enumerate(np.bincount(columns).tolist()):
-        if size:
-            groups.append((column, cuts[start : start + size]))
-            start += size
-    return groups
+        return to_ranks(tests, self)

@@ -51,7 +51,7 @@ class Draft:
     def structure(self) -> Structure:
         """The nodes in breadth-first order. Thresholds are still ranks, and counts still steered."""
         surrogates = np.concatenate(self._surrogates, dtype=TEST) if self._surrogates else np.empty(0, TEST)
-        blocks = self._groups, self._shares, self._counts, self._moments
+        blocks: tuple[list[Any], ...] = self._groups, self._shares, self._counts, self._moments
         tests, links = self._tests[: self._n_nodes], self._links[: self._n_nodes]
         whole = Structure(tests, links, surrogates, *map(np.concatenate, blocks))
         self._counts.clear()  # with many classes, a third copy would be the peak of the fit's memory

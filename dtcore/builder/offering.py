@@ -55,9 +55,10 @@ def offer_cuts(nodes: OpenNodes, segments: Segments, offers: Offers, skip: bool)
         Cuts(nodes, scores, runs.first_cut, runs.node, runs.column, n_allowed), context
     )
     in_doubt = np.zeros(batch.least.shape, np.bool_)
+    bundle_codes = segments.rows[:0] if len(segments.codes) else segments.rows
     n_in_doubt = record_cuts(
-        *runs.arrays, segments.lists, segments.weights, segments.rows[:0] if len(segments.codes) else segments.rows, scores, *choice, in_doubt,
-        *offers[:5], offers.statistics,
+        *runs.arrays, segments.lists, segments.weights, bundle_codes, scores, *choice, in_doubt,
+        offers.score, offers.first, offers.n_values, offers.n_branches, offers.codes, offers.statistics,
     )  # fmt: skip
     if n_in_doubt < 0:
         raise context.hooks.blame("dtcore_choose_cut", "a chosen cut is not one of its group's")
@@ -92,10 +93,10 @@ class _Runs:
         if context.tuning.shortcuts and (
             context.hooks.sweeps_with_missing if batch.has_missing else context.hooks.sweeps
         ):
-            tables = functools.partial(self._tabulate, 0, self.n_cuts, place, carried)
+            if_asked = functools.partial(self._tabulate, 0, self.n_cuts, place, carried)
             bounds = functools.partial(self._bounds, 0, self.n_cuts)
             candidates = Candidates(
-                self.nodes, tables, self.node, self.column, first[1:] - first[:-1], bounds
+                self.nodes, if_asked, self.node, self.column, first[1:] - first[:-1], bounds
             )
             arrays = self.extents[FIRST_RUN], self.known, self.classes, self.upto, self.ends
             candidates.sweep = Sweep._make([*map(frozen, arrays), not len(batch.weights)])
@@ -167,10 +168,10 @@ def offer_values(nodes: OpenNodes, segments: Segments, offers: Offers) -> None:
         _offer_groupings(nodes, bounds, widest, offers)
         return
     # Tables of like width go together, so that little of each is padding.
-    bounds = bounds.take((-bounds[WIDTH]).astype(np.int32).argsort(kind="stable"), 1)
+    bounds = bounds.take((-bounds[WIDTH].clip(max=2**15 - 1)).astype(np.int16).argsort(kind="stable"), 1)
     while bounds.size:
-        widest = int(bounds[WIDTH, 0])
-        n_alike = int(np.count_nonzero(bounds[WIDTH] * 3 >= widest * 2))
+        widest = int(np.maximum.reduce(bounds[WIDTH]))
+        n_alike = int(np.count_nonzero(bounds[WIDTH] >= widest * 2 // 3 + 1))
         size = max(1, min(room // widest, max(n_alike, room // 8 // widest)))
         _offer_groupings(nodes, bounds[:, :size], widest, offers)
         bounds = bounds[:, size:]

@@ -105,8 +105,8 @@ class _Finder:
             batch.missing_weight, bounds,
         )  # fmt: skip
         segments = Segments(
-            bounds, n_segments, size * n_lists, size, self.lists, batch.classes, batch.weights, batch.extras, batch.rows,
-            grid.codes,
+            bounds, n_segments, size * n_lists, size, self.lists, batch.classes, batch.weights, batch.extras,
+            batch.rows, grid.codes,
         )  # fmt: skip
         if first_list >= grid.n_ordered_lists:
             offer_values(self.nodes, segments, self.offers)

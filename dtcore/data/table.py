@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, frozen
+from dtcore.arrays import Floats, as_frozen, frozen
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.scalars import python_values
 from dtcore.data.values import Coded, Measures, Values
@@ -146,9 +146,9 @@ class Dataset:
     """The columns that may be split on."""
     target: Column
     """Numeric for regression. Otherwise its categories are the classes."""
-    y: NDArray[Any] = attrs.field(converter=frozen)
+    y: NDArray[Any] = attrs.field(converter=as_frozen)
     """float64 for regression, else int32 class codes."""
-    weights: Floats | None = attrs.field(converter=frozen)
+    weights: Floats | None = attrs.field(converter=as_frozen)
     """None where every row weighs 1."""
     extra: dict[str, NDArray[np.generic]]
     """Columns that components may read and that are never split on."""

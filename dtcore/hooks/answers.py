@@ -1,14 +1,15 @@
 """Checks on what hooks return, so that no kernel sees a wrong shape. Each raises ValueError with the reason."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.hooks.candidates import CutChoice, Cuts, Values
 from dtcore.hooks.splits import Rivals, Routing, Splits
-from dtcore.kernels.choose import is_finite, shares_add_up
+from dtcore.kernels.choose import all_from, shares_add_up
 from dtcore.tree import Tree
 
 SHARE_TOLERANCE = 1e-9
@@ -45,7 +46,7 @@ def mask(answer: Any, shape: tuple[int, ...]) -> Bools:
 def scores(answer: Any, shape: tuple[int, ...]) -> Floats:
     """Numbers without NaN, in which either infinity becomes -inf."""
     array = _array(answer, shape, np.float64, "fiub", "numbers")
-    if is_finite(array.ravel()):
+    if all_from(array.ravel(), -np.inf):
         return array
     if np.isnan(array).any():
         raise ValueError("it holds NaN; mind empty branches and absent classes")
@@ -54,7 +55,7 @@ def scores(answer: Any, shape: tuple[int, ...]) -> Floats:
 
 def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
     array = _array(_broadcast(answer, shape), shape, np.float64, "fiub", "numbers")
-    if not is_finite(array.ravel()):
+    if not all_from(array.ravel(), -sys.float_info.max):
         raise ValueError("it holds NaN or an infinity")
     return array
 
@@ -76,7 +77,7 @@ def statistics(answer: Any, n_rows: int) -> Floats:
 
 def grouping(answer: Any, values: Values) -> Ints:
     if answer is values.one_each:
-        return values.one_each
+        return np.asarray(answer)
     branch = _whole(answer, values.statistics.shape[:2])
     present = values.one_each < values.n_values[:, None]
     if (present & ((branch < 0) | (branch >= values.n_values[:, None]))).any():
@@ -135,8 +136,7 @@ def routing(answer: Any, splits: Splits) -> Routing:
 def predictions(answer: Any, shape: tuple[int, ...], is_regression: bool) -> Floats:
     values = finite(np.asarray(answer)[:, None] if np.ndim(answer) == 1 else answer, shape)
     if not is_regression:
-        first = np.arange(0, values.size + 1, shape[1])
-        first.setflags(write=False)
+        first = frozen(np.arange(0, values.size + 1, shape[1]))
         if not shares_add_up(values.ravel(), first, SHARE_TOLERANCE) or values.sum() < shape[0] - 0.5:
             raise ValueError("probabilities must not be negative, and must sum to 1")
     return values

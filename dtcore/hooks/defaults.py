@@ -12,7 +12,7 @@ from dtcore.hooks.candidates import TIE_TOLERANCE, Candidates, CutChoice, Cuts
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.nodes import Nodes
 from dtcore.hooks.splits import Rivals
-from dtcore.kernels.choose import first_best
+from dtcore.kernels.choose import first_best_in_rows
 
 if TYPE_CHECKING:
     from dtcore.builder.context import Context
@@ -43,10 +43,4 @@ class Defaults:
 
     @hookimpl(trylast=True)
     def dtcore_choose_column(self, rivals: Rivals) -> tuple[Ints, Floats]:
-        n_nodes, n_columns = rivals.score.shape
-        first = np.arange(0, (n_nodes + 1) * n_columns, n_columns)
-        first.setflags(write=False)
-        best, score = np.empty(n_nodes, np.int64), np.empty(n_nodes)
-        margin = TIE_TOLERANCE * rivals.nodes.scale
-        first_best(rivals.score.ravel(), first, TIE_TOLERANCE, -np.inf, best, score, margin)
-        return np.maximum(best - first[:-1], -1), score
+        return first_best_in_rows(rivals.score, TIE_TOLERANCE * rivals.nodes.scale, TIE_TOLERANCE)

@@ -124,7 +124,7 @@ class Splits:
     @lazy
     def threshold(self) -> Floats:
         """`[split]`: as the tree would store it; NaN for a categorical column."""
-        return frozen(self.nodes._batch.context.place_thresholds(self._tests)["threshold"])  # type: ignore[return-value]
+        return frozen(self.nodes._batch.thresholds(self))
 
     def value_branches(self, split: int) -> NDArray[Any]:
         """`[value, (category's position, branch)]` for one split of a categorical column."""

@@ -3,17 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records
+from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.kernels.jit import brief_kernel, kernel
 from dtcore.kernels.records import BRANCH, CODE, NONE
 
 
 @brief_kernel
-def is_finite(values: Floats) -> bool:
-    n_finite = 0
+def all_from(values: Floats, least: float) -> bool:
+    """Whether every value is at least `least`, and below infinity. NaN is not."""
+    n_within = 0
     for at in range(len(values)):
-        n_finite += abs(values[at]) < np.inf
-    return n_finite == len(values)
+        n_within += (least <= values[at]) & (values[at] < np.inf)
+    return n_within == len(values)
 
 
 @brief_kernel
@@ -28,7 +29,7 @@ def shares_add_up(shares: Floats, first: Ints, tolerance: float) -> bool:
     return True
 
 
-@brief_kernel
+@kernel
 def first_best(
     scores: Floats, first: Ints, relative: float, floor: float, best: Ints, best_score: Floats, margin: Floats
 ) -> None:
@@ -43,6 +44,14 @@ def first_best(
                 needed = own[at] + max(margin[group], relative * abs(own[at]))
         if best[group] >= 0:
             margin[group] = max(margin[group], relative * abs(best_score[group]))
+
+
+def first_best_in_rows(scores: Floats, margin: Floats, relative: float) -> tuple[Ints, Floats]:
+    """`first_best` along each row of a matrix: its position there, or -1, and its score."""
+    first = np.arange(0, scores.size + 1, scores.shape[1])
+    best, best_score = np.empty(len(scores), np.int64), np.empty(len(scores))
+    first_best(frozen(scores.ravel()), frozen(first), relative, -np.inf, best, best_score, margin)
+    return np.maximum(best - first[:-1], -1), best_score
 
 
 @brief_kernel

@@ -2,19 +2,14 @@
 
 A segment is first squeezed into runs of one class, so that the work on each row does not grow with the number
 of classes. A run's end is its last position plus 1, times 2, plus 1 if a cut to be scored follows it.
-Weights are multiples of a common unit (see `partition.on_grid`), so their sums and differences are exact.
+Weights are multiples of a common unit (see `weights.on_grid`), so their sums and differences are exact.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
-from dtcore.kernels.jit import kernel, step
+from dtcore.kernels.jit import kernel, signed, step, unsigned
 from dtcore.kernels.segments import COLUMN, LIST, NODE, START, STOP
-
-Array = NDArray[Any]
 
 FIRST_RUN, FIRST_CUT, N_ALLOWED = range(3)
 """The rows of `extents[field, segment + 1]`."""
@@ -25,36 +20,36 @@ PADDING = 16
 
 @step
 def _weight(item: int, weights: Floats) -> float:
-    return weights[item >> 1] if len(weights) else 1.0  # type: ignore[no-any-return]
+    return weights[item >> 1] if len(weights) else 1.0
 
 
 @step
-def _allowed_cuts(items: Array, weights: Floats, least: float) -> tuple[int, int]:
+def _allowed_cuts(items: Ints, weights: Floats, least: float) -> tuple[int, int]:
     """The first and last positions that start a new value and leave `least` weight on each side."""
     first, weight = 1, _weight(items[0], weights)
     while first < len(items) and weight < least:
         weight += _weight(items[first], weights)
         first += 1
-    while first < len(items) and not items[np.uint32(first)] & 1:
+    while first < len(items) and not items[unsigned(first)] & 1:
         first += 1
     last, weight = len(items) - 1, _weight(items[-1], weights)
     while last >= first and weight < least:
         last -= 1
         weight += _weight(items[last], weights)
-    while last >= first and not items[np.uint32(last)] & 1:
+    while last >= first and not items[unsigned(last)] & 1:
         last -= 1
     return first, last
 
 
 @step
-def _mark_ends(keys: Array, size: int, first: int, last: int, every: int, marks: Array) -> int:
+def _mark_ends(keys: Ints, size: int, first: np.int32, last: np.int32, every: bool, marks: Ints) -> int:
     """Set `marks[position]` to 2 where a run ends before it, and 3 if with a cut. Returns the allowed cuts.
 
     `keys[position + 3]` is an entry's class times 2, plus 1 if it starts a new value. A cut is a class boundary
     unless the values on both sides are of one class. Looking two entries each way, and listing the cut if that
     does not settle it, lets the compiler work on many positions at once.
     """
-    n_allowed = np.uint32(0)
+    n_allowed = unsigned(0)
     for at in range(size + PADDING - 1 & -PADDING):
         near, before, own, after, beyond = (
             keys[at + 1],
@@ -69,7 +64,7 @@ def _mark_ends(keys: Array, size: int, first: int, last: int, every: int, marks:
         mixed_above = (after & 1 == 0) & ((after ^ own > 1) | (beyond & 1 == 0))
         is_listed = is_cut & (changes | mixed_below | mixed_above | every)
         marks[at] = 3 if is_listed else 2 if changes else 0
-        n_allowed = np.uint32(n_allowed + is_cut)
+        n_allowed = unsigned(n_allowed + is_cut)
     marks[first] = marks[last] = 3
     marks[size] = 2
     return n_allowed
@@ -77,9 +72,9 @@ def _mark_ends(keys: Array, size: int, first: int, last: int, every: int, marks:
 
 @kernel
 def find_runs(
-    segments: Ints, lists: Array, classes: Array, weights: Floats, extras: Floats, least: Floats, may_skip: Bools,
+    segments: Ints, lists: Ints, classes: Ints, weights: Floats, extras: Floats, least: Floats, may_skip: Bools,
     totals: Floats, missing: Floats, missing_slot: Ints,
-    extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats, scratch: Array, running: Floats,
+    extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats, scratch: Ints, running: Floats,
 ) -> None:  # fmt: skip
     """Squeeze each segment into runs. `upto[0, run]` is the weight up to its end; later rows sum the extras.
 
@@ -102,7 +97,7 @@ def find_runs(
         if first > last:
             continue
         for at in range(len(items)):
-            keys[at + 3] = np.int64(classes[items[at] >> 1]) << 1 | np.int64(items[at]) & 1
+            keys[at + 3] = signed(classes[items[at] >> 1]) << 1 | signed(items[at]) & 1
         keys[len(items) + 3] = 1
         every = not may_skip[node, column]
         extents[N_ALLOWED, segment] = _mark_ends(
@@ -110,12 +105,12 @@ def find_runs(
         )
         own_ends, n_own = ends[n_runs:], 0
         for at in range(1, len(items) + 1):
-            mark = np.int64(marks[at])
-            own_ends[np.uint32(n_own)] = at << 1 | mark & 1
+            mark = signed(marks[at])
+            own_ends[unsigned(n_own)] = at << 1 | mark & 1
             n_own += mark >> 1
         own_classes, sums = run_classes[n_runs:], upto[0, n_runs:]
         for run in range(n_own):
-            end = np.int64(own_ends[run])
+            end = signed(own_ends[run])
             own_classes[run], sums[run] = keys[(end >> 1) + 2] >> 1, end >> 1
             n_cuts += end & 1
         for statistic in range(0 if len(weights) else 1, len(upto)):
@@ -135,7 +130,7 @@ def find_runs(
 
 @kernel
 def tabulate_cuts(
-    extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats,
+    extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats,
     first_cut: int, place: Ints, carried: Floats, tables: Floats,
 ) -> None:  # fmt: skip
     """Fill `tables[side, statistic, cut]` with the cuts from `first_cut` on.
@@ -156,10 +151,10 @@ def tabulate_cuts(
         run = first_run = run if resumed else extents[FIRST_RUN, segment]
         before = weight_upto[run - 1] if resumed else 0.0
         while cut < stop:
-            at = np.uint32(run)
-            left[run_classes[at], np.uint32(cut)] += weight_upto[at] - before
+            at = unsigned(run)
+            left[run_classes[at], unsigned(cut)] += weight_upto[at] - before
             before = weight_upto[at]
-            cut += np.int64(ends[at]) & 1
+            cut += signed(ends[at]) & 1
             run += 1
         for label in range(n_classes):
             whole = known[segment, label]
@@ -174,14 +169,14 @@ def tabulate_cuts(
             lefts, rights, at = left[n_classes + extra, start:], right[n_classes + extra, start:], 0
             for passed in range(len(sums)):
                 lefts[at], rights[at] = sums[passed], whole - sums[passed]
-                at += np.int64(ends[first_run + passed]) & 1
+                at += signed(ends[first_run + passed]) & 1
     place[0], place[1] = segment, run
 
 
 @kernel
 def record_cuts(
-    segments: Ints, extents: Ints, ends: Array, run_classes: Array, upto: Floats, known: Floats,
-    lists: Array, weights: Floats, bundle_codes: Array, scores: Floats,
+    segments: Ints, extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats,
+    lists: Ints, weights: Floats, bundle_codes: Ints, scores: Floats,
     chosen: Ints, chosen_score: Floats, margin: Floats, in_doubt: Bools,
     score: Floats, first: Ints, n_values: Ints, n_branches: Ints, value_codes: Ints, statistics: Floats,
 ) -> int:  # fmt: skip
@@ -204,13 +199,13 @@ def record_cuts(
         items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
         at = first[node, column]
         # The side with fewer cuts is added up, and the other is what remains.
-        weight_upto, backwards = upto[0], np.int64(2 * (cut - first_cut) >= n_listed)
+        weight_upto, backwards = upto[0], signed(2 * (cut - first_cut) >= n_listed)
         near, far = statistics[at + backwards], statistics[at + 1 - backwards]
         for label in range(n_classes):
             near[label] = 0.0
         run, to_pass = (
             extents[FIRST_RUN, segment],
-            cut - first_cut + 1 - (np.int64(ends[extents[FIRST_RUN, segment]]) & 1),
+            cut - first_cut + 1 - (signed(ends[extents[FIRST_RUN, segment]]) & 1),
         )
         if n_classes == 1 and extents[N_ALLOWED, segment] == n_listed:  # every run but the last ends in a cut
             run, to_pass = run + cut - first_cut, 0
@@ -220,11 +215,11 @@ def record_cuts(
         else:
             near[run_classes[run]] = weight_upto[run]
         while to_pass:
-            added = np.uint32(run + 1 - backwards)
-            near[run_classes[added]] += weight_upto[added] - weight_upto[np.uint32(added - 1)]
+            added = unsigned(run + 1 - backwards)
+            near[run_classes[added]] += weight_upto[added] - weight_upto[unsigned(added - 1)]
             run += 1 - 2 * backwards
-            to_pass -= np.int64(ends[np.uint32(run)]) & 1
-        position = np.int64(ends[run]) >> 1
+            to_pass -= signed(ends[unsigned(run)]) & 1
+        position = signed(ends[run]) >> 1
         if needs_proof:
             # The score is convex between listed cuts, so the nearest skipped one lies under their chord.
             lower, last_step = position - 1, _weight(items[position - 1], weights)
@@ -251,8 +246,8 @@ def record_cuts(
                     upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1] - upto[1 + extra, run]
                 )
             for side in range(2):
-                entry = np.int64(items[position - 1 + side]) >> 1
-                value_codes[at + side] = np.int64(bundle_codes[entry]) if len(bundle_codes) else ~entry
+                entry = signed(items[position - 1 + side]) >> 1
+                value_codes[at + side] = signed(bundle_codes[entry]) if len(bundle_codes) else ~entry
             score[node, column], n_values[node, column], n_branches[node, column] = (
                 chosen_score[segment],
                 2,

@@ -8,12 +8,19 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which are atomic and slow in inner calls.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""Widens an array's element. In a kernel, a sum of signed and unsigned 64-bit integers would be a float."""
+
+unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
+"""Marks an index as not negative, which saves a test and a jump on each use."""
 
 
 @functools.cache

@@ -21,7 +21,7 @@ def x_log2_x(x: float) -> float:
     square, series = ratio * ratio, 0.0
     for coefficient in _SERIES:  # log(m) = 2 * atanh((m - 1) / (m + 1))
         series = series * square + coefficient
-    return x * (np.int32(exponent) + ratio * series)  # type: ignore[no-any-return]
+    return x * (np.int32(exponent) + ratio * series)
 
 
 @kernel

@@ -4,13 +4,10 @@ A sorted list holds items: a row's position times 2, plus 1 if its value differs
 Rows without a value come last.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.arrays import Bytes, Floats, Ints
-from dtcore.kernels.jit import kernel
+from dtcore.kernels.jit import kernel, signed, unsigned
 
 HASH_BITS = 12
 
@@ -28,14 +25,14 @@ def rank_few(values: Floats, codes: Ints, levels: Floats, slots: Ints, ranks: In
         value = values[row] + 0.0  # -0.0 becomes 0.0
         found = 0
         if value == value:
-            bits = np.float64(value).view(np.int64)
+            bits = signed(np.float64(value).view(np.int64))
             slot = ((((bits >> 32) ^ bits) & 0xFFFFFFFF) * 0x61C88647 >> 32 - HASH_BITS) & (
                 1 << HASH_BITS
             ) - 1
-            found = np.int64(slots[slot])
+            found = signed(slots[slot])
             while found != 0 and levels[found - 1] != value:
                 slot = (slot + 1) & (1 << HASH_BITS) - 1
-                found = np.int64(slots[slot])
+                found = signed(slots[slot])
             if found == 0:
                 if n_levels == len(levels):
                     return -1
@@ -50,7 +47,7 @@ def rank_few(values: Floats, codes: Ints, levels: Floats, slots: Ints, ranks: In
             below += levels[other] < levels[level]
         ranks[level + 1] = below
     for row in range(len(codes)):
-        codes[row] = ranks[np.uint32(codes[row])]
+        codes[row] = ranks[unsigned(codes[row])]
     return n_levels
 
 
@@ -64,9 +61,7 @@ def pack_keys(values: Floats, row_mask: int, keys: Ints) -> None:
 
 
 @kernel
-def rank_sorted(
-    values: Floats, keys: Ints, row_mask: int, codes: Ints, items: NDArray[Any], levels: Floats
-) -> int:
+def rank_sorted(values: Floats, keys: Ints, row_mask: int, codes: Ints, items: Ints, levels: Floats) -> int:
     """From sorted keys, fill `codes`, the sorted list `items` and the distinct `levels`. Returns their number.
 
     Values that differ only in the bits that the keys gave up are put right here. If many are, returns -1.
@@ -86,7 +81,7 @@ def rank_sorted(
     for at in range(len(keys)):
         row, value = keys[at] & row_mask, levels[at]
         if value == value:
-            differs = np.int64(value != previous)
+            differs = signed(value != previous)
             levels[n_levels] = previous = value
             n_levels += differs
             codes[row] = n_levels - 1
@@ -110,9 +105,9 @@ def pack_bytes(codes: Ints, columns: Ints, packed: Bytes) -> None:
 
 
 @kernel
-def mark_absent(codes: Ints, columns: Ints, absent: NDArray[Any]) -> None:
+def mark_absent(codes: Ints, columns: Ints, absent: Ints) -> None:
     """Set bit `slot % 32` of `absent[slot // 32, row]` where the row lacks `columns[slot]`."""
     for slot in range(len(columns)):
-        source, words, bit = codes[columns[slot]], absent[slot >> 5], np.uint32(1 << (slot & 31))
+        source, words, bit = codes[columns[slot]], absent[slot >> 5], unsigned(1 << (slot & 31))
         for row in range(len(source)):
-            words[row] |= bit if source[row] < 0 else np.uint32(0)
+            words[row] |= bit if source[row] < 0 else unsigned(0)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Ints, Records
-from dtcore.kernels.jit import step
+from dtcore.kernels.jit import step, unsigned
 from dtcore.kernels.records import BRANCH, CODE, MISSING
 
 LOOKUP_SIZE = 260
@@ -68,7 +68,7 @@ def branch_of_each(
             for at in range(len(listed)):
                 lookup[listed[at, CODE] + 1] = listed[at, BRANCH]
             for at in range(len(rows)):
-                branches[at] = lookup[np.uint32(min(branches[at] + 1, beyond))]
+                branches[at] = lookup[unsigned(min(branches[at] + 1, beyond))]
         else:
             for at in range(len(rows)):
                 branches[at] = MISSING if branches[at] < 0 else branch_of_value(test, groups, branches[at])

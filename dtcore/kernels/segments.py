@@ -4,25 +4,20 @@ A segment is the stretch of a sorted list that holds one node's known values of 
 entries: rows or, for a column with few values, bundles of the rows that share a value and a class.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Bytes, Floats, Ints
-from dtcore.kernels.jit import kernel, step
+from dtcore.kernels.jit import kernel, signed, step, unsigned
 
 NODE, COLUMN, LIST, START, STOP = range(5)
 """The rows of `segments[field, segment]`."""
 
-Array = NDArray[Any]
-
 
 @step
-def code_of(item: int, rows: Array, codes: Ints, column: int) -> int:
+def code_of(item: int, rows: Ints, codes: Ints, column: int) -> int:
     """The rank or category of an item's value. Without `codes`, the entries are bundles and `rows` holds it."""
     row = rows[item >> 1]
-    return np.int64(codes[column, row]) if len(codes) else np.int64(row)  # type: ignore[return-value]
+    return signed(codes[column, row]) if len(codes) else signed(row)
 
 
 @step
@@ -34,7 +29,7 @@ def _add_segment(segments: Ints, at: int, node: int, column: int, which: int, st
 
 @kernel
 def weigh_nodes(
-    starts: Ints, rows: Array, classes: Array, weights: Floats, extras: Floats, absent: Array,
+    starts: Ints, rows: Ints, classes: Ints, weights: Floats, extras: Floats, absent: Ints,
     totals: Floats, missing: Floats,
 ) -> None:  # fmt: skip
     """Add each node's entries to `totals[node, class]` and, for each column they lack, to `missing`.
@@ -44,8 +39,8 @@ def weigh_nodes(
     n_classes = totals.shape[1]
     for node in range(len(totals)):
         start, stop, own, lacking = (
-            np.uint32(starts[node]),
-            np.uint32(starts[node + 1]),
+            unsigned(starts[node]),
+            unsigned(starts[node + 1]),
             totals[node],
             missing[node],
         )
@@ -54,11 +49,11 @@ def weigh_nodes(
         for word in range(len(absent)):
             words = absent[word]
             for entry in range(start, stop):
-                bits = np.int64(words[rows[entry]])
+                bits = signed(words[rows[entry]])
                 while bits:
                     lowest = bits & -bits
                     bits ^= lowest
-                    slot = np.uint32(
+                    slot = unsigned(
                         32 * word + (np.float64(lowest).view(np.int64) >> 52) - 1023
                     )  # its exponent
                     lacking[classes[entry], slot] += weights[entry] if len(weights) else 1.0
@@ -68,7 +63,7 @@ def weigh_nodes(
 
 @kernel
 def list_segments(
-    first_node: int, stop_node: int, first_list: int, stop_list: int, columns: Ints, starts: Ints, items: Array,
+    first_node: int, stop_node: int, first_list: int, stop_list: int, columns: Ints, starts: Ints, items: Ints,
     wanted: Bools, missing_weight: Floats, segments: Ints,
 ) -> int:  # fmt: skip
     """The wanted segments of these nodes in these sorted lists. Returns their number."""
@@ -89,18 +84,18 @@ def list_segments(
 
 @step
 def _add_to_bins(
-    amount: float, packed: Bytes, row: int, first_slot: int, first_bin: Array, bins: Floats
+    amount: float, packed: Bytes, row: int, first_slot: int, first_bin: Ints, bins: Floats
 ) -> None:
     for slot in range(len(first_bin) - 1):
-        bins[first_bin[slot] + packed[row, np.uint32(first_slot) + np.uint32(slot)]] += amount
+        bins[first_bin[slot] + packed[row, unsigned(first_slot) + unsigned(slot)]] += amount
 
 
 @kernel
 def bundle_rows(
-    first_node: int, stop_node: int, first_slot: int, columns: Ints, first_bin: Array, packed: Bytes,
-    starts: Ints, rows: Array, classes: Array, weights: Floats, extras: Floats, totals: Floats, wanted: Bools,
-    bins: Floats, scratch: Array,
-    items: Array, bundle_codes: Array, bundle_classes: Array, bundle_weights: Floats, bundle_extras: Floats,
+    first_node: int, stop_node: int, first_slot: int, columns: Ints, first_bin: Ints, packed: Bytes,
+    starts: Ints, rows: Ints, classes: Ints, weights: Floats, extras: Floats, totals: Floats, wanted: Bools,
+    bins: Floats, scratch: Ints,
+    items: Ints, bundle_codes: Ints, bundle_classes: Ints, bundle_weights: Floats, bundle_extras: Floats,
     segments: Ints,
 ) -> int:  # fmt: skip
     """Count these nodes' rows by value and class, and list the counts in order. Returns the number of segments.
@@ -112,7 +107,7 @@ def bundle_rows(
     occurring, seen, values = scratch[0], scratch[1], scratch[2]
     n_segments = n_bundles = 0
     for node in range(first_node, stop_node):
-        start, stop = np.uint32(starts[node]), np.uint32(starts[node + 1])
+        start, stop = unsigned(starts[node]), unsigned(starts[node + 1])
         for entry in range(start, stop):
             weight = weights[entry] if len(weights) else 1.0
             _add_to_bins(weight, packed, rows[entry], first_slot, first_bin, bins[classes[entry]])
@@ -132,19 +127,19 @@ def bundle_rows(
             for at in range(n_bins):
                 seen[at] |= counts[at] > 0
         for slot in range(len(columns)):
-            origin, n_values, first_bundle = np.int64(first_bin[slot]) + 1, 0, n_bundles
-            for at in range(origin, np.int64(first_bin[slot + 1])):
+            origin, n_values, first_bundle = signed(first_bin[slot]) + 1, 0, n_bundles
+            for at in range(origin, signed(first_bin[slot + 1])):
                 values[n_values] = at
-                n_values += np.int64(seen[at])
+                n_values += signed(seen[at])
             if n_values < 2 or not wanted[node, columns[slot]]:
                 continue
             for value in range(n_values):
                 at, before = values[value], n_bundles
                 for position in range(n_occurring):
-                    bundle, weight = np.uint32(n_bundles), bins[occurring[position], at]
+                    bundle, weight = unsigned(n_bundles), bins[occurring[position], at]
                     listed[bundle] = n_bundles << 1 | (n_bundles == before)
                     bundle_classes[bundle], bundle_weights[bundle] = occurring[position], weight
-                    bundle_codes[bundle] = np.int64(at) - origin
+                    bundle_codes[bundle] = signed(at) - origin
                     n_bundles += weight > 0
                 for extra in range(len(extras)):
                     for other in range(before, n_bundles):
@@ -152,9 +147,7 @@ def bundle_rows(
             n_segments = _add_segment(segments, n_segments, node, columns[slot], 0, first_bundle, n_bundles)
         for position in range(n_occurring + len(extras)):
             counts = bins[
-                np.int64(occurring[position])
-                if position < n_occurring
-                else n_classes + position - n_occurring
+                signed(occurring[position]) if position < n_occurring else n_classes + position - n_occurring
             ]
             for at in range(n_bins):
                 counts[at] = 0.0

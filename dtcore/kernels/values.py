@@ -1,15 +1,10 @@
 """Tabulate the values of categorical columns, and merge them into branches."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
 from dtcore.kernels.jit import kernel
 from dtcore.kernels.segments import COLUMN, LIST, NODE, START, STOP, code_of
-
-Array = NDArray[Any]
 
 FIRST, WIDTH = LIST, START
 """Once a segment is tabulated, these fields hold where its values start in the offers, and their number."""
@@ -17,10 +12,10 @@ FIRST, WIDTH = LIST, START
 
 @kernel
 def tabulate_values(
-    segments: Ints, n_segments: int, lists: Array, classes: Array, weights: Floats, extras: Floats, rows: Array,
+    segments: Ints, n_segments: int, lists: Ints, classes: Ints, weights: Floats, extras: Floats, rows: Ints,
     codes: Ints, first: Ints, n_values: Ints, value_codes: Ints, branches: Ints, statistics: Floats,
 ) -> int:  # fmt: skip
-    """Write each segment's values into the offers, a branch for each. Keeps those with two or more, and counts them."""
+    """Write each segment's values into the offers, a branch each. Keeps and counts those with two or more."""
     n_classes, n_kept = statistics.shape[1] - len(extras), 0
     for segment in range(n_segments):
         node, column = segments[NODE, segment], segments[COLUMN, segment]

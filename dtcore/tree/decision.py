@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtcore.arrays import Floats, Ints
+from dtcore.kernels.choose import first_best_in_rows
 
 TIE_TOLERANCE = 1e-6
 """C4.5's: a later class must lead by more than this, so the rounding of sums never picks the class."""
@@ -20,12 +21,5 @@ def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
 
     Classes are taken in order, and one takes over only if its score clearly exceeds the record.
     """
-    scores = class_scores(probabilities, costs)
-    chosen = np.zeros(len(scores), np.int64)
-    record = scores[:, 0].copy()
-    for at in range(1, scores.shape[1]):
-        score = scores[:, at]
-        leads = score - record > TIE_TOLERANCE
-        np.putmask(chosen, leads, at)
-        np.putmask(record, leads, score)
-    return chosen
+    scores = np.asarray(class_scores(probabilities, costs), np.float64)
+    return first_best_in_rows(scores, np.full(len(scores), TIE_TOLERANCE), 0.0)[0]

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records, frozen
+from dtcore.arrays import Bools, Floats, Ints, Records, as_frozen, frozen
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.records import LINK, TEST
@@ -35,19 +35,19 @@ class Structure:
     shares are all 0, such a row is refused. A child that no value leads to is for missing rows alone.
     """
 
-    tests: Records = attrs.field(converter=frozen)
+    tests: Records = attrs.field(converter=as_frozen)
     """TEST[node]"""
-    links: Records = attrs.field(converter=frozen)
+    links: Records = attrs.field(converter=as_frozen)
     """LINK[node]"""
-    surrogates: Records = attrs.field(converter=frozen)
+    surrogates: Records = attrs.field(converter=as_frozen)
     """TEST[surrogate]"""
-    groups: Ints = attrs.field(converter=frozen)
+    groups: Ints = attrs.field(converter=as_frozen)
     """int32[listed category, (CODE, BRANCH)]"""
-    shares: Floats = attrs.field(converter=frozen)
+    shares: Floats = attrs.field(converter=as_frozen)
     """[node]: the part of its parent's missing rows that it takes. Siblings' shares sum to 1, or to 0."""
-    counts: Floats = attrs.field(converter=frozen)
+    counts: Floats = attrs.field(converter=as_frozen)
     """[node, class]: training weight, before class weights and costs. Regression has one class."""
-    moments: Floats = attrs.field(converter=frozen)
+    moments: Floats = attrs.field(converter=as_frozen)
     """[node, (mean, variance)] of a regression target; [node, 0] for classification."""
 
     @property

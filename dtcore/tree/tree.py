@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, frozen
+from dtcore.arrays import Bools, Floats, Ints, as_frozen
 from dtcore.data import Column, encode, label_array
 from dtcore.errors import DataError, DataTypeError
 from dtcore.tree.importance import column_importances
@@ -35,13 +35,13 @@ class Tree:
     columns: tuple[Column, ...]
     target: Column
     structure: Structure
-    values: Floats = attrs.field(converter=frozen)
+    values: Floats = attrs.field(converter=as_frozen)
     """[node, class] probabilities, or [node, 1] predictions of a regression tree."""
-    labels: Ints = attrs.field(converter=frozen)
+    labels: Ints = attrs.field(converter=as_frozen)
     """[node]: the class that each node predicts; 0 for regression."""
     recipe: dict[str, Any]
     """The recipe that grew it, as component text by slot."""
-    costs: Floats | None = attrs.field(default=None, converter=frozen)
+    costs: Floats | None = attrs.field(default=None, converter=as_frozen)
     """[true class, predicted class]. With costs, the prediction is the class of least expected cost."""
     notes: dict[str, Any] = attrs.field(factory=dict)
     """What components recorded during the fit, such as a pruning path. Notes are not saved."""

@@ -28,8 +28,8 @@ def yggdrasil(workload):
         label="y", weights=None if workload.weights is None else "weight", max_depth=-1, min_examples=2,
         validation_ratio=0, num_threads=2,
     )  # fmt: skip
-    dataset = ydf.create_vertical_dataset(columns, required_columns=["y"], include_all_columns=True,
-                                          columns=[ydf.Column("y", ydf.Semantic.CATEGORICAL, min_vocab_frequency=1)])  # fmt: skip
+    label = ydf.Column("y", ydf.Semantic.CATEGORICAL, min_vocab_frequency=1)
+    dataset = ydf.create_vertical_dataset(columns, columns=[label], include_all_columns=True)
     return lambda: learner.train(dataset)
 
 

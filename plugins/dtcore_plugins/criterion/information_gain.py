@@ -10,7 +10,9 @@ from dtcore.plugin import (
     frozen,
     hookimpl,
     kernel,
+    signed,
     step,
+    unsigned,
     x_log2_x,
     xlogx,
 )
@@ -92,7 +94,7 @@ def _gains(tables: Floats, margins: Floats, gains: Floats) -> None:
 
 @step
 def _term(weight: float, table: Floats) -> float:
-    return table[np.uint32(weight)] if len(table) else x_log2_x(weight)  # type: ignore[no-any-return]
+    return table[unsigned(weight)] if len(table) else x_log2_x(weight)
 
 
 @kernel
@@ -136,5 +138,5 @@ def _swept_gains(
             for run in range(size):
                 cells += moved[run] - terms[labels[run]]
                 terms[labels[run]] = moved[run]
-                gains[np.uint32(cut)] = max((cells - sides[run]) * per_weight, 0.0)
-                cut += np.int64(own_ends[run]) & 1
+                gains[unsigned(cut)] = max((cells - sides[run]) * per_weight, 0.0)
+                cut += signed(own_ends[run]) & 1

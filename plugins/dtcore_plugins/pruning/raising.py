@@ -1,5 +1,7 @@
 """Runs the kernel of subtree raising: gives it room, shares the subtrees among threads, and rebuilds the tree."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -42,7 +44,7 @@ def _deal_subtrees(structure: Structure, n_workers: int) -> tuple[Ints, list[Int
     roots = (~top & top[structure.parents] & ~structure.is_leaf).nonzero()[0]
     last = np.full(structure.n_nodes, machine.PRUNE, np.int8)
     last[roots] = machine.SKIP
-    own_roles = [np.where(top, machine.PASS, last).astype(np.int8) for _ in range(n_workers)]
+    own_roles: list[Ints] = [np.where(top, machine.PASS, last).astype(np.int8) for _ in range(n_workers)]
     loads = [0.0] * n_workers
     work = weight * np.log2(structure.subtree_sums(np.ones(structure.n_nodes)) + 1) ** 2
     for root in roots[np.argsort(-work[roots])].tolist():
@@ -79,7 +81,7 @@ class _Job:
         state, trial = np.zeros(machine.STATE_FIELDS, np.int64), np.zeros(2)
         state[machine.N_TASKS], state[machine.STAMP] = 1, np.int64(id(state) % 2**31) << 32
         leaves, leaf_weights = np.empty((64, 3), np.int64), np.empty((64, n_classes + 1))
-        scratch = (
+        scratch: tuple[Any, ...] = (
             np.empty(n_rows, np.int32), np.empty(LOOKUP_SIZE, np.int32), np.empty(n_rows, np.uint32),
             np.empty(n_rows), np.zeros((3, self.widest + 1), np.int64), np.empty((2, n_classes + 1)),
         )  # fmt: skip

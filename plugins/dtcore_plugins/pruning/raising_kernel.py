@@ -11,7 +11,6 @@ Tasks wait on a stack, and their rows on another, so the work can pause at any p
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.plugin import (
     CODE,
@@ -27,10 +26,10 @@ from dtcore.plugin import (
     kernel,
     loose_step,
     on_grid,
+    signed,
     step,
+    unsigned,
 )
-
-Array = NDArray[Any]
 
 SLACK = 0.1 + WEIGHT_TOLERANCE
 """The simpler tree wins unless its estimate is more than this above."""
@@ -89,7 +88,7 @@ def _total(counts: Floats) -> float:
 @step
 def _sort_by_branch(
     test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats, codes: Ints,
-    rows: Array, weights: Floats, keys: Ints, lookup: Ints, spare_rows: Array, spare_weights: Floats, buckets: Ints,
+    rows: Ints, weights: Floats, keys: Ints, lookup: Ints, spare_rows: Ints, spare_weights: Floats, buckets: Ints,
 ) -> tuple[int, int]:  # fmt: skip
     """Sort the rows by key, and set `buckets[END, key]`. Returns the number of keys, and a branch or NONE.
 
@@ -101,7 +100,7 @@ def _sort_by_branch(
         ends[key] = 0
     branch_of_each(test, link, surrogates, groups, codes, rows, lookup, keys)
     for at in range(len(rows)):
-        branch = np.int64(keys[at])
+        branch = signed(keys[at])
         if branch == NONE and per_value:
             code = codes[test["column"], rows[at]]
             if not buckets[CODE_KEY, code]:
@@ -114,15 +113,15 @@ def _sort_by_branch(
         else:
             branch = max(branch, MISSING - 1 - branch)
         keys[at] = branch + 1
-        ends[np.uint32(branch + 1)] += 1
+        ends[unsigned(branch + 1)] += 1
     start = 0
     for key in range(n_keys):
         start, ends[key] = start + ends[key], start
         if key > link["n_children"]:
             buckets[CODE_KEY, buckets[KEY_CODE, key]] = 0
     for at in range(len(rows)):
-        place = np.uint32(ends[np.uint32(keys[at])])
-        ends[np.uint32(keys[at])] += 1
+        place = unsigned(ends[unsigned(keys[at])])
+        ends[unsigned(keys[at])] += 1
         spare_rows[place] = rows[at]
         if len(weights):
             spare_weights[place] = weights[at]
@@ -134,14 +133,14 @@ def _sort_by_branch(
 
 
 @step
-def _add_classes(rows: Array, weights: Floats, classes: Array, vector: Floats) -> None:
+def _add_classes(rows: Ints, weights: Floats, classes: Ints, vector: Floats) -> None:
     for at in range(len(rows)):
         vector[classes[rows[at]]] += weights[at] if len(weights) else 1.0
 
 
 @step
 def _copy_rows(
-    rows: Array, weights: Floats, start: int, stop: int, top: int, share: float, limit: float
+    rows: Ints, weights: Floats, start: int, stop: int, top: int, share: float, limit: float
 ) -> int:
     old_rows, new_rows, old_weights, new_weights = (
         rows[start:stop],
@@ -167,10 +166,10 @@ def _push(tasks: Ints, at: int, kind: int, node: int, start: int, stop: int, top
 @kernel
 def advance(
     tests: Records, links: Records, surrogates: Records, groups: Ints, shares: Floats, counts: Floats,
-    estimates: Floats, facts: Ints, roles: Ints, codes: Ints, classes: Array, proportional: bool,
-    confidence: float, z: float, state: Ints, trial: Floats, tasks: Ints, rows: Array, weights: Floats,
+    estimates: Floats, facts: Ints, roles: Ints, codes: Ints, classes: Ints, proportional: bool,
+    confidence: float, z: float, state: Ints, trial: Floats, tasks: Ints, rows: Ints, weights: Floats,
     leaves: Ints, leaf_weights: Floats,
-    keys: Ints, lookup: Ints, spare_rows: Array, spare_weights: Floats, buckets: Ints, vectors: Floats,
+    keys: Ints, lookup: Ints, spare_rows: Ints, spare_weights: Floats, buckets: Ints, vectors: Floats,
 ) -> int:  # fmt: skip
     """Work through the tasks for a while. Returns 0, or what it lacks room for.
 
@@ -231,7 +230,8 @@ def advance(
             continue
 
         if lost_stop > lost_start:
-            share, limit = np.int64(task[SHARE]).view(np.float64), grid_limit(_total(counts[node]))
+            share: float = np.int64(task[SHARE]).view(np.float64)
+            limit = grid_limit(_total(counts[node]))
             end = _copy_rows(rows, weights, start, stop, top, 1.0, 1.0)
             start, stop = top, _copy_rows(rows, weights, lost_start, lost_stop, end, share, limit)
             top = stop
@@ -271,7 +271,7 @@ def advance(
                 child == NONE or not links[child]["n_children"],
                 0.0 if child == NONE else shares[child],
             )
-            keeps_counts = child != NONE and (kind == VISIT or kind == TRY_ADDED)
+            keeps_counts = child != NONE and kind in (VISIT, TRY_ADDED)
             if is_leaf or is_visit:
                 for label in range(n_classes):
                     vector[label] = counts[child, label] if keeps_counts else 0.0
