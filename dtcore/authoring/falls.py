@@ -9,7 +9,7 @@ import numpy as np
 
 from dtcore.arrays import Floats, Ints, frozen
 from dtcore.hooks.candidates import Candidates
-from dtcore.kernels.jit import kernel
+from dtcore.kernels.jit import kernel, step
 
 BLOCK = 512
 """Candidates taken together, so that their totals stay in the fastest cache."""
@@ -41,6 +41,12 @@ def lay_out(candidates: Candidates, as_shares: bool, merge_parents: bool) -> Cel
     return Cells(used[:-1].T, used[-1], starts[: n_parents + 1])
 
 
+@step
+def _add(terms: Floats, width: int, is_first: bool, sums: Floats) -> None:
+    for at in range(width):
+        sums[at] = terms[at] if is_first else sums[at] + terms[at]
+
+
 @kernel
 def _lay_out(
     tables: Floats, n_classes: int, as_shares: bool, merge: bool, scratch: Floats, cells: Floats, starts: Ints
@@ -51,13 +57,9 @@ def _lay_out(
     for start in range(0, size, BLOCK):
         width = min(BLOCK, size - start)
         for statistic in range(n_statistics):
-            total, own = scratch[statistic], tables[0, statistic, start:]
-            for at in range(width):
-                total[at] = own[at]
-            for branch in range(1, n_branches):
-                own = tables[branch, statistic, start:]
-                for at in range(width):
-                    total[at] += own[at]
+            total = scratch[statistic]
+            for branch in range(n_branches):
+                _add(tables[branch, statistic, start:], width, branch == 0, total)
             later = total[1:]
             for at in range(width - 1):
                 changed[at] = 1.0 if later[at] != total[at] else changed[at] if statistic else 0.0
@@ -76,13 +78,9 @@ def _lay_out(
                 n_parents += 1
         for branch in range(n_branches):
             first, n_empty = branch * size + start, 0
-            weight, own = cells[n_statistics, first:], tables[branch, 0, start:]
-            for at in range(width):
-                weight[at] = own[at]
-            for label in range(1, n_classes):
-                own = tables[branch, label, start:]
-                for at in range(width):
-                    weight[at] += own[at]
+            weight = cells[n_statistics, first:]
+            for label in range(n_classes):
+                _add(tables[branch, label, start:], width, label == 0, weight)
             for at in range(width):
                 n_empty += weight[at] <= 0
             for statistic in range(n_statistics):
