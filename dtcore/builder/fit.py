@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, frozen
 from dtcore.builder.context import Context
-from dtcore.builder.steering import steering
+from dtcore.builder.steering import steering, with_frequency_shares
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Dataset, encode, encode_target
 from dtcore.errors import DataError, DataTypeError
+from dtcore.hooks.traits import Trait
 from dtcore.threads import Crew, count_threads
 from dtcore.tree import Tree
 
@@ -61,6 +62,8 @@ def fit(
             pruned = context.hooks.prune(pruner, tree, context)
             context.hooks.notify("dtcore_pruned", pruner=pruner, before=tree, after=pruned, context=context)
             tree = pruned
+    if steer.costs is not None and recipe.has(Trait.PROPORTIONAL):
+        tree = attrs.evolve(tree, structure=with_frequency_shares(tree.structure, steer.priors))
     return tree if tree.notes is context.notes else attrs.evolve(tree, notes=context.notes)
 
 

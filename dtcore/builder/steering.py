@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from dtcore.arrays import Floats, frozen
 from dtcore.data import Column, Dataset, encode_target
 from dtcore.errors import DataError, suggest
+from dtcore.tree import Structure
 
 
 class Steering(NamedTuple):
@@ -42,6 +44,13 @@ def steering(dataset: Dataset, class_weight: Any, costs: Any) -> Steering:
         raise DataError(f"By these costs, getting {label!r} wrong costs no more than getting it right.")
     factors = _keeping_total(regret if priors is None else regret * priors, counts)
     return Steering(frozen(priors), frozen(factors), frozen(matrix))
+
+
+def with_frequency_shares(structure: Structure, priors: Floats | None) -> Structure:
+    """Proportional shares without the costs in them, which the choice of a label would count a second time."""
+    weight = (structure.counts if priors is None else structure.counts * priors).sum(axis=1)[1:]
+    parents = structure.parents[1:]
+    return attrs.evolve(structure, shares=np.append(1.0, weight / np.bincount(parents, weight)[parents]))
 
 
 def _keeping_total(factors: Floats, counts: Floats) -> Floats:
