@@ -64,7 +64,7 @@ def _minus_log_tail(freedom: int, x: float) -> float:
 @kernel
 def _log_worths(tables: Floats, scratch: Floats, scores: Floats) -> None:
     n_branches, n_classes, _ = tables.shape
-    total, n_filled, n_present, of_class, squares = (
+    total, n_filled, n_present, share, squares = (
         scratch[-1],
         scratch[-2],
         scratch[-3],
@@ -90,16 +90,18 @@ def _log_worths(tables: Floats, scratch: Floats, scores: Floats) -> None:
             for branch in range(n_branches):
                 cells = tables[branch, label, start:]
                 for at in range(len(sums)):
-                    of_class[at] += cells[at]
+                    share[at] += cells[at]
+            for at in range(len(sums)):
+                share[at] /= total[at]
             for branch in range(n_branches):
                 cells, weight = tables[branch, label, start:], scratch[branch]
                 for at in range(len(sums)):
-                    excess = cells[at] * total[at] - weight[at] * of_class[at]
+                    excess = cells[at] - weight[at] * share[at]
                     squares[at] += excess * excess * scratch[n_branches + branch, at]
             for at in range(len(sums)):
-                sums[at] += squares[at] / (total[at] * of_class[at]) if of_class[at] > 0 else 0.0
-                n_present[at] += of_class[at] > 0
-                of_class[at] = squares[at] = 0.0
+                sums[at] += squares[at] / share[at] if share[at] > 0 else 0.0
+                n_present[at] += share[at] > 0
+                share[at] = squares[at] = 0.0
         for at in range(len(sums)):
             freedom = int((n_filled[at] - 1) * (n_present[at] - 1))
             sums[at] = _minus_log_tail(freedom, sums[at] / 2) / math.log(10)

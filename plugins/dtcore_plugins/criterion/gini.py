@@ -48,8 +48,8 @@ def _sweep_two(
 
 @kernel
 def _sweep_many(
-    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, counts: Floats, after: Floats,
-    falls: Floats,
+    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, counts: Floats,
+    after: Floats, falls: Floats,
 ) -> None:  # fmt: skip
     """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
     cut = 0
@@ -58,10 +58,10 @@ def _sweep_many(
         if start == stop:
             continue
         labels, weight, marks = classes[start:stop], upto[0, start:stop], ends[start:stop]
-        whole, unsplit, squares = weight[-1], 0.0, 0.0
+        whole, inverse, unsplit, squares = weight[-1], 1 / weight[-1], 0.0, 0.0
         for label in range(len(counts)):
             counts[label] = 0.0
-            unsplit += (known[group, label] / whole) ** 2
+            unsplit += (known[group, label] * inverse) ** 2
         for back in range(len(weight) - 1):
             run = np.uint32(len(weight) - 2 - back)
             moved, count = weight[run + 1] - weight[run], counts[labels[run + 1]]
@@ -75,7 +75,6 @@ def _sweep_many(
             moved, count = weight[at] - left, counts[labels[at]]
             counts[labels[at]], left = count + moved, weight[at]
             squares += moved * (2 * count + moved)
-            right = whole - left
-            split = (squares * right + after[at] * left) / (left * right * whole)
+            split = (squares / left + after[at] / (whole - left)) * inverse
             falls[np.uint32(cut)] = max(split - unsplit, 0.0)
             cut += int(marks[at]) & 1

@@ -52,6 +52,7 @@ def test_subset_stays_exact_where_missing_rows_may_join_either_group(criterion, 
         assert achieved(stump(criterion, missing="best_branch"), codes, y) == best_of(criterion, y, sides)
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize("criterion", ["gini", "information_gain"])
 @pytest.mark.parametrize("n_classes", [3, 8])
 def test_the_heuristic_comes_close(criterion, n_classes):

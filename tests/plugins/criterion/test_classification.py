@@ -91,6 +91,14 @@ def test_the_best_cut_is_found_with_weights(criterion, n_classes, seed):
     assert fall(criterion, y, x <= cut) == pytest.approx(max(fall(criterion, y, x <= at) for at in set(x)))
 
 
+@pytest.mark.parametrize("criterion", ["gini", "twoing", "chi_square", "mantaras"])
+def test_huge_weights_do_not_overflow(criterion):
+    x = np.arange(900)
+    assert (
+        stump(criterion).fit(x[:, None], x // 400, sample_weight=np.full(900, 1e100)).root.test.cut == 399.5
+    )
+
+
 def test_gini_is_not_misled_by_a_very_light_side():
     weights = [1e6 / 3, 1e6 / 7, 1e6 / 9, 1e6 / 11, 1e-7]
     tree = stump(least=0).fit(np.arange(5)[:, None], [0, 1, 2, 2, 2], sample_weight=weights)
