@@ -33,7 +33,7 @@ class ChiSquare(Component):
 
 
 @step
-def _minus_log_tail(freedom: int, x: float) -> float:
+def minus_log_tail(freedom: int, x: float) -> float:
     """-ln of the chance that a chi-square variable exceeds 2x: the upper incomplete gamma function."""
     if freedom <= 0 or x <= 0:
         return 0.0
@@ -104,4 +104,4 @@ def _log_worths(tables: Floats, scratch: Floats, scores: Floats) -> None:
                 share[at] = squares[at] = 0.0
         for at in range(len(sums)):
             freedom = int((n_filled[at] - 1) * (n_present[at] - 1))
-            sums[at] = _minus_log_tail(freedom, sums[at] / 2) / math.log(10)
+            sums[at] = minus_log_tail(freedom, sums[at] / 2) / math.log(10)

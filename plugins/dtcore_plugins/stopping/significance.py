@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import Bools, Component, Context, Floats, Ints, Splits, brief_kernel, hookimpl, number
-from dtcore_plugins.criterion.chi_square import _minus_log_tail
+from dtcore_plugins.criterion.chi_square import minus_log_tail
 
 
 @attrs.frozen
@@ -55,4 +55,4 @@ def _explained(splits: Splits) -> tuple[Floats, Ints]:
 def _to_surprise(statistics: Floats, freedom: Ints) -> None:
     """Replace each statistic by -ln of its p-value."""
     for at in range(len(statistics)):
-        statistics[at] = _minus_log_tail(freedom[at], statistics[at] / 2)
+        statistics[at] = minus_log_tail(freedom[at], statistics[at] / 2)
