@@ -19,7 +19,7 @@ class PairSearch:
     def __init__(self, values: Values, context: Context) -> None:
         self._values, self._context = values, context
         self.tables = by_branch(values.statistics)
-        self.order = np.empty((0, 0), np.int64)
+        self.order: Ints = np.empty((0, 0), np.int64)
         """`[candidate, rank]`: the order of values that `PREFIXES` follows."""
         self.grouping = np.zeros(values.statistics.shape[:2], np.int64)
         """`[candidate, value]`; all 0 until a grouping is allowed."""

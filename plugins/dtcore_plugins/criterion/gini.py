@@ -1,8 +1,8 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Ints, hookimpl, kernel
-from dtcore_plugins.criterion.spread import Unsigned, variance_between
+from dtcore.plugin import Candidates, Component, Floats, Ints, hookimpl, kernel, signed, unsigned
+from dtcore_plugins.criterion.spread import variance_between
 
 
 @attrs.frozen
@@ -29,9 +29,7 @@ class Gini(Component):
 
 
 @kernel
-def _sweep_two(
-    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, falls: Floats
-) -> None:
+def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
     cut = 0
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
@@ -42,13 +40,13 @@ def _sweep_two(
             second += (weight[run] - before) * labels[run]
             before = weight[run]
             excess = second - before * share
-            falls[np.uint32(cut)] = 2 * excess * excess / (before * (whole - before))
-            cut += int(marks[run]) & 1
+            falls[unsigned(cut)] = 2 * excess * excess / (before * (whole - before))
+            cut += signed(marks[run]) & 1
 
 
 @kernel
 def _sweep_many(
-    first: Ints, known: Floats, classes: Unsigned, upto: Floats, ends: Unsigned, counts: Floats,
+    first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, counts: Floats,
     after: Floats, falls: Floats,
 ) -> None:  # fmt: skip
     """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
@@ -63,7 +61,7 @@ def _sweep_many(
             counts[label] = 0.0
             unsplit += (known[group, label] * inverse) ** 2
         for back in range(len(weight) - 1):
-            run = np.uint32(len(weight) - 2 - back)
+            run = unsigned(len(weight) - 2 - back)
             moved, count = weight[run + 1] - weight[run], counts[labels[run + 1]]
             counts[labels[run + 1]] = count + moved
             squares += moved * (2 * count + moved)
@@ -76,5 +74,5 @@ def _sweep_many(
             counts[labels[at]], left = count + moved, weight[at]
             squares += moved * (2 * count + moved)
             split = (squares / left + after[at] / (whole - left)) * inverse
-            falls[np.uint32(cut)] = max(split - unsplit, 0.0)
-            cut += int(marks[at]) & 1
+            falls[unsigned(cut)] = max(split - unsplit, 0.0)
+            cut += signed(marks[at]) & 1

@@ -1,11 +1,8 @@
 """The variance between branches: the fall in squared error or, for class indicators, in Gini impurity."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore.plugin import Candidates, Floats, frozen, kernel
-
-Unsigned = NDArray[np.unsignedinteger]
 
 BLOCK = 256
 """Candidates taken together: their running sums stay in the fastest cache."""

@@ -1,8 +1,8 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Ints, Rows, hookimpl, kernel
-from dtcore_plugins.criterion.spread import Unsigned, variance_between
+from dtcore.plugin import Candidates, Component, Floats, Ints, Rows, hookimpl, kernel, signed, unsigned
+from dtcore_plugins.criterion.spread import variance_between
 
 
 def residuals(rows: Rows) -> Floats:
@@ -33,7 +33,7 @@ class SquaredError(Component):
 
 
 @kernel
-def _sweep(first: Ints, upto: Floats, ends: Unsigned, falls: Floats) -> None:
+def _sweep(first: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
     cut = 0
     for group in range(len(first) - 1):
         start, stop = first[group], first[group + 1]
@@ -43,5 +43,5 @@ def _sweep(first: Ints, upto: Floats, ends: Unsigned, falls: Floats) -> None:
         whole, mean = weight[-1], sums[-1] / weight[-1]
         for run in range(len(weight) - 1):
             excess = sums[run] - weight[run] * mean
-            falls[np.uint32(cut)] = excess * (excess / (weight[run] * (whole - weight[run])))
-            cut += int(marks[run]) & 1
+            falls[unsigned(cut)] = excess * (excess / (weight[run] * (whole - weight[run])))
+            cut += signed(marks[run]) & 1

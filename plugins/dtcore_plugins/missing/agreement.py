@@ -22,8 +22,10 @@ from dtcore.plugin import (
     Values,
     hookimpl,
     kernel,
+    signed,
+    unsigned,
 )
-from dtcore_plugins.criterion.spread import BLOCK, Unsigned, by_branch
+from dtcore_plugins.criterion.spread import BLOCK, by_branch
 
 LEAST_SIDE = 2.0
 """A cut must send this weight each way, as in rpart: some column always has a single row at its end."""
@@ -124,9 +126,7 @@ def _agree(tables: Floats, n_labels: int, is_cut: Bools, scratch: Floats, agreed
 
 
 @kernel
-def _sweep(
-    first: Ints, known: Floats, labels: Unsigned, upto: Floats, ends: Unsigned, agreed: Floats
-) -> None:
+def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, agreed: Floats) -> None:
     """The same for the cuts that mimic a test with two branches, a major and a minor."""
     cut, least = 0, LEAST_SIDE - WEIGHT_TOLERANCE
     for group in range(len(known)):
@@ -140,8 +140,8 @@ def _sweep(
             minor += moved * (own[run] == 1)
             right = max(all_major - major, all_minor - minor)
             is_light = min(major + minor, all_major + all_minor - (major + minor)) < least
-            agreed[np.uint32(cut)] = -np.inf if is_light else max(major, minor) + right
-            cut += int(marks[run]) & 1
+            agreed[unsigned(cut)] = -np.inf if is_light else max(major, minor) + right
+            cut += signed(marks[run]) & 1
 
 
 @kernel
