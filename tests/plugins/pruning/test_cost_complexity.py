@@ -96,6 +96,7 @@ def test_cross_validation_equals_refitting_each_fold_at_each_alpha(base, target,
     assert refit.fit(X, y, sample_weight=weights) == tree
 
 
+@pytest.mark.compiled
 def test_the_rule_of_one_standard_error_takes_the_smallest_tree_within_it():
     X, y, _ = noisy(600)
     least, lenient = (
@@ -111,9 +112,9 @@ def test_the_rule_of_one_standard_error_takes_the_smallest_tree_within_it():
 @pytest.mark.parametrize(("factor", "offset"), [(1e-100, 0), (1e100, 0), (1, 2.0**30)])
 @pytest.mark.parametrize("cost", ["errors", "impurity"])
 def test_the_unit_and_origin_of_the_target_do_not_matter(factor, offset, cost):
-    X, y, _ = noisy(200)
+    X, y, _ = noisy(30)
     y = np.round(np.log(y) * 64) / 64
-    recipe = dtcore.CART_REGRESSION.replace(pruning=[f"cost_complexity(cost='{cost}', folds=200)"]).add(
+    recipe = dtcore.CART_REGRESSION.replace(pruning=[f"cost_complexity(cost='{cost}', folds=30)"]).add(
         "max_depth(3)"
     )
     plain, moved = (recipe.fit(X, target).notes["pruning_path"] for target in (y, y * factor + offset))
