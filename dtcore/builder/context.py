@@ -226,12 +226,15 @@ class Context:
         self.grid  # noqa: B018  # made before any thread can race to make it
         ranked = grow(self)
         tests, surrogates = to_thresholds(ranked.tests, self), to_thresholds(ranked.surrogates, self)
-        tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates))._vouched_for()
+        tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates), sound=True)
         self.hooks.notify("dtcore_grown", tree=tree, context=self)
         return tree
 
-    def finish(self, structure: Structure) -> Tree:
-        """The tree of a structure whose counts are steered: it gets raw counts, predictions and labels."""
+    def finish(self, structure: Structure, *, sound: bool = False) -> Tree:
+        """The tree of a structure whose counts are steered: it gets raw counts, predictions and labels.
+
+        With `sound`, the caller vouches that the structure is well formed, which saves checking it.
+        """
         priors, factors, costs = self.steering
         if factors is not None:
             raw = structure.counts / factors
@@ -241,7 +244,7 @@ class Context:
         counts = frozen(structure.counts if priors is None else structure.counts * priors)
         values = self.hooks.leaf(structure, counts, self)
         recipe = self.recipe.to_dict()
-        return Tree(
+        tree = Tree(
             self.columns,
             self.dataset.target,
             structure,
@@ -251,6 +254,7 @@ class Context:
             costs,
             self.notes,
         )
+        return tree._vouched_for() if sound else tree
 
     def ranked(self, tests: Records) -> Records:
         """Tests that route `grid.codes` as these route the training rows' values."""

@@ -16,12 +16,17 @@ SHARE_TOLERANCE = 1e-9
 """Shares and probabilities sum to 1 within rounding."""
 
 
-def _array(answer: Any, shape: tuple[int, ...], dtype: Any, kinds: str, what: str) -> NDArray[Any]:
+def _array(
+    answer: Any, shape: tuple[int, ...], dtype: Any, kinds: str, what: str, broadcast: bool = False
+) -> NDArray[Any]:
+    """With `broadcast`, one answer may stand for all, and an axis of length 1 for its whole length."""
     array = np.asarray(answer)
     if array.dtype.type is dtype and array.shape == shape and array.flags.carray:
         return array
     if array.dtype.kind not in kinds:
         raise ValueError(f"{what} were expected, not {type(answer).__name__} of {array.dtype}")
+    if broadcast and array.ndim in (0, len(shape)):
+        array = np.broadcast_to(array, shape)
     if array.shape != shape:
         raise ValueError(f"the shape {shape} was expected, not {array.shape}")
     return np.array(array, dtype, order="C")
@@ -31,16 +36,8 @@ def _whole(answer: Any, shape: tuple[int, ...]) -> Ints:
     return _array(answer, shape, np.int64, "iub", "whole numbers")
 
 
-def _broadcast(answer: Any, shape: tuple[int, ...]) -> Any:
-    """One answer may stand for all, and an axis of length 1 for its whole length."""
-    array = np.asarray(answer)
-    if array.shape == shape or array.ndim not in (0, len(shape)):
-        return array
-    return np.full(shape, array)
-
-
 def mask(answer: Any, shape: tuple[int, ...]) -> Bools:
-    return _array(_broadcast(answer, shape), shape, np.bool_, "b", "booleans")
+    return _array(answer, shape, np.bool_, "b", "booleans", broadcast=True)
 
 
 def scores(answer: Any, shape: tuple[int, ...]) -> Floats:
@@ -54,7 +51,7 @@ def scores(answer: Any, shape: tuple[int, ...]) -> Floats:
 
 
 def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
-    array = _array(_broadcast(answer, shape), shape, np.float64, "fiub", "numbers")
+    array = _array(answer, shape, np.float64, "fiub", "numbers", broadcast=True)
     if not all_from(array.ravel(), -sys.float_info.max):
         raise ValueError("it holds NaN or an infinity")
     return array
@@ -145,7 +142,8 @@ def predictions(answer: Any, shape: tuple[int, ...], is_regression: bool) -> Flo
 def pruned(answer: Any, tree: Tree) -> Tree:
     if not isinstance(answer, Tree):
         raise ValueError(f"a Tree was expected, not {type(answer).__name__}")
-    if answer.columns != tree.columns or answer.target != tree.target:
+    if (answer.columns, answer.target) != (tree.columns, tree.target):
         raise ValueError("the tree has other columns or another target")
-    answer.validate()
+    if not answer._sound:
+        answer.validate()
     return answer

@@ -193,7 +193,7 @@ def delegate(component: object, hook: str, **arguments: Any) -> Any:
     """What a component that another holds as a parameter answers to a hook, or None if it lacks that hook."""
     method = getattr(type(component), hook, None)
     try:
-        return method and method(component, *[arguments[name] for name in _arguments(method)])
+        return method and method(component, *map(arguments.__getitem__, _arguments(method)))
     except (DtcoreError, MemoryError):
         raise
     except Exception as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 import pluggy
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
 
 Answer = TypeVar("Answer")
+Call = Callable[[dict[str, Any]], Any]
 
 _FAULTS = (ValueError, TypeError, IndexError, OverflowError, AttributeError)
 """What a check raises on a wrong answer."""
@@ -44,6 +45,7 @@ class Hooks:
                 self._components.append(component)
         self._callers = {hook: getattr(self._manager.hook, hook) for hook in HOOKS}
         self.answered = frozenset(hook for hook, caller in self._callers.items() if caller.get_hookimpls())
+        self._calls = {hook: _quickest(caller) for hook, caller in self._callers.items()}
         self._pruners: dict[int, Any] = {}
         self.concave = self._all_declare(Trait.CONCAVE, "dtcore_score", "dtcore_choose_cut")
         """Whether everything that scores or chooses cuts declares the trait."""
@@ -57,7 +59,7 @@ class Hooks:
 
     def notify(self, hook: str, **arguments: Any) -> None:
         if hook in self.answered:
-            self._ask(hook, lambda _: None, arguments)
+            self._call(hook, self._calls[hook], arguments)
 
     def ask_alone(self, component: object, hook: str, arguments: dict[str, Any]) -> Any:
         """One component's own answer, or None."""
@@ -137,12 +139,12 @@ class Hooks:
         try:
             return answers.pruned(pruned, tree)
         except _FAULTS as fault:
-            impls = self._pruners[id(pruner)].get_hookimpls()
-            raise _wrong_answer([impl.plugin for impl in impls], "dtcore_prune", fault) from None
+            suspects = [one for one in self._with("dtcore_prune") if not is_other(one)]
+            raise _wrong_answer(suspects, "dtcore_prune", fault) from None
 
     def blame(self, hook: str, fault: object) -> PluginError:
         """The error for a wrong answer that could have come from any of a hook's components."""
-        return _wrong_answer([one for one in self._components[1:] if hook in hooks_of(one)], hook, fault)
+        return _wrong_answer(self._with(hook), hook, fault)
 
     def _combine(
         self,
@@ -159,26 +161,37 @@ class Hooks:
     def _ask(
         self, hook: str, check: Callable[..., Answer], arguments: dict[str, Any], *expected: Any
     ) -> Answer:
-        answer = self._call(hook, self._callers[hook], arguments)
+        try:
+            answer = self._calls[hook](arguments)
+        except Exception as error:
+            self._raise_named(hook, error)
         try:
             return check(answer, *expected)
         except _FAULTS as fault:
             raise self._find_culprit(hook, lambda again: check(again, *expected), arguments, fault) from None
 
-    def _call(self, hook: str, caller: Any, arguments: dict[str, Any]) -> Any:
+    def _call(self, hook: str, call: Call, arguments: dict[str, Any]) -> Any:
         try:
-            return caller(**arguments)
-        except (PluginError, MemoryError):
-            raise
+            return call(arguments)
         except Exception as error:
-            selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-            running = [one for own in selves for one in self._components if one is own]
-            where = f"{text_of((running or [caller.get_hookimpls()[-1].plugin])[-1])}.{hook}"
-            if not isinstance(error, DtcoreError):
-                raise PluginError(f"{where} raised {type(error).__name__}: {error}") from error
-            if hook != "dtcore_start":  # where a refusal is the hook's purpose
-                error.args = (f"{error} (in {where})",)
-            raise
+            self._raise_named(hook, error)
+
+    def _raise_named(self, hook: str, error: Exception) -> NoReturn:
+        # A refusal is the purpose of dtcore_start, so it speaks for itself.
+        if isinstance(error, PluginError | MemoryError) or (
+            isinstance(error, DtcoreError) and hook == "dtcore_start"
+        ):
+            raise error
+        selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+        running = [one for own in selves for one in self._components if one is own]
+        where = f"{text_of((running or self._with(hook))[-1])}.{hook}"
+        if not isinstance(error, DtcoreError):
+            raise PluginError(f"{where} raised {type(error).__name__}: {error}") from error
+        error.args = (f"{error} (in {where})",)
+        raise error
+
+    def _with(self, hook: str) -> list[object]:
+        return [one for one in self._components[1:] if hook in hooks_of(one)]
 
     def _find_culprit(
         self, hook: str, check: Callable[[Any], object], arguments: dict[str, Any], fault: Exception
@@ -193,13 +206,33 @@ class Hooks:
                 return _wrong_answer([impl.plugin], hook, own)
         return self.blame(hook, fault)
 
-    def _without(self, hook: str, left_out: Callable[[object], bool]) -> Any:
+    def _without(self, hook: str, left_out: Callable[[object], bool]) -> Call:
         caller = pluggy.PluginManager(PROJECT)
         caller.add_hookspecs(spec)
         for position, component in enumerate(self._components):
             if hook in hooks_of(component) and not left_out(component):
                 caller.register(component, str(position))
-        return getattr(caller.hook, hook)
+        return _quickest(getattr(caller.hook, hook))
+
+
+def _quickest(caller: pluggy.HookCaller) -> Call:
+    """Where nothing wraps, call the implementations in pluggy's order. Its general loop is a fifth of a small fit."""
+    impls = caller.get_hookimpls()[::-1]
+    if any(impl.wrapper or impl.hookwrapper for impl in impls):
+        return lambda arguments: caller(**arguments)
+    functions = [(impl.function, impl.argnames) for impl in impls]
+    first_only = caller.spec is not None and caller.spec.opts["firstresult"]
+
+    def call(arguments: dict[str, Any]) -> Any:
+        results = []
+        for function, names in functions:
+            if (result := function(*map(arguments.__getitem__, names))) is not None:
+                if first_only:
+                    return result
+                results.append(result)
+        return None if first_only else results
+
+    return call
 
 
 def _joined(results: list[Any], join: Any, check: Callable[..., Any], shape: tuple[int, ...]) -> Any:

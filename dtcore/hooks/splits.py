@@ -64,7 +64,7 @@ class Splits:
 
     def __init__(self, rivals: Rivals, node: Ints, column: Ints, score: Floats) -> None:
         offers = rivals._offers
-        room = int(offers.n_values[node, column].sum())
+        room = np.add.reduce(offers.n_values[node, column])
         tests, first = np.empty(len(node), TEST), np.empty(len(node) + 1, np.int64)
         groups, split = np.empty((room, 2), np.int32), np.empty(room, np.int64)
         statistics, weights = np.empty((room, offers.statistics.shape[1])), np.empty((2, room))
@@ -78,7 +78,8 @@ class Splits:
         self._groups = groups[:n_listed]
         self.node, self.column, self.score, self.first = map(frozen, (node, column, score, first))  # type: ignore[assignment]
         self.split, self.branch_statistics = frozen(split[:n_branches]), frozen(statistics[:n_branches])
-        self.branch_weight, self.known_share = frozen(weights[:, :n_branches])
+        weights.setflags(write=False)
+        self.branch_weight, self.known_share = weights[0, :n_branches], weights[1, :n_branches]
 
     def __len__(self) -> int:
         return len(self.node)

@@ -176,9 +176,8 @@ class Tree:
 
     def validate(self) -> None:
         """Raise a DataError, naming the fault, unless the nodes and their values are well formed."""
-        if not self._sound:
-            check_tree(self)
-            self._vouched_for()
+        check_tree(self)
+        self._vouched_for()
 
     def _vouched_for(self) -> "Tree":
         """Mark it as well formed. Its arrays are read-only, so it stays so."""

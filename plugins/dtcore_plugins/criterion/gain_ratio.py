@@ -21,6 +21,7 @@ from dtcore.plugin import (
     delegate,
     flag,
     hookimpl,
+    kernel,
     name_of,
     slot_of,
     traits_of,
@@ -67,9 +68,11 @@ class GainRatio(Component):
     @hookimpl
     def dtcore_start(self, context: Context) -> None:
         delegate(self.impurity, "dtcore_start", context=context)
-        n_values = [len(column.categories) * (column.kind == "categorical") for column in context.columns]
-        many = (np.array(n_values) >= MANY_VALUES * context.weight - CLEARLY) & ~context.ordered
-        context.cache["many_valued"] = many if np.count_nonzero(many) < len(many) else ~many
+        least = MANY_VALUES * context.weight - CLEARLY
+        many = [
+            column.kind == "categorical" and len(column.categories) >= least for column in context.columns
+        ]
+        context.cache["many_valued"] = np.zeros(len(many), np.bool_) if all(many) else np.array(many)
 
     @hookimpl
     def dtcore_statistics(self, rows: Rows, context: Context) -> Floats | None:
@@ -121,7 +124,7 @@ def _charge(n_cuts: Ints, node: Ints, weight: Floats, charged: bool, gain: Float
             gain[group] = -np.inf
 
 
-@brief_kernel
+@kernel
 def _choose(
     gain: Floats, first: Ints, n_branches: Ints, statistics: Floats, n_classes: int, weight: Floats,
     missing: Floats, many_valued: Bools, average_filter: bool, many_valued_alone: bool, winner: Ints, ratio: Floats,

@@ -132,6 +132,8 @@ def _swept_gains(
                     sides[run] = _term(before, table) + _term(whole - before, table)
                 else:
                     moved[run], unmoved[run], sides[run] = cell, totals[labels[run]] - cell, before
+            for run in range(size, size if len(table) else size + 8):
+                moved[run] = unmoved[run] = sides[run] = 0.0
             for run in range(0 if len(table) else size + 7 & -8):  # in whole vectors
                 moved[run] = x_log2_x(moved[run]) + x_log2_x(unmoved[run])
                 sides[run] = x_log2_x(sides[run]) + x_log2_x(whole - sides[run])

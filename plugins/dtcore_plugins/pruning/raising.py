@@ -1,5 +1,6 @@
 """Runs the kernel of subtree raising: gives it room, shares the subtrees among threads, and rebuilds the tree."""
 
+import itertools
 from typing import Any
 
 import attrs
@@ -34,7 +35,7 @@ def prune_with_raising(tree: Tree, context: Context, confidence: float, z: float
         return tree.cut(job.links["n_children"] == 0)
     structure = job.structure()
     del job  # its copy of the counts
-    return context.finish(structure)
+    return context.finish(structure, sound=True)
 
 
 def _deal_subtrees(structure: Structure, n_workers: int) -> tuple[Ints, list[Ints]]:
@@ -65,6 +66,7 @@ class _Job:
         if len(structure.groups) and Trait.MANY_BRANCHES in traits_of(context.recipe.categorical_split):
             self.facts[machine.PER_VALUE] = has_branch_per_value(structure)
         self.widest = max(2, *(len(column.categories) for column in context.columns)) + 1
+        self._runs = itertools.count()  # each run stamps its visits with numbers of its own
         self.new_leaves: list[tuple[Ints, Floats]] = []
 
     def run(self, roles: Ints) -> None:
@@ -74,12 +76,10 @@ class _Job:
         rows, weights = np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows if is_weighted else 0)
         rows[:n_rows] = np.arange(n_rows)
         weights[:n_rows] = 1.0 if context.row_weights is None else context.row_weights
-        tasks = np.zeros(
-            (self.source.n_nodes + 2 * self.source.depths[-1] + 4, machine.TASK_FIELDS), np.int64
-        )
-        tasks[0, [machine.STOP, machine.TOP]] = n_rows
+        tasks = np.zeros((2 * self.source.n_nodes + 4, machine.TASK_FIELDS), np.int64)
+        tasks[0, machine.STOP] = tasks[0, machine.TOP] = n_rows
         state, trial = np.zeros(machine.STATE_FIELDS, np.int64), np.zeros(2)
-        state[machine.N_TASKS], state[machine.STAMP] = 1, np.int64(id(state) % 2**31) << 32
+        state[machine.N_TASKS], state[machine.STAMP] = 1, next(self._runs) << 40
         leaves, leaf_weights = np.empty((64, 3), np.int64), np.empty((64, n_classes + 1))
         scratch: tuple[Any, ...] = (
             np.empty(n_rows, np.int32), np.empty(LOOKUP_SIZE, np.int32), np.empty(n_rows, np.uint32),
