@@ -17,6 +17,9 @@ from dtcore.errors import DataError
 MAX_MAGNITUDE = 1e150
 """Of a regression target or a weight. Past it, a square overflows."""
 
+MIN_SPREAD = 1e-130
+"""Of a regression target. Below it, the squares of its smaller differences would underflow to 0."""
+
 _MEAN_ONE_SLACK = 1e-12
 """Weights whose mean is this near 1 were scaled already, and differ from it only by rounding."""
 
@@ -58,11 +61,14 @@ def as_classes(values: Values, name: str, positional: bool, *, forced: bool) -> 
 def as_quantity(values: Values, name: str, positional: bool) -> kinds.Made:
     """A regression target."""
     floats = _numbers(values, f"Regression needs a numeric target, but {name!r}")
-    if not (largest := max(floats.max(), -floats.min())) <= MAX_MAGNITUDE:
+    low, high = floats.min(), floats.max()
+    if not (largest := max(high, -low)) <= MAX_MAGNITUDE:
         problem = (
             "infinite values" if np.isinf(largest) else f"values above {MAX_MAGNITUDE} in size. Rescale it"
         )
         raise DataError(f"The target {name!r} holds {problem}.")
+    if 0 < high - low < MIN_SPREAD:
+        raise DataError(f"The values of the target {name!r} differ by less than {MIN_SPREAD}. Rescale it.")
     return Column(name, "numeric", positional=positional), np.ascontiguousarray(floats)
 
 

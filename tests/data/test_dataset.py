@@ -134,6 +134,7 @@ def test_a_regression_target_is_floats():
         (X, np.arange(3).astype("M8[D]"), {"task": "regression"}, "holds dates"),
         (X, [1, -np.inf, 2], {"task": "regression"}, "infinite"),
         (X, [1, 1e151, 2], {"task": "regression"}, "Rescale"),
+        (X, [0, 1e-200, 0], {"task": "regression"}, "differ by less.*Rescale"),
         (X, [0, 1, 0], {"task": "ranking"}, "'ranking'"),
     ],
 )
