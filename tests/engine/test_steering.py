@@ -31,6 +31,10 @@ def test_class_weights_move_the_probabilities_and_costs_do_not():
     assert weighted.predict_proba([["b"]])[0] == pytest.approx([75 / 110, 35 / 110])
 
 
+def test_costs_leave_a_missing_value_the_plain_frequencies():
+    assert dtcore.C45.fit(X, Y, costs={"bad": 5}).predict_proba([[None]])[0] == pytest.approx([0.15, 0.85])
+
+
 def test_each_way_to_write_costs_is_the_same():
     frame = pd.DataFrame([[0, 1], [5, 0]], index=["good", "bad"], columns=["good", "bad"])
     for costs in ([[0, 5], [1, 0]], {"bad": 5}, {("bad", "good"): 5}, {"bad": {"good": 5}}, frame):

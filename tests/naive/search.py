@@ -5,11 +5,12 @@ import itertools
 from tests.naive.scores import CRITERIA, joined
 from tests.naive.trees import majority, reaches, weight_of
 
+# The branch with the first value comes first, which decides a tie for the heaviest.
 GROUPINGS = {
     "multiway": lambda values: [[[value] for value in values]],
-    "one_vs_rest": lambda values: [[[value], [*{*values} - {value}]] for value in values],
+    "one_vs_rest": lambda values: [sorted([[value], sorted({*values} - {value})]) for value in values],
     "subset": lambda values: [
-        [group, [*{*values} - {*group}]]
+        [[*{*values} - {*group}], group]
         for size in range(1, len(values))
         for group in itertools.combinations(values[1:], size)
     ],

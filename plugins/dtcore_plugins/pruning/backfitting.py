@@ -3,20 +3,36 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Context, Floats, Ints, Structure, Trait, Tree, has_branch_per_value, traits_of
-from dtcore_plugins.pruning.ledger import Sample, reaching
+from dtcore.plugin import (
+    Bools,
+    Context,
+    Floats,
+    Ints,
+    Records,
+    Structure,
+    Trait,
+    Tree,
+    has_branch_per_value,
+    kernel,
+    traits_of,
+)
+from dtcore_plugins.pruning.ledger import Sample, over_children, reaching
 
 
 def backfit(tree: Tree, context: Context) -> Tree:
-    """The same tests and shares, with the counts and predictions of all the rows."""
+    """The same tests, with the counts and predictions of all the rows, and any proportional shares."""
     sample = Sample.of_training(context)
+    proportional = context.recipe.has(Trait.PROPORTIONAL) and not len(tree.structure.surrogates)
     rows, nodes, weights = sample.parts(tree)
     while (stranded := ~tree.structure.is_leaf[nodes]).any():
         hosts = nodes[stranded]
         codes = sample.cells[rows[stranded], tree.structure.tests["column"][hosts]].astype(np.int64)
-        tree = context.finish(_with_room(tree.structure, hosts, codes, context))
+        structure = _with_room(tree.structure, hosts, codes, context)
+        tree = context.finish(_with_shares_by_weight(structure) if proportional else structure)
         rows, nodes, weights = sample.parts(tree)
     structure = tree.structure
+    if proportional:
+        structure = attrs.evolve(structure, shares=_shared_anew(structure, sample, rows, nodes, weights))
     counts = reaching(structure, nodes, weights, context.classes[rows], context.n_classes)
     if context.is_regression:
         structure = attrs.evolve(
@@ -36,6 +52,59 @@ def _with_room(structure: Structure, hosts: Ints, codes: Ints, context: Context)
     hosts, codes = np.divmod(np.unique(hosts[own_leaf] << 32 | codes[own_leaf]), 1 << 32)
     widened = attrs.evolve(structure, tests=tests, counts=counts)
     return widened.with_leaves(hosts, codes, counts[hosts], np.zeros(len(hosts)))
+
+
+def _with_shares_by_weight(structure: Structure) -> Structure:
+    """Shares that are all above 0, so that a row without a value has a part in every branch."""
+    weight = structure.counts[1:].sum(axis=1)
+    shares = weight / over_children(structure, weight)[structure.parents[1:]]
+    return attrs.evolve(structure, shares=np.append(1.0, shares))
+
+
+def _shared_anew(structure: Structure, sample: Sample, rows: Ints, nodes: Ints, weights: Floats) -> Floats:
+    """`[node]`: the shares that these parts of rows call for. Their `weights` are changed to match."""
+    sizes = reaching(structure, nodes, np.ones(len(nodes)))[:, 0].astype(np.int64)
+    starts, shares = np.zeros_like(sizes), structure.shares.copy()
+    _lay_out(structure.links, sizes, starts)
+    order = starts[nodes].argsort(kind="stable")
+    in_order, lacks = weights[order], np.ascontiguousarray(np.isnan(sample.cells).T)
+    _reshare(structure.tests, structure.links, starts, sizes, rows[order], lacks, in_order, shares)
+    weights[order] = in_order
+    return shares
+
+
+@kernel
+def _lay_out(links: Records, sizes: Ints, starts: Ints) -> None:
+    """Where each node's parts start, when those of every subtree lie side by side."""
+    for node in range(len(links)):
+        first = links[node]["first_child"]
+        for child in range(first, first + links[node]["n_children"]):
+            starts[child] = starts[node] if child == first else starts[child - 1] + sizes[child - 1]
+
+
+@kernel
+def _reshare(
+    tests: Records,
+    links: Records,
+    starts: Ints,
+    sizes: Ints,
+    rows: Ints,
+    lacks: Bools,
+    weights: Floats,
+    shares: Floats,
+) -> None:
+    """From the root down. Whatever the shares beneath a node, a row's parts there sum to its weight there."""
+    for node in range(len(links)):
+        first, lacking, known = links[node]["first_child"], lacks[tests[node]["column"]], 0.0
+        for at in range(starts[node], starts[node] + sizes[node] * (links[node]["n_children"] > 0)):
+            known += 0.0 if lacking[rows[at]] else weights[at]
+        for child in range(first, first + links[node]["n_children"]):
+            own = 0.0
+            for at in range(starts[child], starts[child] + sizes[child]):
+                own += 0.0 if lacking[rows[at]] else weights[at]
+            for at in range(starts[child], starts[child] + sizes[child]):
+                weights[at] *= own / known / shares[child] if lacking[rows[at]] else 1.0
+            shares[child] = own / known
 
 
 def _moments(structure: Structure, nodes: Ints, weights: Floats, y: Floats, counts: Floats) -> Floats:

@@ -51,6 +51,15 @@ def test_held_out_rows_of_a_new_category_are_not_lost(grower, missing):
         laws.statistics_equal_a_recount(grower.add("reduced_error(0.6)"), problem, None)
 
 
+@pytest.mark.parametrize("grower", [GROWERS[0], GROWERS[-1]])
+def test_fractional_shares_follow_all_the_rows(grower):
+    for seed in range(12):
+        problem = problem_from(seed, 120, ["categorical", *KINDS], missing=0.3, noise=0)
+        structure = fit(grower.add("reduced_error(0.6)"), problem).structure
+        weight = structure.counts.sum(axis=1)
+        np.testing.assert_allclose(structure.shares[1:], weight[1:] / weight[structure.parents[1:]])
+
+
 def test_watermelons_as_in_the_book(reference):
     train, valid = (
         dtcore.read_table(reference / f"data/textbook/watermelon2_0_{part}_Ch.csv").to_dict()
