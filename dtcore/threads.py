@@ -74,11 +74,10 @@ class Crew:
         with self._changed:
             self._open.append(job)
             self._changed.notify_all()
-            hired = [] if self._threads else range(self.n_threads - 1)
-            threads = [threading.Thread(target=self._serve, daemon=True) for _ in hired]
-        for thread in threads:
-            thread.start()
-            self._threads.append(thread)
+            while len(self._threads) < self.n_threads - 1:
+                thread = threading.Thread(target=self._serve, daemon=True)
+                thread.start()  # it waits for the lock, so it cannot hire in turn
+                self._threads.append(thread)
         self._work(job)
         return job.results
 
