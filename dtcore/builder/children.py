@@ -156,7 +156,7 @@ class Children:
 
         if n_lists:
             n_cells = len(parent.rows) * n_lists
-            is_shared_work = context.crew.idle and n_cells >= 4 * context.tuning.thread_cells
+            is_shared_work = context.crew.idle and n_cells >= context.tuning.thread_cells
             step = -(-n_lists // max(context.crew.idle + 1 if is_shared_work else 1, n_cells >> 24))
             context.crew.map(deal, range(0, n_lists, step))
         counts, weight, moments, level, seeds = self._view(chosen)

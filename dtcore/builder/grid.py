@@ -1,18 +1,22 @@
-"""The training table as the kernels read it: ranks, sorted lists and bytes."""
+"""The training table as the kernels read it: ranks, sorted lists and bins."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bytes, Floats, Ints, frozen
+from dtcore.arrays import Floats, Ints, frozen
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Table
-from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bytes, pack_keys, rank_few, rank_sorted
+from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bins, pack_keys, rank_few, rank_sorted
 from dtcore.threads import Crew
 
 MOST_BINS = 4096
 """Values times classes above which a column's counts no longer fit in the fastest cache."""
+
+BLOCK_COLUMNS = 128
+"""Columns that are counted together. Their bins must have 16-bit numbers."""
 
 KEPT_LEVELS = 2**22
 """Distinct values that may be kept while the tree grows, however small the table."""
@@ -23,9 +27,9 @@ class Counted(NamedTuple):
 
     ordered: bool
     columns: Ints
-    packed: Bytes
-    """[row, slot]: the code plus 1, or 0 for missing."""
-    first_bin: NDArray[np.uint32]
+    packed: Ints
+    """[row, slot // 4]: the bins of four columns in each word."""
+    first_bin: Ints
     """[slot + 1]"""
 
 
@@ -65,8 +69,13 @@ class Grid:
         else:
             for which in range(len(self.listed)):
                 self._sort(which)
-        counted = [(ordered, kinds[True, ordered]) for ordered in (True, False) if kinds[True, ordered]]
-        self.counted = [self._count(*kind) for kind in counted]
+        self.counted = [
+            self._count(ordered, columns)
+            for ordered in (True, False)
+            for columns in _in_blocks(
+                kinds[True, ordered], crew.n_threads if n_rows >= tuning.thread_cells else 1
+            )
+        ]
         self.widths = np.where(self.ordered, 2, self._n_values)
         """[column]: the most branches that its test can have."""
 
@@ -145,11 +154,18 @@ class Grid:
         ):
             self._levels[column] = levels.copy()
 
-    def _count(self, ordered: bool, columns: list[int]) -> Counted:
-        first_bin = np.array([0] + [self._n_values[column] + 1 for column in columns]).cumsum(dtype=np.uint32)
-        packed = np.empty((self._table.n_rows, len(columns)), np.uint8)
-        pack_bytes(self.codes, np.array(columns), packed)
-        return Counted(ordered, np.array(columns), packed, first_bin)
+    def _count(self, ordered: bool, members: list[int]) -> Counted:
+        columns = np.array(members)
+        first_bin = np.array([0, *itertools.accumulate(self._n_values[column] + 1 for column in members)])
+        packed = np.empty((self._table.n_rows, len(members) + 3 & -4), np.uint16)
+        packed[:, len(members) :] = first_bin[-1] + np.arange(-len(members) % 4)  # bins that nothing reads
+        pack_bins(self.codes, columns, first_bin, packed)
+        return Counted(ordered, columns, packed.view(np.int64), first_bin)
+
+
+def _in_blocks(columns: list[int], n_blocks: int) -> list[list[int]]:
+    size = min(-(-len(columns) // (4 * n_blocks)) * 4, BLOCK_COLUMNS) or 1
+    return [columns[start : start + size] for start in range(0, len(columns), size)]
 
 
 def _plain(cells: NDArray[Any]) -> Floats:

@@ -71,11 +71,8 @@ class _Finder:
             if min(n_entries * n_slots, len(batch.sizes) * n_cells) > most:
                 bundles = np.minimum(batch.sizes * n_slots, n_cells)
                 ranges = _ranges(bundles, int(bundles.sum()), most)
-            shared = batch.context.crew.idle and n_entries * n_slots >= 4 * self.tuning.thread_cells
-            n_parts = max(-(-(batch.context.crew.idle + 1) // len(ranges)) if shared else 1, n_cells // most)
-            step = -(-n_slots // n_parts)
-            for (first, stop), slot in itertools.product(ranges, range(0, n_slots, step)):
-                yield functools.partial(self._count, counted, first, stop, slot, slot + step)
+            for first, stop in ranges:
+                yield functools.partial(self._count, counted, first, stop)
         if len(grid.listed):
             for first, stop in _ranges(batch.sizes, n_entries, most):
                 size = int(batch.starts[stop] - batch.starts[first])
@@ -113,16 +110,12 @@ class _Finder:
         elif (in_doubt := offer_cuts(self.nodes, segments, self.offers, skip)) is not None:
             self._scan(first, stop, first_list, stop_list, size, in_doubt, skip=False)
 
-    def _count(self, counted: Counted, first: int, stop: int, first_slot: int, stop_slot: int) -> None:
+    def _count(self, counted: Counted, first: int, stop: int) -> None:
         batch, (n_statistics, n_classes) = (
             self.batch,
             (self.batch.missing.shape[1], self.batch.counts.shape[1]),
         )
-        columns, first_bin = (
-            counted.columns[first_slot:stop_slot],
-            counted.first_bin[first_slot : stop_slot + 1],
-        )
-        first_bin = first_bin - first_bin[0] if first_slot else first_bin
+        _, columns, packed, first_bin = counted
         n_bins, size = int(first_bin[-1]), int(batch.starts[stop] - batch.starts[first])
         room = min(size * len(columns), (stop - first) * n_bins * n_classes) + n_classes + 1
         if room > 4 * self.tuning.task_cells:
@@ -138,9 +131,9 @@ class _Finder:
         )
         weights, extras = np.empty(room), np.empty((len(batch.extras), room))
         bounds = np.empty((5, (stop - first) * len(columns)), np.int64)
-        padded = n_bins + 32 & -32  # whole vectors
+        padded = n_bins + 3 + 31 & -32  # the unread bins, and whole vectors
         n_segments = bundle_rows(
-            first, stop, first_slot, columns, first_bin, counted.packed,
+            first, stop, columns, first_bin, packed,
             batch.starts, batch.rows, batch.classes, batch.weights, batch.extras, batch.totals, self.wanted,
             np.zeros((n_statistics, padded)), np.empty((3, max(padded, n_classes + 1)), np.uint32),
             items, codes, classes, weights, extras, bounds,

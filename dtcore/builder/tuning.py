@@ -7,13 +7,17 @@ import attrs
 class Tuning:
     batch_bytes: int = 32 * 2**20
     """A batch of nodes may take this much, or as much as the root did."""
-    task_cells: int = 2**17
+    task_cells: int = 2**18
     """Rows times columns that one task scans: its runs stay in cache, and Ctrl-C is seen between tasks."""
     table_cells: int = 2**17
     """Numbers in the tables that a hook is given at once."""
-    thread_cells: int = 2**16
-    """Rows times columns below which work is not worth sharing between threads."""
+    thread_cells: int = 2**18
+    """Rows times columns below which a batch is not worth sharing between threads.
+
+    A table needs four times as many to start a thread at all. Two threads that take turns at the interpreter
+    keep pulling its memory from each other's caches, which on a smaller table costs more than they gain.
+    """
     few_values: int = 255
-    """A column with no more values is counted, not kept sorted. Its codes must fit in a byte."""
+    """A column with no more values is counted, not kept sorted. At most 255."""
     shortcuts: bool = True
     """Whether to skip cuts that declared traits show cannot win."""

@@ -6,7 +6,7 @@ entries: rows or, for a column with few values, bundles of the rows that share a
 
 import numpy as np
 
-from dtcore.arrays import Bools, Bytes, Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints
 from dtcore.kernels.jit import kernel, signed, step, unsigned
 
 NODE, COLUMN, LIST, START, STOP = range(5)
@@ -83,16 +83,18 @@ def list_segments(
 
 
 @step
-def _add_to_bins(
-    amount: float, packed: Bytes, row: int, first_slot: int, first_bin: Ints, bins: Floats
-) -> None:
-    for slot in range(len(first_bin) - 1):
-        bins[first_bin[slot] + packed[row, unsigned(first_slot) + unsigned(slot)]] += amount
+def _add_to_bins(amount: float, words: Ints, bins: Floats) -> None:
+    for at in range(len(words)):
+        four = words[at]
+        bins[four & 0xFFFF] += amount
+        bins[four >> 16 & 0xFFFF] += amount
+        bins[four >> 32 & 0xFFFF] += amount
+        bins[four >> 48 & 0xFFFF] += amount
 
 
 @kernel
 def bundle_rows(
-    first_node: int, stop_node: int, first_slot: int, columns: Ints, first_bin: Ints, packed: Bytes,
+    first_node: int, stop_node: int, columns: Ints, first_bin: Ints, packed: Ints,
     starts: Ints, rows: Ints, classes: Ints, weights: Floats, extras: Floats, totals: Floats, wanted: Bools,
     bins: Floats, scratch: Ints,
     items: Ints, bundle_codes: Ints, bundle_classes: Ints, bundle_weights: Floats, bundle_extras: Floats,
@@ -100,7 +102,7 @@ def bundle_rows(
 ) -> int:  # fmt: skip
     """Count these nodes' rows by value and class, and list the counts in order. Returns the number of segments.
 
-    Slots of `packed` from `first_slot` hold `columns`. `bins[statistic, bin]` starts and ends as 0, and
+    `packed[row]` holds its bins, four to a word. `bins[statistic, bin]` starts and ends as 0, and
     `scratch[3, n]` has room for the bins or the statistics.
     """
     n_classes, n_bins, listed = totals.shape[1], bins.shape[1], items[0]
@@ -110,12 +112,10 @@ def bundle_rows(
         start, stop = unsigned(starts[node]), unsigned(starts[node + 1])
         for entry in range(start, stop):
             weight = weights[entry] if len(weights) else 1.0
-            _add_to_bins(weight, packed, rows[entry], first_slot, first_bin, bins[classes[entry]])
+            _add_to_bins(weight, packed[rows[entry]], bins[classes[entry]])
         for extra in range(len(extras)):
             for entry in range(start, stop):
-                _add_to_bins(
-                    extras[extra, entry], packed, rows[entry], first_slot, first_bin, bins[n_classes + extra]
-                )
+                _add_to_bins(extras[extra, entry], packed[rows[entry]], bins[n_classes + extra])
         n_occurring = 0
         for label in range(n_classes):
             occurring[n_occurring] = label

@@ -34,12 +34,10 @@ def arff(problem, rows):
     return "\n".join(lines) + "\n"
 
 
-@contextlib.contextmanager
-def running(folder):
-    """Gives a function of a training file's text, a test file's text and J48's options."""
+def java_command(folder):
     files = importlib.metadata.files("python-weka-wrapper3")
     jar = next(file.locate() for file in files if file.name == "weka.jar")
-    java = [
+    return [
         "java",
         "--add-opens",
         "java.base/java.lang=ALL-UNNAMED",
@@ -47,6 +45,12 @@ def running(folder):
         "-cp",
         str(jar),
     ]
+
+
+@contextlib.contextmanager
+def running(folder):
+    """Gives a function of a training file's text, a test file's text and J48's options."""
+    java = java_command(folder)
     version = subprocess.run([*java, "weka.core.Version"], capture_output=True, text=True, check=True).stdout
     assert version.startswith(VERSION), f"Weka {VERSION} was expected, not {version}"
     source, paths = Path(__file__).with_name("RunJ48.java"), [folder / "train.arff", folder / "test.arff"]

@@ -86,6 +86,14 @@ def _total(counts: Floats) -> float:
 
 
 @step
+def _copy_back(rows: Ints, weights: Floats, spare_rows: Ints, spare_weights: Floats) -> None:
+    for at in range(len(rows)):
+        rows[at] = spare_rows[at]
+    for at in range(len(weights)):
+        weights[at] = spare_weights[at]
+
+
+@step
 def _sort_by_branch(
     test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats, codes: Ints,
     rows: Ints, weights: Floats, keys: Ints, lookup: Ints, spare_rows: Ints, spare_weights: Floats, buckets: Ints,
@@ -99,6 +107,19 @@ def _sort_by_branch(
     for key in range(n_keys):
         ends[key] = 0
     branch_of_each(test, link, surrogates, groups, codes, rows, lookup, keys)
+    n_unusual = 0
+    for at in range(len(rows)):
+        n_unusual += keys[at] < 0
+    if n_keys == 3 and not n_unusual:  # the common case, with its cursors in registers
+        first = second = 0
+        for at in range(len(rows)):
+            rows[unsigned(first)] = spare_rows[unsigned(second)] = rows[at]
+            if len(weights):
+                weights[unsigned(first)] = spare_weights[unsigned(second)] = weights[at]
+            first, second = first + 1 - signed(keys[at]), second + signed(keys[at])
+        ends[1], ends[2] = first, len(rows)
+        _copy_back(rows[first:], weights[first:], spare_rows, spare_weights)
+        return n_keys, joined
     for at in range(len(rows)):
         branch = signed(keys[at])
         if branch == NONE and per_value:
@@ -125,10 +146,7 @@ def _sort_by_branch(
         spare_rows[place] = rows[at]
         if len(weights):
             spare_weights[place] = weights[at]
-    for at in range(len(rows)):
-        rows[at] = spare_rows[at]
-    for at in range(len(weights)):
-        weights[at] = spare_weights[at]
+    _copy_back(rows, weights, spare_rows, spare_weights)
     return n_keys, joined
 
 
