@@ -104,18 +104,15 @@ class Batch:
         self.extras = NO_EXTRAS if extras is None else extras * self.weights if len(self.weights) else extras
         n_incomplete = grid.n_incomplete
         self.missing = np.zeros((n_nodes, n_classes + len(self.extras), n_incomplete + 1))
+        self.missing_weight = np.zeros((n_nodes, len(grid.ordered)))
         if n_incomplete or len(self.weights) or recount:
             self.totals = np.zeros((n_nodes, n_classes))
             weigh_nodes(
-                self.starts, self.rows, self.classes, self.weights, self.extras, grid.absent, self.totals,
-                self.missing,
+                self.starts, self.rows, self.classes, self.weights, self.extras, grid.absent, grid.incomplete,
+                self.totals, self.missing, self.missing_weight,
             )  # fmt: skip
         else:
             self.totals = self.counts.copy()
-        if n_incomplete:
-            self.missing_weight = np.add.reduce(self.missing[:, :n_classes], 1).take(grid.missing_slot, 1)
-        else:
-            self.missing_weight = np.zeros((n_nodes, len(grid.ordered)))
         self.has_missing = bool(n_incomplete and np.count_nonzero(self.missing_weight))
 
     def missing_of(self, node: Ints, column: Ints) -> Floats:

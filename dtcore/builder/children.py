@@ -86,36 +86,22 @@ class Children:
 
     def _view(self, chosen: Ints) -> tuple[Floats, Floats, Floats, int, Lineage]:
         paths = functools.partial(_paths, self.nodes, self.links, self.fields, chosen)
-        counts, weight, moments = (
-            self.counts.take(chosen, 0),
-            self.weight[chosen],
-            self.moments.take(chosen, 0),
-        )
-        return (
-            frozen(counts),
-            frozen(weight),
-            frozen(moments),
-            self.batch.level + 1,
-            Lineage((self.batch.seeds, paths)),
-        )
+        counts, moments = frozen(self.counts.take(chosen, 0)), frozen(self.moments.take(chosen, 0))
+        seeds = Lineage((self.batch.seeds, paths))
+        return counts, frozen(self.weight[chosen]), moments, self.batch.level + 1, seeds
 
     def in_batches(self, chosen: Ints) -> list[Pending]:
         """Batches that fit in memory, largest first. A thread with nothing to do is given a half."""
         context, tuning = self.batch.context, self.batch.context.tuning
-        sizes, n_statistics = self.fields[SIZE].take(chosen), self.batch.missing.shape[1]
+        sizes, n_columns = self.fields[SIZE].take(chosen), len(context.columns)
         entry_bytes, n_entries = ENTRY_BYTES + 4 * len(self.batch.lists), int(np.add.reduce(sizes))
-        node_bytes = context.branches_per_node * (8 * n_statistics + 32)
+        offer_bytes = ENTRY_BYTES + 8 * self.batch.missing.shape[1]
         most = tuning.batch_bytes and max(tuning.batch_bytes, len(context.dataset.y) * entry_bytes)
         ends = [0, len(chosen)]
-        if n_entries * entry_bytes + len(chosen) * node_bytes > most:
-            offers = np.minimum(sizes * len(context.columns), context.branches_per_node) * (
-                8 * n_statistics + 32
-            )
-            stretch = (sizes * entry_bytes + offers).cumsum() // max(1, most // 2)
-            ends[1:1] = (np.diff(stretch).nonzero()[0] + 1).tolist()
-        elif (
-            context.crew.idle and len(chosen) > 1 and n_entries * len(context.columns) >= tuning.thread_cells
-        ):
+        if n_entries * entry_bytes + len(chosen) * context.grid.n_branches * offer_bytes > most:
+            needs = sizes * entry_bytes + np.minimum(sizes * n_columns, context.grid.n_branches) * offer_bytes
+            ends[1:1] = (np.diff(needs.cumsum() // max(1, most // 2)).nonzero()[0] + 1).tolist()
+        elif context.crew.idle and len(chosen) > 1 and n_entries * n_columns >= tuning.thread_cells:
             excess = np.abs(sizes[:-1].cumsum() / n_entries - 0.5)
             if excess.min() < 0.2:
                 ends.insert(1, int(excess.argmin()) + 1)
@@ -138,7 +124,7 @@ class Children:
         weights = np.empty(n_entries + 1) if is_shared else UNIT_WEIGHTS
         move_rows(
             chosen, self.fields, self.nodes, self.links, self.shares, self.weight, parent.starts, parent.rows,
-            parent.classes, parent.weights, self.branches, np.empty((2, len(self.shares)), np.int64),
+            parent.classes, parent.weights, self.branches, np.empty((3, len(self.shares)), np.int64),
             moves, starts, rows, classes, weights,
         )  # fmt: skip
         size, memory, parent.spare = n_lists * (n_entries + 1), parent.spare, None

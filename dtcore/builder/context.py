@@ -110,10 +110,6 @@ class Context:
     def targets(self) -> Floats:
         return frozen(np.ascontiguousarray(self.dataset.y, np.float64))
 
-    @lazy
-    def branches_per_node(self) -> int:
-        return int(np.add.reduce(self.grid.widths))
-
     @property
     def root_seed(self) -> Seeds:
         return np.array([self.seed % 2**64], np.uint64)

@@ -56,7 +56,7 @@ def fit(
     steer = steering(dataset, class_weight, costs)
     held_out = None if validation is None else _encode_validation(validation, dataset)
     tuning, n_threads = tuning or _USUAL, count_threads(n_jobs)
-    is_large = len(dataset.y) * len(dataset.table.columns) >= 4 * tuning.thread_cells
+    is_large = len(dataset.y) * len(dataset.table.columns) >= 6 * tuning.thread_cells
     with Crew(n_threads if is_large else 1) as crew:
         context = Context(recipe, dataset, steer, held_out, int(seed), tuning, crew)
         tree = context.grow_tree()

@@ -78,8 +78,9 @@ class Grid:
         ]
         self.widths = np.where(self.ordered, 2, self._n_values)
         """[column]: the most branches that its test can have."""
+        self.n_branches = int(np.add.reduce(self.widths))
 
-        incomplete = (self.codes.min(axis=1) < 0).nonzero()[0]
+        self.incomplete = incomplete = (self.codes.min(axis=1) < 0).nonzero()[0]
         self.n_incomplete = len(incomplete)
         self.absent = np.zeros((-(-len(incomplete) // 32), n_rows), np.uint32)
         """[slot // 32, row]: a bit for each column that lacks any values, set where this row does."""

@@ -19,9 +19,9 @@ from dtcore.kernels.cuts import (
     N_ALLOWED,
     PADDING,
     find_runs,
-    record_cuts,
     tabulate_cuts,
 )
+from dtcore.kernels.offers import record_cuts
 from dtcore.kernels.segments import COLUMN, LIST, NODE, START
 from dtcore.kernels.values import FIRST, WIDTH, merge_values, tabulate_values
 
@@ -164,7 +164,7 @@ def offer_values(nodes: OpenNodes, segments: Segments, offers: Offers) -> None:
     bounds = bounds[:, :n_segments]
     room = nodes._batch.context.tuning.table_cells // offers.statistics.shape[1]
     widest = int(np.maximum.reduce(bounds[WIDTH]))
-    if widest * n_segments <= room // 8:
+    if widest * n_segments <= room // 2:
         _offer_groupings(nodes, bounds, widest, offers)
         return
     # Tables of like width go together, so that little of each is padding.
@@ -172,7 +172,7 @@ def offer_values(nodes: OpenNodes, segments: Segments, offers: Offers) -> None:
     while bounds.size:
         widest = int(np.maximum.reduce(bounds[WIDTH]))
         n_alike = int(np.count_nonzero(bounds[WIDTH] >= widest * 2 // 3 + 1))
-        size = max(1, min(room // widest, max(n_alike, room // 8 // widest)))
+        size = max(1, min(room // widest, max(n_alike, room // 4 // widest)))
         _offer_groupings(nodes, bounds[:, :size], widest, offers)
         bounds = bounds[:, size:]
 

@@ -11,10 +11,10 @@ class Tuning:
     """Rows times columns that one task scans: its runs stay in cache, and Ctrl-C is seen between tasks."""
     table_cells: int = 2**17
     """Numbers in the tables that a hook is given at once."""
-    thread_cells: int = 2**18
+    thread_cells: int = 2**17
     """Rows times columns below which a batch is not worth sharing between threads.
 
-    A table needs four times as many to start a thread at all. Two threads that take turns at the interpreter
+    A table needs six times as many to start a thread at all. Two threads that take turns at the interpreter
     keep pulling its memory from each other's caches, which on a smaller table costs more than they gain.
     """
     few_values: int = 255

@@ -19,23 +19,23 @@ PADDING = 16
 
 
 @step
-def _weight(item: int, weights: Floats) -> float:
+def weight_of(item: int, weights: Floats) -> float:
     return weights[item >> 1] if len(weights) else 1.0
 
 
 @step
 def _allowed_cuts(items: Ints, weights: Floats, least: float) -> tuple[int, int]:
     """The first and last positions that start a new value and leave `least` weight on each side."""
-    first, weight = 1, _weight(items[0], weights)
+    first, weight = 1, weight_of(items[0], weights)
     while first < len(items) and weight < least:
-        weight += _weight(items[first], weights)
+        weight += weight_of(items[first], weights)
         first += 1
     while first < len(items) and not items[unsigned(first)] & 1:
         first += 1
-    last, weight = len(items) - 1, _weight(items[-1], weights)
+    last, weight = len(items) - 1, weight_of(items[-1], weights)
     while last >= first and weight < least:
         last -= 1
-        weight += _weight(items[last], weights)
+        weight += weight_of(items[last], weights)
     while last >= first and not items[unsigned(last)] & 1:
         last -= 1
     return first, last
@@ -114,11 +114,8 @@ def find_runs(
             own_classes[run], sums[run] = keys[(end >> 1) + 2] >> 1, end >> 1
             n_cuts += end & 1
         for statistic in range(0 if len(weights) else 1, len(upto)):
-            amounts, sums, total = (
-                extras[statistic - 1] if statistic else weights,
-                upto[statistic, n_runs:],
-                0.0,
-            )
+            amounts = extras[statistic - 1] if statistic else weights
+            sums, total = upto[statistic, n_runs:], 0.0
             for at in range(len(items)):
                 total += amounts[items[at] >> 1]
                 running[at + 1] = total
@@ -171,86 +168,3 @@ def tabulate_cuts(
                 lefts[at], rights[at] = sums[passed], whole - sums[passed]
                 at += signed(ends[first_run + passed]) & 1
     place[0], place[1] = segment, run
-
-
-@kernel
-def record_cuts(
-    segments: Ints, extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats,
-    lists: Ints, weights: Floats, bundle_codes: Ints, scores: Floats,
-    chosen: Ints, chosen_score: Floats, margin: Floats, in_doubt: Bools,
-    score: Floats, first: Ints, n_values: Ints, n_branches: Ints, value_codes: Ints, statistics: Floats,
-) -> int:  # fmt: skip
-    """Write each segment's chosen cut into the offers, unless a skipped cut could have changed the choice.
-
-    Returns the number of segments marked `in_doubt[node, column]`, or -1 if a cut is not its segment's.
-    """
-    n_classes, n_in_doubt = known.shape[1], 0
-    for segment in range(len(chosen)):
-        cut, first_cut = chosen[segment], extents[FIRST_CUT, segment]
-        if cut < 0:
-            continue
-        if not first_cut <= cut < extents[FIRST_CUT, segment + 1]:
-            return -1
-        n_listed = extents[FIRST_CUT, segment + 1] - first_cut
-        needs_proof = margin[segment] > 0 and cut > first_cut and extents[N_ALLOWED, segment] > n_listed
-        if not (needs_proof or chosen_score[segment] > -np.inf):
-            continue
-        node, column = segments[NODE, segment], segments[COLUMN, segment]
-        items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
-        at = first[node, column]
-        # The side with fewer cuts is added up, and the other is what remains.
-        weight_upto, backwards = upto[0], signed(2 * (cut - first_cut) >= n_listed)
-        near, far = statistics[at + backwards], statistics[at + 1 - backwards]
-        for label in range(n_classes):
-            near[label] = 0.0
-        run, to_pass = (
-            extents[FIRST_RUN, segment],
-            cut - first_cut + 1 - (signed(ends[extents[FIRST_RUN, segment]]) & 1),
-        )
-        if n_classes == 1 and extents[N_ALLOWED, segment] == n_listed:  # every run but the last ends in a cut
-            run, to_pass = run + cut - first_cut, 0
-            near[0] = known[segment, 0] - weight_upto[run] if backwards else weight_upto[run]
-        elif backwards:
-            run, to_pass = extents[FIRST_RUN, segment + 1] - 1, first_cut + n_listed - cut
-        else:
-            near[run_classes[run]] = weight_upto[run]
-        while to_pass:
-            added = unsigned(run + 1 - backwards)
-            near[run_classes[added]] += weight_upto[added] - weight_upto[unsigned(added - 1)]
-            run += 1 - 2 * backwards
-            to_pass -= signed(ends[unsigned(run)]) & 1
-        position = signed(ends[run]) >> 1
-        if needs_proof:
-            # The score is convex between listed cuts, so the nearest skipped one lies under their chord.
-            lower, last_step = position - 1, _weight(items[position - 1], weights)
-            while not items[lower] & 1:
-                lower -= 1
-                last_step += _weight(items[lower], weights)
-            lower_run = run - 1
-            while not ends[lower_run] & 1:
-                lower_run -= 1
-            lead = (scores[cut] - scores[cut - 1]) * last_step / (weight_upto[run] - weight_upto[lower_run])
-            lower_scores, n_close, close = scores[first_cut:cut], 0, scores[cut] - margin[segment]
-            for other in range(len(lower_scores)):
-                n_close += lower_scores[other] >= close
-            if n_close or not margin[segment] < lead or scores[cut - 1] == -np.inf:
-                in_doubt[node, column] = True
-                n_in_doubt += 1
-                continue
-        if chosen_score[segment] > -np.inf and scores[cut] > -np.inf:
-            for label in range(n_classes):
-                far[label] = known[segment, label] - near[label]
-            for extra in range(len(upto) - 1):
-                statistics[at, n_classes + extra] = upto[1 + extra, run]
-                statistics[at + 1, n_classes + extra] = (
-                    upto[1 + extra, extents[FIRST_RUN, segment + 1] - 1] - upto[1 + extra, run]
-                )
-            for side in range(2):
-                entry = signed(items[position - 1 + side]) >> 1
-                value_codes[at + side] = signed(bundle_codes[entry]) if len(bundle_codes) else ~entry
-            score[node, column], n_values[node, column], n_branches[node, column] = (
-                chosen_score[segment],
-                2,
-                2,
-            )
-    return n_in_doubt

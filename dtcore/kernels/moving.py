@@ -32,22 +32,25 @@ def move_rows(
 ) -> None:  # fmt: skip
     """Gather the entries of the chosen children: each one's own, then those shared out to it.
 
-    The new arrays have a spare last place for the entries that are left behind. `cursors[2, branch]` is scratch.
+    The new arrays have a spare last place for the entries that are left behind. `cursors[3, branch]` is scratch.
     """
     new_starts[0] = stop_new = 0
     for new in range(len(chosen)):
         new_starts[new + 1] = new_starts[new] + children[SIZE, chosen[new]]
-    cursor, bits = cursors[0], cursors[1]
+    cursor, bits, sharers = cursors[0], cursors[1], cursors[2]
     while stop_new < len(chosen):
         first_new, stop_new = stop_new, _end_of_siblings(chosen, children, stop_new)
-        split, shared_move = children[SPLIT, chosen[first_new]], SHARED
+        split, shared_move, n_sharers = children[SPLIT, chosen[first_new]], SHARED, 0
         for branch in range(links[split]["n_children"]):
             cursor[branch], bits[branch] = len(new_rows) - 1, 0
         for new in range(first_new, stop_new):
             branch = chosen[new] - links[split]["first_child"]
             cursor[branch] = new_starts[new]
             bits[branch] = TO_SECOND if new == first_new + 1 and stop_new == first_new + 2 else TO_FIRST
-            shared_move |= bits[branch] if shares[chosen[new]] > 0 else 0
+            if shares[chosen[new]] > 0:
+                shared_move |= bits[branch]
+                sharers[n_sharers] = new
+                n_sharers += 1
         for entry in range(unsigned(starts[nodes[split]]), unsigned(starts[nodes[split] + 1])):
             weight = weights[entry] if len(weights) else 1.0
             if branches[entry] >= 0:
@@ -60,13 +63,12 @@ def move_rows(
                     new_weights[at] = weight
                 continue
             moves[entry] = shared_move
-            for new in range(first_new, stop_new):
-                child = chosen[new]
-                if shares[child] > 0:
-                    copy = new_starts[new] + children[N_OWN, child] + (shared_move >> MOVE_BITS)
-                    new_rows[copy], new_classes[copy] = rows[entry], classes[entry]
-                    if len(new_weights):
-                        new_weights[copy] = on_grid(weight * shares[child], grid_limit(child_weight[child]))
+            for sharer in range(n_sharers):
+                child = chosen[sharers[sharer]]
+                copy = new_starts[sharers[sharer]] + children[N_OWN, child] + (shared_move >> MOVE_BITS)
+                new_rows[copy], new_classes[copy] = rows[entry], classes[entry]
+                if len(new_weights):
+                    new_weights[copy] = on_grid(weight * shares[child], grid_limit(child_weight[child]))
             shared_move += 1 << MOVE_BITS
 
 
@@ -99,7 +101,9 @@ def _deal_two_ways(
 
 
 @step
-def _deal_many_ways(items: Ints, moves: Ints, branches: Ints, takers: Ints, books: Ints, dealt: Ints) -> None:
+def _deal_many_ways(
+    items: Ints, moves: Ints, branches: Ints, sharers: Ints, books: Ints, dealt: Ints
+) -> None:
     cursor, last_value, first_copies, value = books[0], books[1], books[2], 1
     for position in range(len(items)):
         item = signed(items[position])
@@ -111,13 +115,11 @@ def _deal_many_ways(items: Ints, moves: Ints, branches: Ints, takers: Ints, book
             dealt[unsigned(at)] = move >> MOVE_BITS << 1 | (last_value[branch] != value)
             cursor[branch], last_value[branch] = at + (move & TO_FIRST), value
             continue
-        for taker in range(len(takers)):
-            branch, at = unsigned(takers[taker]), cursor[unsigned(takers[taker])]
-            if first_copies[taker] >= 0:
-                dealt[unsigned(at)] = first_copies[taker] + (move >> MOVE_BITS) << 1 | (
-                    last_value[branch] != value
-                )
-                cursor[branch], last_value[branch] = at + 1, value
+        for sharer in range(len(sharers)):
+            branch = unsigned(sharers[sharer])
+            entry = first_copies[branch] + (move >> MOVE_BITS)
+            dealt[unsigned(cursor[branch])] = entry << 1 | (last_value[branch] != value)
+            cursor[branch], last_value[branch] = cursor[branch] + 1, value
 
 
 @kernel
@@ -132,24 +134,20 @@ def move_lists(
     stop_new = 0
     while stop_new < len(chosen):
         first_new, stop_new = stop_new, _end_of_siblings(chosen, children, stop_new)
-        split, takers, first_copies = (
-            children[SPLIT, chosen[first_new]],
-            books[3, : stop_new - first_new],
-            books[2],
-        )
-        for taker in range(len(takers)):
-            child = chosen[first_new + taker]
-            takers[taker], n_own = child - links[split]["first_child"], children[N_OWN, child]
-            first_copies[taker] = (
-                new_starts[first_new + taker] + n_own if children[SIZE, child] > n_own else -1
-            )
+        split, are_two = children[SPLIT, chosen[first_new]], stop_new - first_new <= 2
+        first_child, first_copies, sharers, n_sharers = links[split]["first_child"], books[2], books[3], 0
+        for new in range(first_new, stop_new):
+            n_own, branch = children[N_OWN, chosen[new]], chosen[new] - first_child
+            first_copies[new - first_new if are_two else branch] = new_starts[new] + n_own
+            sharers[n_sharers] = branch
+            n_sharers += children[SIZE, chosen[new]] > n_own
         for which in range(first_list, stop_list):
             items, dealt = lists[which, starts[nodes[split]] : starts[nodes[split] + 1]], new_lists[which]
-            if len(takers) <= 2:
+            if are_two:
                 _deal_two_ways(items, moves, new_starts[first_new:], first_copies, hands, dealt)
                 continue
             for branch in range(links[split]["n_children"]):
                 books[0, branch], books[1, branch] = len(dealt) - 1, 0
-            for taker in range(len(takers)):
-                books[0, takers[taker]] = new_starts[first_new + taker]
-            _deal_many_ways(items, moves, branches, takers, books, dealt)
+            for new in range(first_new, stop_new):
+                books[0, chosen[new] - first_child] = new_starts[new]
+            _deal_many_ways(items, moves, branches, sharers[:n_sharers], books, dealt)

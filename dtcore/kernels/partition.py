@@ -86,6 +86,10 @@ def measure_targets(
     """
     for split in range(len(nodes)):
         first_child, n_children = links[split]["first_child"], links[split]["n_children"]
+        first_sharer, stop_sharer = first_child + n_children, first_child
+        for child in range(first_child, first_child + n_children):
+            if shares[child] > 0:
+                first_sharer, stop_sharer = min(first_sharer, child), child + 1
         for power in range(2):
             for child in range(first_child, first_child + n_children):
                 sums[child] = 0.0
@@ -93,9 +97,8 @@ def measure_targets(
             for entry in range(starts[nodes[split]], starts[nodes[split] + 1]):
                 branch, target = branches[entry], y[rows[entry]]
                 weight = weights[entry] if len(weights) else 1.0
-                for child in range(
-                    first_child + max(branch, 0), first_child + (branch + 1 if branch >= 0 else n_children)
-                ):
+                first = first_child + branch if branch >= 0 else first_sharer
+                for child in range(first, first + 1 if branch >= 0 else stop_sharer):
                     part = weight if branch >= 0 else weight * shares[child]
                     if part > 0:
                         if moments[child, 0] != moments[child, 0]:

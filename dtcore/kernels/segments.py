@@ -30,11 +30,12 @@ def _add_segment(segments: Ints, at: int, node: int, column: int, which: int, st
 @kernel
 def weigh_nodes(
     starts: Ints, rows: Ints, classes: Ints, weights: Floats, extras: Floats, absent: Ints,
-    totals: Floats, missing: Floats,
+    columns: Ints, totals: Floats, missing: Floats, missing_weight: Floats,
 ) -> None:  # fmt: skip
     """Add each node's entries to `totals[node, class]` and, for each column they lack, to `missing`.
 
-    That is `[node, statistic, slot]`. `weights` is empty where all are 1; `extras[statistic, entry]` are weighted.
+    That is `[node, statistic, slot]`, for `columns[slot]`.
+    `weights` is empty where all are 1; `extras[statistic, entry]` are weighted.
     """
     n_classes = totals.shape[1]
     for node in range(len(totals)):
@@ -56,7 +57,9 @@ def weigh_nodes(
                     slot = unsigned(
                         32 * word + (np.float64(lowest).view(np.int64) >> 52) - 1023
                     )  # its exponent
-                    lacking[classes[entry], slot] += weights[entry] if len(weights) else 1.0
+                    weight = weights[entry] if len(weights) else 1.0
+                    lacking[classes[entry], slot] += weight
+                    missing_weight[node, unsigned(columns[slot])] += weight
                     for extra in range(len(extras)):
                         lacking[n_classes + extra, slot] += extras[extra, entry]
 

@@ -68,4 +68,4 @@ def test_threads_raise_the_same_subtrees(missing, weights):
     unraised = fit(dtcore.C45.replace(pruning=["collapse", "error_based(raising=False)"]), problem)
     assert alone.n_nodes != unraised.n_nodes
     for n_jobs in (2, 5):
-        assert_same_tree(fit(dtcore.C45, problem, n_jobs=n_jobs), alone)
+        assert_same_tree(fit(dtcore.C45, problem, n_jobs=n_jobs, tuning=Tuning(thread_cells=2**12)), alone)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtcore
+from dtcore.builder.tuning import Tuning
 from dtcore.data import deal_folds, prepare
 from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import fit, problems
@@ -125,7 +126,8 @@ def test_the_unit_and_origin_of_the_target_do_not_matter(factor, offset, cost):
 def test_the_seed_deals_the_folds_and_threads_do_not():
     X, y, _ = noisy()
     first, again, other = (
-        dtcore.CART.fit(X, classes(y), seed=s, n_jobs=n) for s, n in [(1, 1), (1, 3), (2, 1)]
+        dtcore.CART.fit(X, classes(y), seed=s, n_jobs=n, tuning=Tuning(thread_cells=0))
+        for s, n in [(1, 1), (1, 3), (2, 1)]
     )
     assert_same_tree(first, again)
     assert first.notes["pruning_path"].cv_costs.tolist() != other.notes["pruning_path"].cv_costs.tolist()
