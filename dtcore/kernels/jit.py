@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,16 +25,17 @@ unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
 
 
 @functools.cache
-def _fingerprint() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+def _fingerprint(folder: Path) -> str:
+    sources = sorted(folder.glob("*.py")) if (folder / "__init__.py").exists() else []
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba watches only a kernel's own file, but a kernel may inline steps from this package."""
+    """numba watches only a kernel's own file, but a kernel may inline steps from its own package or from this one."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return super()._index_key(sig, codegen), _fingerprint()
+        own = Path(self._py_func.__code__.co_filename).parent
+        return super()._index_key(sig, codegen), _fingerprint(own), _fingerprint(Path(__file__).parent)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba's own would first import its whole array library and SciPy, which no kernel needs.
@@ -63,9 +65,18 @@ def brief_kernel(function: Function) -> Function:
     return _cached(function)
 
 
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    """A step is optimised with each kernel that takes it in. Doing so on its own too would slow the first run."""
+
+    def define_pipelines(self) -> Any:
+        self.state.library = self.state.targetctx.codegen().create_library("step")
+        self.state.library._optimize_final_module = lambda: None
+        return super().define_pipelines()
+
+
 def _inlined(function: Function, *liberties: str) -> Function:
     options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": set(liberties)}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    return cast(Function, numba.njit(pipeline_class=_StepCompiler, **_OPTIONS, **options)(function))
 
 
 def step(function: Function) -> Function:

@@ -6,8 +6,8 @@ import numpy as np
 
 from dtcore.plugin import Component, Context, Tree, flag, hookimpl, number
 from dtcore_plugins.pruning.bottom_up import cheaper_as_leaves
+from dtcore_plugins.pruning.estimate import SLACK, estimate_each
 from dtcore_plugins.pruning.raising import prune_with_raising
-from dtcore_plugins.pruning.raising_kernel import SLACK, estimate_each
 
 
 @attrs.frozen

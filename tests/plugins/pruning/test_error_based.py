@@ -5,7 +5,7 @@ import pytest
 
 import dtcore
 from dtcore_plugins.pruning.error_based import bound
-from dtcore_plugins.pruning.raising_kernel import estimate_each
+from dtcore_plugins.pruning.estimate import estimate_each
 from tests.naive.c45_pruning import extra_errors
 
 EXTRA_ERRORS = [
