@@ -1,4 +1,5 @@
 import math
+import sqlite3
 
 import attrs
 import numpy as np
@@ -147,6 +148,30 @@ def test_sqlite_reads_text_as_a_csv_import_leaves_it():
             database, tree, [{"x": x} for x in ("10", "9", " 2.5", "1e1", "")], {"x": "TEXT"}
         )
         assert_equals_predict(database, times, [{"x": x} for x in moments], {"x": "TEXT"})
+
+
+@pytest.mark.parametrize(
+    ("time", "value"),
+    [(None, "302,21"), (None, "$5"), ("date", "21.03.2024"), ("date", "2024-13-01"), ("date", 45000)],
+)
+def test_sqlite_never_takes_an_unreadable_value_for_a_missing_one(time, value):
+    column = Column("x", "numeric", time=time)
+    tree = build(fork(cut(0, 9.5), leaf(1, 0), leaf(0, 1), shares=[0, 1]), [column])
+    with connect("sqlite") as database:
+        gaps = database.predict(tree, [{"x": gap} for gap in (None, "", "NA", "?")], {"x": ""})
+        assert gaps == [tree.classes[1]] * 4
+        with pytest.raises(sqlite3.OperationalError, match="must hold") as raised:
+            database.predict(tree, [{"x": value}], {"x": ""})
+    assert f"it holds {value}" in str(raised.value)
+
+
+def test_sqlite_matches_whole_categories_that_a_csv_import_left_as_text():
+    column = Column("c", "categorical", (0, 1, 2**53 + 1, 2**53))
+    root = fork(by_value(0, *range(4)), *(leaf(*counts) for counts in np.eye(4)), shares=np.eye(4)[3])
+    tree = build(root, [column], attrs.evolve(column, name="y"))
+    rows = [{"c": text} for text in ("0.0", "1.0", "01", "1", str(2**53 + 1), "1.5", "", "none")]
+    with connect("sqlite") as database:
+        assert_equals_predict(database, tree, rows, {"c": "TEXT"})
 
 
 def test_a_lacking_column_is_an_error_and_not_a_string(database):

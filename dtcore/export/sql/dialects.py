@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
+from dtcore.data.table import Column
 from dtcore.errors import ExportError, suggest
 
 _EXACT_INTEGERS = 2**53
@@ -24,6 +25,8 @@ class Writer:
     """In one SELECT."""
     number_from = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
     """Reads a column as a double. NaN, which the database would rank above every number, is missing."""
+    whole_from = "{0}"
+    """Reads a column of whole numbers, which a double might round."""
     padding = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160) || CHR(12288)"
     """Spaces, tabs and line breaks, and the no-break and ideographic spaces."""
     is_text: str
@@ -48,6 +51,10 @@ class Writer:
 
     def trim(self, text: str) -> str:
         return f"TRIM({text}, {self.padding})"
+
+    def measure(self, cell: str, column: Column) -> str:
+        """Reads a numeric column. As in `predict`, a value that is no number or date is an error."""
+        return (self.seconds_from if column.time else self.number_from).format(cell)
 
     def number(self, number: float) -> str:
         """A literal that the database reads as exactly this double."""
@@ -93,11 +100,24 @@ class SQLite(Writer):
     padding = "CHAR(32, 9, 10, 13, 160, 12288)"
     # A bare CAST would read blank or other text as 0.
     number_from = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
-    # SQLite's own functions round to milliseconds, so the fraction is cut out of the text and read apart.
+    whole_from = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS NUMERIC) END"
+    # SQLite's own functions would take a number for a Julian day. They also round to milliseconds, so the
+    # fraction is cut out of the text and read apart.
     seconds_from = (
-        "STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
-        " + ROUND(CAST('0' || SUBSTR({0}, 20, 7) AS REAL) * 1e6) / 1e6"
+        "CASE WHEN {0} GLOB '[0-9][0-9][0-9][0-9]-*' THEN"
+        " STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
+        " + ROUND(CAST('0' || SUBSTR({0}, 20, 7) AS REAL) * 1e6) / 1e6 END"
     )
+
+    def measure(self, cell: str, column: Column) -> str:
+        """Text with no digit, such as NA, is missing. Other text, such as 3,5, must not pass for missing.
+
+        A SELECT has no RAISE, but the error for a bad JSON path quotes the path.
+        """
+        wanted = "dates like 2024-01-31" if column.time else "numbers like 1234.5"
+        fault = self.text(f"Column {column.name!r} must hold {wanted}, but it holds ")
+        refusal = f"CASE WHEN {cell} GLOB '*[0-9]*' THEN JSON_EXTRACT('0', {fault} || {cell}) END"
+        return f"COALESCE({super().measure(cell, column)}, {refusal})"
 
     def _fraction(self, number: float) -> str:
         """SQLite may misread a decimal by one bit, so it is given exact arithmetic instead."""

@@ -29,7 +29,7 @@ class Input:
         self.column, self._writer = column, writer
         self.name = writer.name(column.name)
         kinds = set(map(type, column.categories))
-        self._is_time = bool(column.time) or (dt.datetime in kinds and kinds <= {dt.date, dt.datetime})
+        self._is_time = dt.datetime in kinds and kinds <= {dt.date, dt.datetime}
         self._is_text = not self._is_time and not kinds <= {int, float, Decimal}
         self._is_whole = kinds == {int}
 
@@ -50,12 +50,16 @@ class Input:
 
     def read_from(self, table: str) -> str:
         """The expression that cleans it."""
-        cell = f"{table}.{self.name}"
+        cell, writer = f"{table}.{self.name}", self._writer
+        if self.column.kind == "numeric":
+            return writer.measure(cell, self.column)
         if self._is_text:
             return self._read_text(cell)
-        if not self._is_whole:
-            cell = (self._writer.seconds_from if self._is_time else self._writer.number_from).format(cell)
-        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True))) or cell
+        if self._is_whole:
+            cell = writer.whole_from.format(cell)
+        else:
+            cell = (writer.seconds_from if self._is_time else writer.number_from).format(cell)
+        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True)))
 
     def _read_text(self, source: str) -> str:
         """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
