@@ -106,6 +106,11 @@ class Rules(tuple[Rule, ...]):
         cells = _encode_one(self[0].node.tree, row)
         return [(rule, weight) for rule in self if (weight := rule._weight(cells))]
 
+    def __getitem__(self, index: Any) -> Any:
+        """A slice also prints one to a line."""
+        found = super().__getitem__(index)
+        return Rules(found) if isinstance(index, slice) and found else found
+
     def __repr__(self) -> str:
         tree = self[0].node.tree
         notes = wording.missing_notes(tree)

@@ -74,3 +74,9 @@ def test_a_deep_tree_gives_short_rules():
 def test_a_rule_takes_one_row():
     with pytest.raises(DataError, match="one row"):
         chain(2).rules()[0].matches([[1.0], [2.0]])
+
+
+def test_the_first_few_rules_print_one_to_a_line():
+    rules = weather().rules()
+    assert str(rules[:2]).splitlines()[:2] == [str(rules[0]), str(rules[1])]
+    assert str(rules[:0]) == "()"
