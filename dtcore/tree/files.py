@@ -85,9 +85,8 @@ def dumps(tree: Tree) -> bytes:
     }
     compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
     lines = ",\n".join(f'"{key}": {compact(value)}' for key, value in document.items())
-    return f"{{\n{lines}\n}}\n".encode(
-        errors="backslashreplace"
-    )  # half a surrogate pair becomes JSON's escape
+    # Half a surrogate pair becomes JSON's escape.
+    return f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")
 
 
 def _dump_column(column: Column) -> dict[str, Any]:
@@ -158,10 +157,8 @@ def _read_tree(document: dict[str, Any]) -> Tree:
         read_array(nodes, "moments", np.float64, size, 2) if is_regression else np.empty((size, 0)),
     )
     draft.validate(columns)
-    values, labels = (
-        read_array(nodes, "values", np.float64, size, width),
-        read_array(nodes, "labels", np.int64, size),
-    )
+    values = read_array(nodes, "values", np.float64, size, width)
+    labels = read_array(nodes, "labels", np.int64, size)
     has_costs = field(document, "costs", list, _NULL) is not None
     costs = read_array(document, "costs", np.float64, width, width) if has_costs else None
     return Tree(columns, target, draft.compact()[0], values, labels, recipe, costs)
@@ -183,15 +180,11 @@ def _read_tests(record: dict[str, Any], size: int, first_value: int) -> Records:
 
 
 def _read_column(record: Any) -> Column:
-    name, kind, time = (
-        field(record, "name", str),
-        field(record, "kind", str),
-        field(record, "time", str, _NULL),
-    )
+    name, kind = field(record, "name", str), field(record, "kind", str)
+    time = field(record, "time", str, _NULL)
     categories = tuple(map(read_value, field(record, "categories", list)))
-    if kind not in get_args(Kind) or time not in (
-        (None, "date", "datetime") if kind == "numeric" else (None,)
-    ):
+    times = (None, "date", "datetime") if kind == "numeric" else (None,)
+    if kind not in get_args(Kind) or time not in times:
         raise ValueError(f"column {name!r} is of no known kind")
     if len(set(categories)) < len(categories) or (kind == "numeric" and categories):
         raise ValueError(f"column {name!r} repeats a category, or is numeric and has some")

@@ -72,11 +72,8 @@ class Predictor:
         structure = tree.structure.packed()
         self._columns, self._costs, self._shares = tree.columns, tree.costs, structure.shares
         self._values, self._labels = np.array(tree.values, order="C"), tree.labels.astype(np.int64)
-        self._tests, self._hops, self._busy = (
-            structure.tests,
-            _hops(structure),
-            _busy_columns(structure, len(tree.columns)),
-        )
+        self._tests, self._hops = structure.tests, _hops(structure)
+        self._busy = _busy_columns(structure, len(tree.columns))
         self._arrays = (
             _takers(structure),
             structure.tests,
@@ -116,11 +113,11 @@ class Predictor:
         rows, ends = np.arange(len(cells)), np.empty(len(cells), np.int64)
         if not self._descend(cells, 0, len(cells), ends, _NO_ROWS):
             return rows, ends, np.ones(len(cells))
-        held, n_parts, unmixed = np.flatnonzero(ends < 0), np.ones(len(cells), np.int64), np.empty((0, 0))
-        n_parts[held] = self._share(cells, held, ~ends[held], unmixed)
+        held, n_parts = np.flatnonzero(ends < 0), np.ones(len(cells), np.int64)
+        n_parts[held] = self._share(cells, held, ~ends[held], _NO_ROWS)
         listed = spans(offsets(n_parts)[held], n_parts[held])
         part_nodes, part_weights = np.empty(len(listed), np.int64), np.empty(len(listed))
-        self._share(cells, held, ~ends[held], unmixed, part_nodes, part_weights)
+        self._share(cells, held, ~ends[held], _NO_ROWS, part_nodes, part_weights)
         nodes, weights = ends.repeat(n_parts), np.ones(n_parts.sum())
         nodes[listed], weights[listed] = part_nodes, part_weights
         return rows.repeat(n_parts), nodes, weights

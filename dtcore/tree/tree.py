@@ -58,7 +58,7 @@ class Tree:
 
     @property
     def n_nodes(self) -> int:
-        return len(self.structure.links)
+        return self.structure.n_nodes
 
     @property
     def n_leaves(self) -> int:
@@ -275,11 +275,9 @@ class Tree:
         """The same columns, tests, counts and values, whatever recipes grew them."""
         if not isinstance(other, Tree):
             return NotImplemented
-        return (self.columns, self.target, self.n_nodes) == (
-            other.columns,
-            other.target,
-            other.n_nodes,
-        ) and all(
+        if (self.columns, self.target, self.n_nodes) != (other.columns, other.target, other.n_nodes):
+            return False
+        return all(
             np.array_equal(mine, theirs, equal_nan=True)
             for mine, theirs in zip(self._contents(), other._contents(), strict=True)
         )

@@ -6,7 +6,7 @@ from dtcore_plugins.categorical_split.pairs import SINGLES, PairSearch
 
 @attrs.frozen
 class OneVsRest(Component):
-    """Two branches: the value that scores best, and all the others (Li 2012, "Statistical Learning Methods").
+    """Two branches: the value that scores best, and all the others (Li 2012).
 
     Choose it for the shortest conditions, or for the tests that one-hot encoding would give.
     """

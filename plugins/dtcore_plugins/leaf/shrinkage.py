@@ -6,7 +6,7 @@ from dtcore.plugin import Component, Context, Floats, Ints, Structure, brief_ker
 
 @attrs.frozen
 class Shrinkage(Component):
-    """Frequencies or means, drawn towards the ancestors' (Agarwal et al. 2022, "Hierarchical shrinkage").
+    """Frequencies or means, drawn towards the ancestors' (Agarwal et al. 2022).
 
     The change from a node of weight w to its child is divided by 1 + `strength` / w.
     """

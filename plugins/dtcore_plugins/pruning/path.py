@@ -27,7 +27,7 @@ class PruningPath:
     chosen: int
     """The position of the subtree that was kept."""
     cv_costs: Floats | None = None
-    """The errors on held-out rows; None where alpha was given."""
+    """The errors on held-out rows; None where nothing was cross-validated."""
     cv_errors: Floats | None = None
     """The standard errors of `cv_costs`, from their spread over the folds."""
 
