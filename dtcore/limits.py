@@ -20,8 +20,18 @@ MAX_CATEGORIES_TIMES_CLASSES = 500_000_000
 MAX_FILE_BYTES = 64 * 2**30
 """Of a data file, once unpacked. A table is read whole into memory."""
 
+FREELY_UNPACKED_BYTES = 2**28
+MAX_UNPACKING_RATIO = 200
+"""Past that size, a file may unpack to this many times its own. Tables reach about 50, and bombs 1,000."""
+
+MAX_SHEET_CELLS = 500_000_000
+"""Each takes 32 bytes while it is read. A sheet's million rows may be nearly 500 columns wide."""
+
 MAX_TREE_FILE_BYTES = 2 * 2**30
 """Of a saved tree. Its JSON takes several times this much memory to parse."""
+
+MAX_CARDS = 10_000
+"""A plot of this many is tens of metres long."""
 
 
 def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from dtcore.cli.tables import Training, say_notes, shown
-from dtcore.cli.terminal import count, say
+from dtcore.cli.terminal import say
 from dtcore.comparing.aligned import aligned
 from dtcore.data import Column, Dataset
+from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text, visible
 from dtcore.tree import Tree
@@ -39,17 +40,19 @@ def check_target(training: Training, *, by_default: bool, way_out: str = "--reci
 
 
 def say_briefly(path: str, training: Training) -> None:
-    say(f"{shown(path)}: {count(len(training.table), 'row')}, target {training.target!r}")
+    say(f"{shown(path)}: {count_text(len(training.table), 'row')}, target {training.target!r}")
     say_notes(training.table)
 
 
 def say_summary(path: str, training: Training, dataset: Dataset) -> None:
     table = dataset.table
-    say(f"{shown(path)}: {count(len(training.table), 'row')}, {count(len(table.columns) + 1, 'column')}")
+    say(
+        f"{shown(path)}: {count_text(len(training.table), 'row')}, {count_text(len(table.columns) + 1, 'column')}"
+    )
     say_notes(training.table)
     if dropped := len(training.table) - len(dataset):
         lack = "no target" if training.options["sample_weight"] is None else "no target or no weight"
-        say(f"  Left out {count(dropped, 'row')} with {lack}.")
+        say(f"  Left out {count_text(dropped, 'row')} with {lack}.")
     missing = table.missing_counts()
     rows = [[value_text(c.name), _kind(c), f"{missing[c.name]:,}", _values(c)] for c in table.columns]
     if len(rows) > _COLUMNS_LISTED:
@@ -75,7 +78,7 @@ def _values(column: Column) -> str:
 
 
 def size_text(tree: Tree) -> str:
-    return f"{count(tree.n_nodes, 'node')}, {count(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}"
+    return f"{count_text(tree.n_nodes, 'node')}, {count_text(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}"
 
 
 def say_recipe(recipe: dict[str, Any]) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 import attrs
 
 from dtcore.cli import values
-from dtcore.cli.terminal import count, say
+from dtcore.cli.terminal import say
 from dtcore.data import Column, Table, encode
+from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text
 from dtcore.files import BUNDLED, read_table
@@ -82,6 +83,11 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
     table = read(
         path, options, categorical="all" if is_all and not needs_numbers else typed, weight=options.weight
     )
+    if len(table.columns) == 1:
+        raise DataError(
+            f"{shown(path)} has only one column, {table.names[0][:60]!r}, and a tree needs a target and "
+            "another. If some character separates its cells, give that as --separator."
+        )
     aside = [*options.ignore, *options.extra, *([] if options.weight is None else [options.weight])]
     rest = table.drop(aside).names
     if not rest:
@@ -109,7 +115,7 @@ def read_for_tree(
 ) -> Table:
     """A table read with a tree's kinds. It says what was guessed."""
     table = read(path, options, like=(*columns, target), **own)
-    say(f"{shown(path)}: {count(len(table), 'row')}")
+    say(f"{shown(path)}: {count_text(len(table), 'row')}")
     say_notes(table)
     return table
 
@@ -122,7 +128,7 @@ def say_unseen(path: str, table: Table, columns: Sequence[Column]) -> None:
         raise DataError(f"{shown(path)}: {str(error).replace('X ', 'The table ', 1)}") from None
     if unseen:
         where = ", ".join(f"{number:,} in {value_text(name)}" for name, number in unseen.items())
-        say(f"  {count(sum(unseen.values()), 'value')} unseen in training, taken as missing: {where}.")
+        say(f"  {count_text(sum(unseen.values()), 'value')} unseen in training, taken as missing: {where}.")
 
 
 def say_notes(table: Table) -> None:

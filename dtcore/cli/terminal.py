@@ -63,8 +63,3 @@ def announcing_compilation() -> Iterator[None]:
 
     with event.install_listener("numba:compile", Announcer()):
         yield
-
-
-def count(number: float, noun: str, plural: str = "") -> str:
-    """`1 row`, `2,000 rows`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

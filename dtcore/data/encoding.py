@@ -13,6 +13,7 @@ from dtcore.data.kinds import spread
 from dtcore.data.libraries import library_of, read_values
 from dtcore.data.libraries.builtin import checked
 from dtcore.data.matching import NO_MATCH, Matcher
+from dtcore.data.phrases import first_few
 from dtcore.data.scalars import MEASURES, family, to_number
 from dtcore.data.sources import Source, check_distinct, is_single, open_source
 from dtcore.data.table import Column
@@ -110,7 +111,7 @@ def _line_up(source: Source, columns: Sequence[Column]) -> Sequence[int]:
     origins = [column.origin[0] for column in columns if column.origin and column.origin[1] == width]
     if len(origins) == len(columns):
         return origins
-    shown = ", ".join(column.name for column in columns[:8]) + (", ..." if len(columns) > 8 else "")
+    shown = first_few(column.name for column in columns)
     raise DataError(f"X has {width} columns, but the tree expects {len(columns)}, by position: {shown}.")
 
 
@@ -123,7 +124,7 @@ def _match_loosely(names: list[str], columns: Sequence[Column], positions: list[
     claims = Counter(found.values())
     lacking = [columns[i].name for i, match in found.items() if match == NO_MATCH or claims[match] > 1]
     if lacking:
-        listed = ", ".join(map(repr, lacking[:8])) + (", ..." if len(lacking) > 8 else "")
+        listed = first_few(map(repr, lacking))
         unclaimed = [name for i, name in enumerate(spare_names) if claims[i] != 1]
         hint = suggest(lacking[0], unclaimed) if unclaimed else ""
         hint = hint if hint.startswith("Did") else ""

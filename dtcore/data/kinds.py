@@ -56,8 +56,7 @@ def spread(numbers: Iterable[float], coded: Coded) -> Floats:
 
 
 def _with_categories(coded: Coded, name: str, ordered: bool, positional: bool) -> Made:
-    if len(coded.categories) > limits.MAX_CATEGORIES:
-        limits.check_limit(len(coded.categories), limits.MAX_CATEGORIES, f"categories in column {name!r}")
+    limits.check_limit(len(coded.categories), limits.MAX_CATEGORIES, f"categories in column {name!r}")
     kind: Kind = "ordinal" if ordered else "categorical"
     return Column(name, kind, coded.categories, coded.declared, None, positional), coded.codes
 

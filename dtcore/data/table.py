@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, as_frozen, frozen
 from dtcore.data.matching import NO_MATCH, Matcher
+from dtcore.data.phrases import first_few
 from dtcore.data.scalars import python_values
-from dtcore.data.values import Coded, Measures, Values
+from dtcore.data.values import Coded, Measures, Time, Values
 from dtcore.errors import DataError, suggest
 
 Kind = Literal["numeric", "ordinal", "categorical"]
 Key = str | int
 """A column's name or position."""
-
-_NAMES_SHOWN = 8
 
 
 @attrs.frozen
@@ -31,7 +30,7 @@ class Column:
     """The values of an ordinal or categorical column, in order, with the types they came in."""
     declared: bool = False
     """The categories were declared, so they stay even where no row has them."""
-    time: Literal["date", "datetime"] | None = None
+    time: Time = None
     """A numeric column of dates or times holds seconds since 1970-01-01 UTC."""
     positional: bool = False
     """The input gave no name, so `name` is made up."""
@@ -76,9 +75,8 @@ class Table:
         return self._decoded(self.position(key))
 
     def __repr__(self) -> str:
-        shown = [f"{column.name} ({column.time or column.kind})" for column in self.columns[:_NAMES_SHOWN]]
-        more = ", ..." if len(self.columns) > _NAMES_SHOWN else ""
-        return f"<Table of {self.n_rows:,} rows x {len(self.columns):,} columns: {', '.join(shown)}{more}>"
+        shown = first_few(f"{column.name} ({column.time or column.kind})" for column in self.columns)
+        return f"<Table of {self.n_rows:,} rows x {len(self.columns):,} columns: {shown}>"
 
     def position(self, key: Key) -> int:
         """Where the column of this name is."""
@@ -193,6 +191,8 @@ def find_columns(keys: Iterable[Any], names: Sequence[str]) -> list[int]:
     for key in keys:
         if isinstance(key, bool | np.bool_):
             raise DataError("Give columns by name or by position, not as booleans.")
+        if isinstance(key, slice):
+            raise DataError("Give columns by name or by position. For some rows of a table, use its take().")
         if isinstance(key, int | np.integer):
             if not -len(names) <= key < len(names):
                 raise DataError(f"There is no column at position {key}: the table has {len(names)} columns.")

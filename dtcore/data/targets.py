@@ -98,11 +98,9 @@ def scaled(weights: Floats) -> Floats | None:
 
 def check_class_tables(table: Table, n_classes: int) -> None:
     """Refuse a column whose table of class weights by category would not fit."""
-    most = limits.MAX_CATEGORIES_TIMES_CLASSES // n_classes
     for column in table.columns:
-        if len(column.categories) > most:
+        if count := len(column.categories) * n_classes:
             what = f"pairs of a class and a category of column {column.name!r}"
-            count = len(column.categories) * n_classes
             limits.check_limit(count, limits.MAX_CATEGORIES_TIMES_CLASSES, what, "Ignore that column.")
 
 

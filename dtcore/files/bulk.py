@@ -18,7 +18,7 @@ from dtcore.data.values import Coded, Measures, Values
 from dtcore.errors import DataError
 from dtcore.files import numbers
 from dtcore.files.dates import ISO_DAY
-from dtcore.files.dialect import records
+from dtcore.files.dialect import WIDE_SPACE, records
 from dtcore.files.grid import Grid, Parsed, text_column
 from dtcore.files.options import Options
 from dtcore.files.source import File, lines, text_start
@@ -101,7 +101,7 @@ def _start_of_rows(file: File, separator: str, skip: int) -> int | None:
         start = data.find(b"\n", start) + 1
     if not separator.isascii() or (skip and not start) or re.search(rb"\r[^\n]", data[: start + _SCAN_BYTES]):
         return None
-    padding = (b"  ", b"\t", b"\n ", b" \n", b" \r") if separator == " " else ()
+    padding = (b"  ", b"\t", b"\n ", b" \n", b" \r", WIDE_SPACE.encode()) if separator == " " else ()
     return None if any(data.find(bad, 0) >= 0 for bad in padding) or data[-1:] == b"\x1a" else start
 
 

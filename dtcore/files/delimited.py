@@ -1,15 +1,17 @@
 """CSV and its kin. The csv module reads a file's head, and polars the rest of a large, regular one."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
 
 from dtcore import limits
+from dtcore.data.phrases import count_text
 from dtcore.data.values import Coded, Values, sorted_coded
 from dtcore.errors import DataError
-from dtcore.files.dialect import find_separator, records, sample_lines
+from dtcore.files.dialect import check_commas, find_separator, records, sample_lines
 from dtcore.files.grid import Grid, text_column, tidy
 from dtcore.files.header import find_start
 from dtcore.files.options import SEPARATOR, SKIP, Options
@@ -34,6 +36,11 @@ def read_delimited(file: File, options: Options, notes: list[str]) -> Grid:
     head = [(line, list(map(tidy, row))) for line, row in islice(rest, len(sample))]
     if not head:
         raise DataError("It is empty." if not options.skip else f"Nothing is left below the lines of {SKIP}.")
+    [(usual_width, _)] = Counter(len(row) for _, row in head).most_common(1)
+    for line, row in head:
+        # Before a header with a slip is taken for a title. One cell of two could be a title with a comma.
+        if usual_width > 2:
+            check_commas(line, row, usual_width, separator)
     start, has_header = find_start([row for _, row in head], options, notes)
     first_line, first = head[start]
     body = head[start + has_header :]
@@ -44,13 +51,13 @@ def read_delimited(file: File, options: Options, notes: list[str]) -> Grid:
 
     # Separators at the ends of rows make no cells, so a row may lack or add those.
     needed = max(_used_width(row) for row in (first, *(row for _, row in body)) if len(row) <= len(first))
-    body = list(_squared(body, len(first), needed, first_line))
+    body = list(_squared(body, len(first), needed, first_line, separator))
     if len(file.data) > SMALL_BYTES and body:
         from dtcore.files.bulk import read_bulk
 
         if grid := read_bulk(file, separator, body[0][0] - 1, header, [row for _, row in body], options):
             return grid
-    return _gather(chain(body, _squared(rest, len(first), needed, first_line)), header, len(first))
+    return _gather(chain(body, _squared(rest, len(first), needed, first_line, separator)), header, len(first))
 
 
 def _used_width(row: list[str]) -> int:
@@ -68,15 +75,18 @@ def _lacks_first_name(header: list[str], body: list[list[str]], separator: str) 
     )
 
 
-def _squared(rows: Iterable[Record], width: int, needed: int, first_line: int) -> Iterator[Record]:
+def _squared(
+    rows: Iterable[Record], width: int, needed: int, first_line: int, separator: str
+) -> Iterator[Record]:
     for line, row in rows:
         if len(row) != width:
             if len(row) < needed or any(map(tidy, row[width:])):
+                check_commas(line, row, width, separator)
                 cure = (
                     "Put quotes round a value that holds the separator" if len(row) > width else "Complete it"
                 )
                 raise DataError(
-                    f"Line {line} has {len(row)} cell{'s' * (len(row) > 1)}, but line {first_line} "
+                    f"Line {line} has {count_text(len(row), 'cell')}, but line {first_line} "
                     f"has {width}. {cure}, or delete the line. If the file is laid out in another way, "
                     f"give {SEPARATOR} or {SKIP}."
                 )

@@ -9,11 +9,20 @@ from itertools import islice
 
 from dtcore.errors import DataError
 from dtcore.files.header import SAMPLE_ROWS
-from dtcore.files.options import SEPARATOR, Options
+from dtcore.files.options import SEPARATOR, SKIP, Options
 from dtcore.files.source import File, lines
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", "，": "full-width commas"}
+_SEPARATORS = {
+    "\t": "tabs",
+    ";": "semicolons",
+    "|": "bars",
+    ",": "commas",
+    "，": "full-width commas",
+    "、": "list commas (、)",
+}
 """Where two fit equally the earlier wins: commas also occur inside numbers and text."""
+WIDE_SPACE = "\N{IDEOGRAPHIC SPACE}"
+_OTHER_COMMA = {",": "，", "，": ","}
 _SAMPLE_CHARACTERS = 2**18
 _FEWEST_LINES = 12
 
@@ -22,7 +31,7 @@ def records(text: Iterable[str], separator: str, skip: int) -> Iterator[tuple[in
     """Each row below `skip` lines, with the line that it starts on. A blank line is a row of no cells."""
     text = islice(text, skip, None)
     if separator == " ":
-        text = (line.replace("\t", " ").strip(" \n") + "\n" for line in text)
+        text = (line.replace("\t", " ").replace(WIDE_SPACE, " ").strip(" \n") + "\n" for line in text)
     else:
         padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
         text = (padding.sub('"', line) if '" ' in line else line for line in text)
@@ -38,6 +47,16 @@ def records(text: Iterable[str], separator: str, skip: int) -> Iterator[tuple[in
             f"Line {line}: a cell that starts with a quote must end with one, and hold at most "
             f'{csv.field_size_limit():,} characters ({error}). Inside quotes, write a quote as "".'
         ) from None
+
+
+def check_commas(line: int, row: list[str], width: int, separator: str) -> None:
+    """Refuse a short row that both commas together would split into `width` cells: a keyboard's slip."""
+    other = _OTHER_COMMA.get(separator)
+    if other and 0 < width - len(row) == sum(cell.count(other) for cell in row):
+        raise DataError(
+            f"Line {line} has the comma {other!r} where other lines have {separator!r}. "
+            f"One is full-width: use the same throughout. If that line is a title, give {SKIP}."
+        )
 
 
 def sample_lines(file: File, skip: int) -> list[str]:

@@ -20,8 +20,6 @@ from dtcore.files.header import SAMPLE_ROWS, find_start
 from dtcore.files.options import SHEET, Options
 from dtcore.files.source import File, check_unpacked
 
-MAX_SHEET_CELLS = 500_000_000
-"""Each takes 32 bytes while it is read. A sheet's million rows may be nearly 500 columns wide."""
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})"')
 _SHEET_HEAD_BYTES = 4096
 _SMALLER = 10
@@ -71,7 +69,7 @@ def _check_size(data: bytes) -> None:
                 advice = (
                     f"Delete what lies beyond the table, up to cell {corner[1].decode()}{int(corner[2])}."
                 )
-                limits.check_limit(width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet", advice)
+                limits.check_limit(width * int(corner[2]), limits.MAX_SHEET_CELLS, "cells in a sheet", advice)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: Options, notes: list[str]) -> str:

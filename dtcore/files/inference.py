@@ -24,6 +24,7 @@ _STRAY_SHARE = 0.1
 _FREE_TEXT_VALUES = 100
 """Among more values than this, most of them in one row only, letter case may differ by chance."""
 _DECIMAL_COMMA = f"Read numbers with a decimal comma; {DECIMAL} overrides that."
+_DASHES = frozenset({"-", "--", "–", "—", "——", "−", "－"})
 _SECONDS_A_DAY = 86_400
 _has_digit = re.compile(r"\d|^[+-]?(?:inf|infinity|nan)$", re.IGNORECASE).search
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
@@ -199,6 +200,7 @@ class _Inference:
         texts = coded.categories
         if self.options.like or (len(texts) > _FREE_TEXT_VALUES and 2 * len(texts) > len(coded)):
             return coded
+        self._refuse_dashes(coded, name)
         spellings: dict[str, int] = {}
         for position, text in enumerate(texts):
             if (other := spellings.setdefault(_folded(text), position)) != position:
@@ -209,6 +211,19 @@ class _Inference:
                     f"Spell them alike, or keep both with {CATEGORICAL}."
                 )
         return coded
+
+    def _refuse_dashes(self, coded: Coded, name: str) -> None:
+        """Books print a dash for no value. Beside another sign, such as +, it is plainly a label."""
+        texts = coded.categories
+        if self.options.missing is not None or _DASHES.isdisjoint(texts):
+            return
+        others = [text for text in texts if text not in _DASHES]
+        if others and all(any(map(str.isalnum, text)) for text in others):
+            row, text = first_row(coded, [at for at, text in enumerate(texts) if text in _DASHES])
+            raise DataError(
+                f"{self.grid.place(row)}: {text!r} in column {name!r} may be a label, or mean no value. "
+                f"List it in {MISSING}, or keep it with {CATEGORICAL}."
+            )
 
 
 def _folded(text: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from dtcore.arrays import Floats
 from dtcore.data.kinds import spread
 from dtcore.data.matching import NO_MATCH
+from dtcore.data.phrases import first_few
 from dtcore.data.table import Column, as_keys
 from dtcore.data.values import Measures, Values
 from dtcore.errors import DataError
@@ -79,7 +80,7 @@ def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple
         for positions in _layouts(like, len(columns) - lead)
     ]
     if not layouts:
-        listed = ", ".join(column.name for column in like[:8]) + (", ..." if len(like) > 8 else "")
+        listed = first_few(column.name for column in like)
         raise DataError(
             f"Its {len(columns)} columns cannot be matched to the tree's: {listed}. "
             f"Give {NAMES}, or {HEADER} if the first row has the names."

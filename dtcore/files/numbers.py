@@ -26,6 +26,8 @@ _BY_MARK = {
     )
     for mark, group in (".,", ",.")
 }
+_AS_ASCII = str.maketrans("−’。", "-'.")
+"""What word processors and Chinese keyboards put for these marks, and NFKC leaves."""
 _SYMBOLS = frozenset("%$€£¥₹₩")
 
 
@@ -41,7 +43,7 @@ def read_number(text: str) -> Number | None:
     if is_plain(text):
         number = float(text)
         return Number(number, _with_mark(text.lstrip("+-"), ",", number < 0) if "." in text else number)
-    match = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'"))
+    match = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).translate(_AS_ASCII))
     if not match:
         return None
     signs = [sign for sign in match.group("open", "sign", "late_sign", "end_sign") if sign]

@@ -10,7 +10,7 @@ from dtcore.data.table import Column, as_keys, find_columns
 from dtcore.errors import DataError
 
 FORMATS = ("csv", "arff", "c45", "excel", "parquet")
-DEFAULT_MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
+DEFAULT_MISSING = ("?", "？", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 # How messages name each option: for Python, then for the command line.

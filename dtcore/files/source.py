@@ -24,9 +24,6 @@ _CHUNK_BYTES = 2**24
 _BLOCK_BYTES = 2**17
 MAPPED_BYTES = 2**22
 """A larger file is mapped, since copying it into memory takes half as long as parsing it."""
-FREELY_UNPACKED_BYTES = 2**28
-MAX_UNPACKING_RATIO = 200
-"""Past that size, a file may unpack to this many times its own. Tables reach about 50, and bombs 1,000."""
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
@@ -102,7 +99,7 @@ def lines(file: File) -> Iterator[str]:
 
 def check_unpacked(size: int, packed_size: int) -> None:
     _check_size(size)
-    limit = max(FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO * packed_size)
+    limit = max(limits.FREELY_UNPACKED_BYTES, limits.MAX_UNPACKING_RATIO * packed_size)
     limits.check_limit(
         size, limit, "bytes or more once it is unpacked", "If it is sound, give it as plain CSV."
     )

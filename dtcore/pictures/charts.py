@@ -13,12 +13,12 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
 from dtcore.arrays import Floats
+from dtcore.data.phrases import count_text
 from dtcore.errors import ExportError, suggest
 from dtcore.export.wording import value_text
 from dtcore.pictures.colours import DISTINCT, INK, MUTED, TRACK
 from dtcore.pictures.figures import new_figure
 from dtcore.pictures.fonts import Fonts
-from dtcore.pictures.outline import count_text
 from dtcore.pictures.wrapping import wrap
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from dtcore.arrays import Floats
+from dtcore.data.phrases import count_text
 from dtcore.export import wording
 from dtcore.tree import Tree
 
@@ -60,7 +61,7 @@ class ClassColours:
         self.legend = [Key(wording.value_text(tree.classes[at]), (c,)) for at, c in self._colours.items()]
         n_others = len(tree.classes) - len(heaviest)
         if n_others:
-            self.legend.append(Key(f"{n_others:,} other class{'es' * (n_others > 1)}", (OTHER,)))
+            self.legend.append(Key(count_text(n_others, "other class", "other classes"), (OTHER,)))
 
     def colour(self, class_index: int) -> str:
         return self._colours.get(class_index, OTHER)

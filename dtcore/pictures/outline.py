@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from dtcore.arrays import Floats
+from dtcore.data.phrases import count_text
 from dtcore.errors import ExportError
 from dtcore.export import wording
 from dtcore.export.explanation import Explanation
@@ -103,11 +104,6 @@ def outline(
         divided = " Brackets give its part on each branch where it divides." * (len(explanation.paths) > 1)
         notes.append(f"The marked row: {explanation.lines[0]}.{divided}")
     return Outline(cards, wording.value_text(tree.target.name), writer.colours.legend, notes, explanation)
-
-
-def count_text(count: int, one: str, many: str = "") -> str:
-    """`1 leaf`, `1,200 leaves`."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def amount_text(weight: float) -> str:

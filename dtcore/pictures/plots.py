@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from dtcore import limits
 from dtcore.errors import ExportError, import_extra
 from dtcore.export.wording import visible
-from dtcore.limits import check_limit
 from dtcore.pictures.layout import Orientation, check_orientation
 from dtcore.pictures.outline import outline
 from dtcore.tree import Node, Tree
@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
     from dtcore.comparing.result import Comparison
     from dtcore.pictures.figures import Destination
-
-MAX_CARDS = 10_000
-"""A plot of this many is tens of metres long."""
 
 
 def plot(
@@ -56,7 +53,7 @@ def plot(
 
 
 def _check_size(n_cards: int) -> None:
-    check_limit(n_cards, MAX_CARDS, "nodes to plot", "Lower max_leaves, or use to_html.")
+    limits.check_limit(n_cards, limits.MAX_CARDS, "nodes to plot", "Lower max_leaves, or use to_html.")
 
 
 def plot_comparison(

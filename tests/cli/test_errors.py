@@ -92,3 +92,7 @@ def test_the_tree_is_still_printed_if_it_cannot_be_saved(run):
     ran = run("fit lenses --save /dev/full", status=1)
     assert "4 leaves" in ran.out
     assert "No space left" in ran.err
+
+
+def test_rows_that_were_not_split_name_the_separator(run):
+    assert "--separator" in run("gains -", stdin="色泽/好瓜\n青绿/是\n乌黑/否\n", status=1).err

@@ -65,3 +65,8 @@ def test_a_column_pickles_without_its_lookup_tables():
     assert column.matcher.find("B") == 1
     assert pickle.dumps(column) == before
     assert pickle.loads(before).matcher.find("B") == 1
+
+
+def test_slicing_a_table_points_to_take():
+    with pytest.raises(DataError, match="take"):
+        as_table({"a": [1, 2]})[:1]

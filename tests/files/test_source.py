@@ -7,7 +7,7 @@ import pytest
 
 from dtcore import limits
 from dtcore.errors import DataError, DataTypeError
-from dtcore.files import read_table, source
+from dtcore.files import read_table
 
 
 def test_bundled_tables_need_no_heavy_library():
@@ -101,7 +101,7 @@ def test_bad_bytes_and_options(read, content, options, message):
 
 
 def test_a_bomb_is_refused_long_before_it_is_unpacked(read, monkeypatch):
-    monkeypatch.setattr(source, "FREELY_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(limits, "FREELY_UNPACKED_BYTES", 2**20)
     # It holds 419 million bytes.
     with pytest.raises(
         DataError, match=r"There are [0-9]{2},[0-9]{3},[0-9]{3} bytes or more once it is unpacked"

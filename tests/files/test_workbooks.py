@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from dtcore import limits
 from dtcore.errors import DataError
-from dtcore.files import source
 
 ROWS = [
     ["id", "x", "code", "day", "ok"],
@@ -51,8 +51,8 @@ def test_stray_text_is_placed_by_its_row(read):
 
 
 def test_a_workbook_that_unpacks_too_far(read, monkeypatch):
-    monkeypatch.setattr(source, "FREELY_UNPACKED_BYTES", 100)
-    monkeypatch.setattr(source, "MAX_UNPACKING_RATIO", 1)
+    monkeypatch.setattr(limits, "FREELY_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(limits, "MAX_UNPACKING_RATIO", 1)
     with pytest.raises(DataError, match="once it is unpacked"):
         read(workbook(s=ROWS))
 

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import dtcore
+from dtcore import limits
 from dtcore.errors import DataError, DataTypeError, ExportError, MissingExtraError
 from dtcore.export.wording import value_text
-from dtcore.pictures import plots
 from tests.pictures.geometry import assert_tidy, paths, words
 from tests.pictures.samples import MARKUP, bushy, grouped, marked_up, named, regression
 from tests.tree.by_hand import chain, weather
@@ -138,7 +138,7 @@ def test_axes_in_the_place_of_a_path_are_explained():
 
 @pytest.mark.parametrize("max_depth", [None, 4])
 def test_an_endless_plot_is_refused(monkeypatch, max_depth):
-    monkeypatch.setattr(plots, "MAX_CARDS", 8)
+    monkeypatch.setattr(limits, "MAX_CARDS", 8)
     with pytest.raises(DataError, match="to_html"):
         chain(10).plot(max_leaves=None, max_depth=max_depth)
 

@@ -11,9 +11,10 @@ from importlib import resources
 from typing import Any
 
 from dtcore.atomic import atomic_write
+from dtcore.data.phrases import count_text
 from dtcore.export import wording
 from dtcore.pictures.colours import tint
-from dtcore.pictures.outline import Card, Outline, count_text, outline
+from dtcore.pictures.outline import Card, Outline, outline
 from dtcore.tree import Tree
 
 NOTEBOOK_LEAVES = 2000
