@@ -89,6 +89,8 @@ def read_request(function: Callable[..., Any], offered: Collection[str], name: s
             raise PluginError(
                 f"{name}: to make {key!r} a parameter, put it after a star: (..., *, {parameter})."
             )
+        elif offered is FOR_CRITERIA and key in FOR_IMPURITIES:
+            raise PluginError(f"{name} asks for {key!r}, which only a function under @dtcore.impurity gets.")
         else:
             raise PluginError(f"{name} asks for {key!r}, which is not on offer. {suggest(key, offered)}")
     return Request(function, tuple(wanted), defaults)

@@ -17,7 +17,7 @@ import numpy as np
 from dtcore.arrays import Floats
 from dtcore.authoring import arguments
 from dtcore.authoring.arguments import Request, read_request
-from dtcore.authoring.falls import lay_out
+from dtcore.authoring.falls import Cells, lay_out
 from dtcore.errors import PluginError, suggest
 from dtcore.hooks.components import Component, check_name, parameters_of
 from dtcore.hooks.markers import hookimpl
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from dtcore.hooks.nodes import Rows
 
 Function = Callable[..., Any]
+
+SQUARES_ROUNDING = 1e-13
+"""This part of a node's sum of squares is what rounding may leave in a branch whose targets are all equal."""
 
 
 class Options(TypedDict, total=False):
@@ -112,7 +115,11 @@ class FunctionImpurity(FunctionCriterion):
             if name == "weight":
                 return counts.sum(axis=1)
             own = counts if name in ("p", "counts") else sums
-            return own if as_shares or name in ("counts", "sums") else own / counts.sum(axis=1, keepdims=True)
+            if name in ("p", "means") and not as_shares:
+                own = own / counts.sum(axis=1, keepdims=True)
+            if name == "means" and not self._definition.options.get("statistics"):
+                return _without_false_variance(own, cells, candidates)
+            return own
 
         impurities = np.asarray(self._score.call(self, [argument(name) for name in wanted]))
         if impurities.shape != cells.weight.shape or impurities.dtype.kind not in "fiub":
@@ -136,6 +143,19 @@ def _deviations(rows: Rows) -> Floats:
     """Centred on the node, so that a large mean does not drown a small variance."""
     deviation = rows.y - rows.spread(rows.nodes.mean)
     return np.stack([deviation, deviation**2]).T
+
+
+def _without_false_variance(means: Floats, cells: Cells, candidates: Candidates) -> Floats:
+    """The means of `_deviations`, such that equal targets have a variance of exactly 0.
+
+    A root or a logarithm would magnify the rounding, until the order of the rows chose between equal tests.
+    """
+    noise = SQUARES_ROUNDING * (candidates.nodes.weight * candidates.nodes.variance)[candidates.node]
+    noise = np.concatenate([noise] * candidates.counts.shape[1] + [noise[cells.starts[:-1]]])
+    mean, square = means.T
+    least = mean**2
+    is_pure = square - least <= noise / np.where(cells.weight > 0, cells.weight, np.inf)
+    return np.stack([mean, np.where(is_pure, least, square)]).T
 
 
 def _define(definition: _Definition) -> type[FunctionCriterion]:

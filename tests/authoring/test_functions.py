@@ -264,3 +264,24 @@ def test_components_of_a_script_work_in_other_processes():
     )
     assert str(scripted) == "scripted(k=2)"
     assert scores(scripted, [[[1, 0], [0, 1]]]) == [1]
+
+
+@dtcore.impurity(traits=["regression"])
+def deviation(means):
+    return np.sqrt(means[:, 1] - means[:, 0] ** 2)
+
+
+@pytest.mark.compiled
+def test_the_root_of_a_variance_keeps_the_laws():
+    check_component(deviation, max_examples=30)
+
+
+def test_equal_targets_have_no_variance_at_all():
+    perfect, close = [[1, 0], [0, 2]], [[1e6, 1], [0, 1e6]]
+    assert scores(deviation, [perfect])[0] == pytest.approx(np.std([1, 2, 2]), rel=1e-14)
+    assert scores(deviation, [close])[0] == pytest.approx(0.5 - 0.5e-3, rel=1e-6)
+
+
+def test_an_impurity_under_the_other_decorator_is_told_so():
+    with pytest.raises(dtcore.PluginError, match=r"only a function under @dtcore\.impurity"):
+        dtcore.criterion(lambda p: 1 - p.max(axis=-1), name="mixed_up")
