@@ -19,7 +19,8 @@ from dtcore.export.wording import value_text
 from dtcore.hooks.components import text_of
 from dtcore.hooks.logarithm import xlogx
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.recipes import Recipe, component, resolve_recipe
+from dtcore.recipes import component, resolve_recipe
+from dtcore.recipes.recipe import plainest_recipe
 
 _BOOK_CRITERIA = ("information_gain", "entropy")
 
@@ -100,11 +101,10 @@ class Gains(Mapping[str, Gain]):
             table.append(
                 [value_text(row.column) + " *" * (row.column == self.best), *numbers, row.test or "-"]
             )
-        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-        lines = [f"{self.weight:,.3f}".rstrip("0").rstrip(".") + " rows"]
-        lines[0] += f", entropy {self.entropy:.3f}" * has_classes + f", scores by {self.criterion}" * (
-            "score" in fields
-        )
+        facts = [f"{self.weight:,.3f}".rstrip("0").rstrip(".") + " rows"]
+        facts += [f"entropy {self.entropy:.3f}"] * has_classes
+        facts += [f"scores by {self.criterion}"] * ("score" in fields)
+        lines, widths = [", ".join(facts)], [max(map(cell_len, cells)) for cells in zip(*table, strict=True)]
         for name, *numbers, test in table:
             aligned = (number.rjust(width) for number, width in zip(numbers, widths[1:], strict=False))
             lines.append("  ".join([name + " " * (widths[0] - cell_len(name)), *aligned, test]))
@@ -125,10 +125,13 @@ def gains(
     ["outlook = sunny", "humidity <= 75"], or a tree's node. `columns` are `fit`'s options about the data:
     `feature_names`, `categorical`, `ordinal`, `ignore`, `extra` and `sample_weight`.
     """
-    learner = _of_the_books(criterion) if recipe is None else resolve_recipe(recipe)
+    if recipe is None:
+        own = component(_BOOK_CRITERIA[0] if criterion is None else criterion)
+        recipe = plainest_recipe(own, is_regression=Trait.REGRESSION in traits_of(own))
+    learner = resolve_recipe(recipe)
     learner = learner.replace(criterion=learner.criterion if criterion is None else criterion, pruning=[])
     learner.check()
-    dataset = prepare(X, y, task="regression" if learner.is_regression else "classification", **columns)
+    dataset = prepare(X, y, task=learner.task, **columns)
     dataset = dataset if where is None else narrow(dataset, where)
     tree = fit(learner.add("max_depth(1)", "trace(depth=0)"), dataset)
     step, blank = tree.notes["trace"].steps[0], math.nan if tree.is_regression else 0.0
@@ -142,18 +145,6 @@ def gains(
     impurity = math.nan if tree.is_regression else _entropy(tree.root.counts)
     return Gains(
         rows, step.winner and step.winner.column, tree.root.weight, impurity, text_of(learner.criterion)
-    )
-
-
-def _of_the_books(criterion: Any) -> Recipe:
-    criterion = component(_BOOK_CRITERIA[0] if criterion is None else criterion)
-    traits = traits_of(criterion)
-    return Recipe(
-        criterion=criterion,
-        numeric_split="threshold",
-        categorical_split="subset" if Trait.TWO_BRANCHES in traits else "multiway",
-        missing="fractional",
-        leaf="mean" if Trait.REGRESSION in traits else "frequency",
     )
 
 

@@ -8,17 +8,30 @@ from typing import Any
 import numpy as np
 
 from dtcore.comparing.contestants import Arena, Contestant
-from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem, task_of
+from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem
 from dtcore.data import Table
 from dtcore.data.dataset import Task
 from dtcore.data.libraries import library_of
 from dtcore.errors import DataError, DataTypeError, suggest
 from dtcore.files import read_table
-from dtcore.recipes import Recipe, resolve_recipe
+from dtcore.hooks.components import class_of, has_hooks
+from dtcore.recipes import SLOTS, Recipe, resolve_recipe
 
 
 def name_contestants(given: Any) -> dict[str, Contestant]:
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str | os.PathLike | Recipe):
+        first = resolve_recipe(given[0])
+        given = [_named_by_changes(one, first) for one in given]
     return {name: _contestant(one) for name, one in _named(given, "contestant", contestant_name).items()}
+
+
+def _named_by_changes(given: Any, first: Recipe) -> Any:
+    """A recipe with no name is called by the slots in which it differs from the first, as in a grid."""
+    if not isinstance(given, Recipe) or given.name or given == first:
+        return given
+    changes = {slot: [getattr(given, slot)] for slot in SLOTS if getattr(given, slot) != getattr(first, slot)}
+    [variant] = first.grid(**changes).values()
+    return variant
 
 
 def task_of_most(contestants: dict[str, Contestant]) -> Task:
@@ -110,9 +123,9 @@ def _data_name(given: Any) -> str:
 
 def _contestant(given: Any) -> Contestant:
     learner, options = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
-    if isinstance(learner, str | os.PathLike | Recipe):
+    if isinstance(learner, str | os.PathLike | Recipe) or has_hooks(class_of(learner)):
         recipe = resolve_recipe(learner)
-        return Contestant(recipe, task_of(recipe), checked_options(options, FIT_OPTIONS))
+        return Contestant(recipe, recipe.task, checked_options(options, FIT_OPTIONS))
     if isinstance(learner, type) or not all(hasattr(learner, name) for name in ("fit", "get_params")):
         raise DataTypeError(f"A contestant is a recipe or a scikit-learn estimator, not {learner!r}.")
     if options:

@@ -110,7 +110,7 @@ class Problem:
 
 
 def task_of(recipe: Recipe) -> Task:
-    return "regression" if recipe.is_regression else "classification"
+    return recipe.task
 
 
 def split(folds: Ints, fold: int) -> tuple[Ints, Ints]:

@@ -119,9 +119,8 @@ class Comparison:
         means = self.means(measure)
         scored = ~np.isnan(means).all(axis=0)
         means = means[:, scored]
-        return list(itertools.compress(self.contestants, np.ravel(scored))), means[
-            ~np.isnan(means).any(axis=1)
-        ]
+        names = list(itertools.compress(self.contestants, np.ravel(scored)))
+        return names, means[~np.isnan(means).any(axis=1)]
 
     def mean_ranks(self, measure: str | None = None) -> dict[str, float]:
         """Each contestant's mean rank over the common ground. The best on a data set has rank 1."""

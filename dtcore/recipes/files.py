@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from dtcore.errors import DataTypeError, RecipeError, suggest
+from dtcore.hooks.components import class_of, has_hooks
 from dtcore.recipes.recipe import LIST_SLOTS, SLOTS, Recipe
-from dtcore.recipes.registry import registry
+from dtcore.recipes.registry import how_to_use, registry
 
 MAX_RECIPE_BYTES = 2**20
 """A recipe is a few lines. This stops a data file given by mistake from being read whole."""
@@ -18,6 +19,8 @@ def resolve_recipe(given: Recipe | str | os.PathLike[str]) -> Recipe:
     """A recipe from itself, its name, or the path of a TOML file."""
     if isinstance(given, Recipe):
         return given
+    if has_hooks(class_of(given)):
+        raise DataTypeError(f"A recipe was expected. {how_to_use(given)}")
     if not isinstance(given, str | os.PathLike):
         raise DataTypeError(f"A recipe is a Recipe, its name or a TOML file, not {type(given).__name__}.")
     if isinstance(given, str) and not given.lower().endswith(".toml") and not os.path.dirname(given):  # noqa: PTH120

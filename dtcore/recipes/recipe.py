@@ -16,6 +16,7 @@ from dtcore.recipes.registry import component, read_components
 
 if TYPE_CHECKING:
     from dtcore.builder.tuning import Tuning
+    from dtcore.data.dataset import Task
     from dtcore.hooks.manager import Hooks
     from dtcore.tree.tree import Tree
 
@@ -74,6 +75,10 @@ class Recipe:
     def is_regression(self) -> bool:
         """Whether it predicts a number. The criterion decides."""
         return Trait.REGRESSION in traits_of(self.criterion)
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.is_regression else "classification"
 
     @functools.cached_property
     def hooks(self) -> Hooks:
@@ -165,7 +170,7 @@ class Recipe:
 
         self.check()
         dataset = prepare(
-            X, y, task="regression" if self.is_regression else "classification", feature_names=feature_names,
+            X, y, task=self.task, feature_names=feature_names,
             categorical=categorical, ordinal=ordinal, ignore=ignore, extra=extra, sample_weight=sample_weight,
         )  # fmt: skip
         return fit(
@@ -198,3 +203,15 @@ class Recipe:
 
     def __str__(self) -> str:
         return ", ".join(f"{slot}={self._text(slot)}" for slot in SLOTS if slot != "extras" or self.extras)
+
+
+def plainest_recipe(member: Any, *, is_regression: bool) -> Recipe:
+    """One component among the textbooks' companions, with no other rule and no pruning."""
+    slots: dict[str, Any] = {
+        "criterion": "squared_error" if is_regression else "information_gain",
+        "numeric_split": "threshold",
+        "categorical_split": "subset" if Trait.TWO_BRANCHES in traits_of(member) else "multiway",
+        "missing": "fractional",
+        "leaf": "mean" if is_regression else "frequency",
+    }
+    return Recipe(**slots | {slot_of(member): member})

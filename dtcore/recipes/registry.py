@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dtcore.errors import PluginError, RecipeError, suggest
-from dtcore.hooks.components import configure, hooks_of, name_of
+from dtcore.hooks.components import configure, hooks_of, name_of, slot_of
 from dtcore.hooks.markers import PROJECT
 from dtcore.recipes.providers import components_of, describe, recipes_of, run_file
 from dtcore.recipes.text import parse_component, parse_components
@@ -100,6 +100,8 @@ class Registry:
         return self._find(self.components, name, "component")
 
     def find_recipe(self, name: str) -> Recipe:
+        if recipe_key(name) not in self.recipes and (own := name.partition("(")[0]) in self.components:
+            raise RecipeError(f"There is no recipe {name!r}. {how_to_use(self.components[own][0].item)}")
         return self._find(self.recipes, recipe_key(name), "recipe")  # type: ignore[no-any-return]
 
     def _add_components(self, source: Entry, module: object) -> list[str]:
@@ -145,6 +147,11 @@ class Registry:
 
 def _is_being_imported(module: str) -> bool:
     return bool(getattr(getattr(sys.modules.get(module), "__spec__", None), "_initializing", False))
+
+
+def how_to_use(member: object) -> str:
+    """A sentence to end an error with, where a component was given in place of a recipe."""
+    return f"{name_of(member)} is a component: put it in a recipe's slot {slot_of(member)!r}."
 
 
 def recipe_key(name: str) -> str:

@@ -94,13 +94,9 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _check_task(self, recipe: Recipe) -> None:
         if recipe.is_regression != self._is_regressor:
-            task, other = (
-                ("regression", "TreeRegressor")
-                if recipe.is_regression
-                else ("classification", "TreeClassifier")
-            )
+            other = "TreeRegressor" if recipe.is_regression else "TreeClassifier"
             raise RecipeError(
-                f"The criterion {recipe.criterion} is for {task}. Use {other}, or another recipe."
+                f"The criterion {recipe.criterion} is for {recipe.task}. Use {other}, or another recipe."
             )
 
     def _fitted(self) -> Tree:

@@ -29,9 +29,8 @@ def build_recipe(base: Recipe, slots: dict[str, Any]) -> Recipe:
     return _changed(base, changes)
 
 
-@functools.lru_cache(
-    maxsize=256
-)  # a new recipe builds its plugin manager, which takes longer than a small fit
+# A new recipe builds its plugin manager, which takes longer than a small fit.
+@functools.lru_cache(maxsize=256)
 def _changed(base: Recipe, changes: tuple[tuple[str, Any], ...]) -> Recipe:
     slots = dict(changes)
     added = slots.pop("add", ())
@@ -66,6 +65,8 @@ def with_parameter(held: Any, path: str, value: Any) -> Any:
         value = with_parameter(component(known_values[name]), rest, value) if rest else value
         if value is known_values[name]:
             return held
+    elif inner := [key for key, _ in nested_parameters("", held) if key.endswith(f"__{path}")]:
+        raise RecipeError(f"{name_of(held)} has no parameter {name!r}. End the key with {inner[0]}.")
     return configure(held, **{name: value})
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import random
+import tempfile
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
@@ -10,6 +11,7 @@ from typing import Any, Literal, TypedDict, Unpack
 import attrs
 import hypothesis
 import numpy as np
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import Flaky, NoSuchExample
 
 from dtcore.errors import DtcoreError, PluginError, RecipeError, suggest
@@ -118,16 +120,26 @@ def _find_law(name: str) -> Law:
     return LAWS[name]
 
 
+@contextlib.contextmanager
+def _leaving_no_files() -> Iterator[None]:
+    """Even without a database, hypothesis keeps caches, by default in the working directory."""
+    home: Any = storage_directory(intent_to_write=False)
+    with tempfile.TemporaryDirectory(prefix="dtcore-") as folder:
+        set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(getattr(home, "path", home))  # older versions give the path itself
+
+
 class _Trial:
     def __init__(self, given: Any, options: Options) -> None:
         for key in options.keys() - Options.__annotations__.keys():
             raise RecipeError(f"A check has no option {key!r}. {suggest(key, Options.__annotations__)}")
         host = resolve_recipe(options["recipe"]) if "recipe" in options else None
         item = given if isinstance(given, Recipe) else component(given)
-        self.subject, self.options = (
-            Subject(item, host, options.get("extra"), options.get("columns")),
-            options,
-        )
+        self.subject = Subject(item, host, options.get("extra"), options.get("columns"))
+        self.options = options
         self.subject.host.check()
         self.laws = [law for law in LAWS.values() if law.applies_to(self.subject)]
         self.waivers: dict[str, str] = {}
@@ -182,7 +194,7 @@ class _Trial:
             phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
         )
         # Flaky means that a fault did not recur, as with a component that keeps state. It still happened.
-        with contextlib.suppress(NoSuchExample, Flaky):
+        with _leaving_no_files(), contextlib.suppress(NoSuchExample, Flaky):
             seeded = random.Random(self.options.get("seed", 0))
             hypothesis.find(law.examples(self.subject), breaks, settings=settings, random=seeded)
         if faults and isinstance(faults[-1][0], Sample) and not self.subject.columns:

@@ -109,9 +109,8 @@ def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
     per_class = n_kinds_per_class(subject)
     candidate, branch, kind = counts.nonzero()
     weights, n_classes, all_kinds = counts[candidate, branch, kind], counts.shape[2] // per_class, kind
-    if (
-        len(set(kind // per_class)) == 1
-    ):  # one class alone has values, and a row without any keeps the node open
+    if len(set(kind // per_class)) == 1:
+        # One class alone has values, and a row without any keeps the node open.
         other = (kind[0] + per_class) % counts.shape[2]
         candidate, branch = np.append(candidate, -1), np.append(branch, -1)
         weights, all_kinds = np.append(weights, weights.sum()), np.append(kind, other)

@@ -6,7 +6,7 @@ always the plainest cell, so examples shrink well.
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from dtcore.arrays import Floats
+from dtcore.data.dataset import Task
 from dtcore.errors import RecipeError
 from dtcore.hooks.components import default_of, fields_of, slot_of
 from dtcore.hooks.traits import Trait, traits_of
@@ -23,7 +24,6 @@ from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Refused, fit_or_refuse
 from dtcore.tree import Tree
 
-Task = Literal["classification", "regression"]
 Size = int | tuple[int, int]
 """A number, or the least and the most."""
 
@@ -168,8 +168,7 @@ def _suits(member: object, task: Task) -> bool:
 def trees(draw: st.DrawFn, task: Task = "classification", *, recipe: Recipe | None = None) -> Tree:
     """The tree that the recipe, or any of `recipes`, fits to one of `data_tables`."""
     learner = recipe or draw(recipes(task))
-    task = "regression" if learner.is_regression else "classification"
-    sample = draw(data_tables(task, most_classes=2 if learner.has(Trait.TWO_CLASSES) else 4))
+    sample = draw(data_tables(learner.task, most_classes=2 if learner.has(Trait.TWO_CLASSES) else 4))
     try:
         tree = fit_or_refuse(lambda: sample.fit(learner))
     except Refused:

@@ -15,6 +15,7 @@ from dtcore.errors import DataError, DtcoreError
 from dtcore.hooks.components import hooks_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, Recipe
+from dtcore.recipes.recipe import plainest_recipe
 from dtcore.testing.sample import Sample
 from dtcore.tree import Tree
 
@@ -77,22 +78,14 @@ class Subject:
             hosts = [self.item]
         elif self.recipe:
             hosts = [self._placed_in(self.recipe)]
-        elif self.declares(Trait.REGRESSION):
-            hosts = [self._plainest("squared_error", "mean")]
         else:
-            hosts = [self._plainest("information_gain", "frequency")]
-            if self.slot != "criterion" and not (
-                self.declares(Trait.CLASSIFICATION) or self.declares(Trait.TWO_CLASSES)
-            ):
-                hosts.append(self._plainest("squared_error", "mean"))
+            hosts = [plainest_recipe(self.item, is_regression=self.declares(Trait.REGRESSION))]
+            limits = (Trait.REGRESSION, Trait.CLASSIFICATION, Trait.TWO_CLASSES)
+            if self.slot != "criterion" and not any(map(self.declares, limits)):
+                hosts.append(plainest_recipe(self.item, is_regression=True))
         for host in hosts:
             host.check()
         return {host.is_regression: host for host in hosts}
-
-    def _plainest(self, criterion: str, leaf: str) -> Recipe:
-        grouping = "subset" if self.declares(Trait.TWO_BRANCHES) else "multiway"
-        slots = {"criterion": criterion, "numeric_split": "threshold", "categorical_split": grouping}
-        return Recipe(**slots | {"missing": "fractional", "leaf": leaf} | {self.slot: self.item})
 
     def _placed_in(self, recipe: Recipe) -> Recipe:
         if self.item in recipe.components:
@@ -109,13 +102,11 @@ class Subject:
         if self.given_extra is not None:
             return self.given_extra
         X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
-        task: Any = "regression" if self.host.is_regression else "classification"
         asked = _AnyExtra()
-        with (
-            contextlib.suppress(DtcoreError),
-            np.errstate(all="ignore"),
-        ):  # the laws will meet the fault again
-            fit(self.host, attrs.evolve(prepare(X, [1, 1, 2, 2], task=task), extra=asked), n_jobs=1)
+        dataset = attrs.evolve(prepare(X, [1, 1, 2, 2], task=self.host.task), extra=asked)
+        # The laws will meet any fault again.
+        with contextlib.suppress(DtcoreError), np.errstate(all="ignore"):
+            fit(self.host, dataset, n_jobs=1)
         return dict.fromkeys(asked, (0, 1))
 
     def fit(self, sample: Sample, change: Callable[[Recipe], Recipe] | None = None, **options: Any) -> Tree:

@@ -225,3 +225,16 @@ def test_a_dask_cluster_gives_the_same_scores_and_gets_each_table_once(monkeypat
         assert any("batch" in name for name in cluster.scheduler.task_prefixes)
     assert scores_of(remote) == scores_of(local)
     assert len(sent) == len(set(sent)) == 2
+
+
+def test_a_variant_in_a_list_is_named_by_its_changes():
+    variants = [dtcore.C45.replace(criterion="gini"), dtcore.C45.replace(pruning=[], leaf="laplace")]
+    result = compare(["c45", *variants], (X, Y))
+    assert result.contestants == ("c45", "criterion=gini", "pruning=[], leaf=laplace")
+    assert (result.scores() == compare(dict(enumerate(["c45", *variants])), (X, Y)).scores()).all()
+
+
+@pytest.mark.parametrize("given", ["gini", "gini()", dtcore.component("gini")], ids=repr)
+def test_a_component_in_place_of_a_recipe_is_told_its_slot(given):
+    with pytest.raises(dtcore.DtcoreError, match=r"gini is a component: .* slot 'criterion'"):
+        compare(["c45", given], (X, Y))

@@ -176,3 +176,9 @@ def test_ensembles_take_a_frame_with_text(ensemble):
     model = ensemble(TreeClassifier("id3"), n_estimators=9, random_state=0).fit(days, PLAY)
     assert [column.kind for column in model.estimators_[0].tree_.columns][-2:] == ["categorical", "numeric"]
     assert model.score(days, PLAY) > 0.9
+
+
+def test_a_key_that_skips_the_impurity_is_told_the_way():
+    model = TreeClassifier(criterion=dtcore.C45.criterion.replace(impurity=tsallis))
+    with pytest.raises(dtcore.RecipeError, match="End the key with __impurity__q"):
+        model.set_params(criterion__q=3)

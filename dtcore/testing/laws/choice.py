@@ -1,7 +1,5 @@
 """The builder's choice at the root, against brute force."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 from hypothesis import strategies as st
@@ -34,8 +32,8 @@ def brute_force(subject: Subject, sample: Sample) -> None:
     criterion that makes its own choice."""
     plain = Subject(subject.item, None, subject.extra, subject.columns)
     tree = plain.fit(sample, lambda host: host.add("max_depth(1)"))
-    task: Any = "regression" if sample.is_regression else "classification"
-    found = at_root(plain.host, prepare(**attrs.asdict(sample, recurse=False), task=task), _score_every_test)
+    dataset = prepare(**attrs.asdict(sample, recurse=False), task=plain.host.task)
+    found = at_root(plain.host, dataset, _score_every_test)
     test, chosen = tree.root.test, -np.inf
     if test:
         low = None if test.cut is None else max(x for x in sample.X[test.column.name] if x <= test.cut)

@@ -76,12 +76,8 @@ def samples(**options: Any) -> Callable[[Subject], st.SearchStrategy[Sample]]:
         suited: dict[str, Any] = {"extra": subject.extra, "columns": subject.columns or (1, 4)} | options
         return st.one_of(
             [
-                data_tables(
-                    "regression" if is_regression else "classification",
-                    most_classes=2 if host.has(Trait.TWO_CLASSES) else 4,
-                    **suited,
-                )
-                for is_regression, host in subject.hosts.items()
+                data_tables(host.task, most_classes=2 if host.has(Trait.TWO_CLASSES) else 4, **suited)
+                for host in subject.hosts.values()
             ]
         )
 
