@@ -26,7 +26,7 @@ from dtcore.hooks.traits import Trait, traits_of
 if TYPE_CHECKING:
     from dtcore.builder.context import Context
     from dtcore.hooks.candidates import Candidates
-    from dtcore.hooks.nodes import Rows
+    from dtcore.hooks.nodes import Nodes, Rows
 
 Function = Callable[..., Any]
 
@@ -139,6 +139,28 @@ class _WithStatistics:
         return self._statistics.call(self, given)
 
 
+class _InItsOwnUnits:
+    """For an impurity of the default statistics. Its scores need not be in the units of a variance."""
+
+    _score: ClassVar[Request]
+
+    @hookimpl
+    def dtcore_scale(self, nodes: Nodes, context: Context) -> Floats:
+        """Twice its fall when the variance halves, which for the variance is the variance."""
+        variance, weight = nodes.variance, np.tile(nodes.weight, 2)
+        means = np.stack([np.zeros(len(weight)), np.concatenate([variance, variance / 2])]).T
+        given = {"means": means, "sums": means * weight[:, None], "weight": weight, "counts": weight[:, None]}
+        given |= {name: read(nodes, context) for name, read in arguments.OF_FIT.items()}
+        if not given.keys() >= set(self._score.wanted):
+            return variance
+        with np.errstate(all="ignore"):
+            impurities = np.asarray(self._score.call(self, [given[name] for name in self._score.wanted]))
+            if impurities.shape != weight.shape or impurities.dtype.kind != "f":
+                return variance  # scoring will name any fault
+            scale = 2 * np.abs(impurities[: len(variance)] - impurities[len(variance) :])
+        return np.where(np.isfinite(scale) & (scale > 0), scale, variance)
+
+
 def _deviations(rows: Rows) -> Floats:
     """Centred on the node, so that a large mean does not drown a small variance."""
     deviation = rows.y - rows.spread(rows.nodes.mean)
@@ -178,6 +200,7 @@ def _define(definition: _Definition) -> type[FunctionCriterion]:
             statistics, arguments.FOR_STATISTICS, f"{name}'s statistics"
         )
         bases, defaults = (base, _WithStatistics), request.defaults | defaults
+        bases += (_InItsOwnUnits,) * (base is FunctionImpurity and statistics is _deviations)
     elif needed := {"sums", "means", "missing_sums"}.intersection(score.wanted):
         raise PluginError(
             f"{name} asks for {min(needed)!r}, so it needs statistics=... or the trait 'regression'."

@@ -276,6 +276,16 @@ def test_the_root_of_a_variance_keeps_the_laws():
     check_component(deviation, max_examples=30)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e5, 1e9])
+def test_the_targets_unit_changes_no_test(unit):
+    X, y = load_diabetes(return_X_y=True)
+    stopping = ["min_gain", "max_depth(3)"]
+    recipe = dtcore.CART_REGRESSION.replace(criterion=deviation, stopping=stopping, pruning=[])
+    plain, scaled = ([node.test for node in recipe.fit(X, own).nodes()] for own in (y, y * unit))
+    assert len(plain) == 15
+    assert scaled == plain
+
+
 def test_equal_targets_have_no_variance_at_all():
     perfect, close = [[1, 0], [0, 2]], [[1e6, 1], [0, 1e6]]
     assert scores(deviation, [perfect])[0] == pytest.approx(np.std([1, 2, 2]), rel=1e-14)

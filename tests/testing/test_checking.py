@@ -155,7 +155,7 @@ def test_scores_of_hand_made_tables():
 
 def test_the_laws_leave_no_files(tmp_path):
     (tmp_path / "mine.py").write_text("LIMIT = 12345")  # hypothesis caches the constants of local modules
-    code = "import dtcore, mine; dtcore.testing.check_law('gini', 'finite', max_examples=5)"
+    code = "import dtcore, mine; dtcore.testing.check_law('gini', 'finite')"
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HYPOTHESIS")}
     subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, env=environment, check=True)
     assert [path.name for path in tmp_path.iterdir()] == ["mine.py"]
