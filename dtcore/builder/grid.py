@@ -1,4 +1,4 @@
-"""The training table as the kernels read it: ranks, sorted lists and bins."""
+"""The training table as the kernels read it: ranks, sorted lists and bytes."""
 
 import itertools
 from typing import Any, NamedTuple
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from dtcore.arrays import Floats, Ints, frozen
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Table
-from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bins, pack_keys, rank_few, rank_sorted
+from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bytes, pack_keys, rank_few, rank_sorted
 from dtcore.threads import Crew
 
 MOST_BINS = 4096
 """Values times classes above which a column's counts no longer fit in the fastest cache."""
 
 BLOCK_COLUMNS = 128
-"""Columns that are counted together. Their bins must have 16-bit numbers."""
+"""Columns that are counted together. Their bins then stay in cache."""
 
 KEPT_LEVELS = 2**22
 """Distinct values that may be kept while the tree grows, however small the table."""
@@ -28,7 +28,7 @@ class Counted(NamedTuple):
     ordered: bool
     columns: Ints
     packed: Ints
-    """[row, slot // 4]: the bins of four columns in each word."""
+    """[row, slot]: the code plus 1, or 0 for missing, in a byte."""
     first_bin: Ints
     """[slot + 1]"""
 
@@ -73,7 +73,7 @@ class Grid:
             self._count(ordered, columns)
             for ordered in (True, False)
             for columns in _in_blocks(
-                kinds[True, ordered], crew.n_threads if n_rows >= tuning.thread_cells else 1
+                kinds[True, ordered], crew.n_threads if n_rows >= 4 * tuning.thread_cells else 1
             )
         ]
         self.widths = np.where(self.ordered, 2, self._n_values)
@@ -158,14 +158,13 @@ class Grid:
     def _count(self, ordered: bool, members: list[int]) -> Counted:
         columns = np.array(members)
         first_bin = np.array([0, *itertools.accumulate(self._n_values[column] + 1 for column in members)])
-        packed = np.empty((self._table.n_rows, len(members) + 3 & -4), np.uint16)
-        packed[:, len(members) :] = first_bin[-1] + np.arange(-len(members) % 4)  # bins that nothing reads
-        pack_bins(self.codes, columns, first_bin, packed)
-        return Counted(ordered, columns, packed.view(np.int64), first_bin)
+        packed = np.empty((self._table.n_rows, len(members)), np.uint8)
+        pack_bytes(self.codes, columns, packed)
+        return Counted(ordered, columns, packed, first_bin.astype(np.uint32))
 
 
 def _in_blocks(columns: list[int], n_blocks: int) -> list[list[int]]:
-    size = min(-(-len(columns) // (4 * n_blocks)) * 4, BLOCK_COLUMNS) or 1
+    size = min(-(-len(columns) // n_blocks), BLOCK_COLUMNS) or 1
     return [columns[start : start + size] for start in range(0, len(columns), size)]
 
 

@@ -12,10 +12,12 @@ import numpy as np
 from dtcore.arrays import Bools, Ints, frozen
 from dtcore.builder.batch import Batch, Offers
 from dtcore.builder.grid import Counted
+from dtcore.builder.lone import offer_lone_values
 from dtcore.builder.offering import Segments, offer_cuts, offer_values
 from dtcore.hooks.candidates import WEIGHT_TOLERANCE
 from dtcore.hooks.nodes import OpenNodes
 from dtcore.hooks.splits import Rivals
+from dtcore.hooks.traits import Trait
 from dtcore.kernels.segments import bundle_rows, list_segments
 
 _NO_CODES = np.empty((0, 0), np.int32)
@@ -40,6 +42,8 @@ def search(batch: Batch, wanted: Bools | None = None, recount: bool = False) -> 
     else:
         for task in tasks:
             task()
+    if batch.has_missing and context.recipe.has(Trait.MISSING_BRANCH):
+        offer_lone_values(nodes, finder.offers, finder.wanted)
     return Rivals(nodes, finder.offers)
 
 
@@ -100,7 +104,7 @@ class _Finder:
         items, codes = np.empty((1, room), np.uint32), np.empty(room, np.uint32)
         bundles = np.empty(room, np.uint16), np.empty(room), np.empty((len(batch.extras), room))
         bounds = np.empty((5, (stop - first) * len(columns)), np.int64)
-        n_bins = int(counted.first_bin[-1]) + 3 + 31 & -32  # with the unread bins, in whole vectors
+        n_bins = int(counted.first_bin[-1]) + 31 & -32  # in whole vectors
         n_segments = bundle_rows(
             first, stop, columns, counted.first_bin, counted.packed,
             batch.starts, batch.rows, batch.classes, batch.weights, batch.extras, batch.totals, self.wanted,

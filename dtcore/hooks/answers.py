@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.hooks.candidates import CutChoice, Cuts, Values
 from dtcore.hooks.splits import Rivals, Routing, Splits
+from dtcore.hooks.traits import Trait
 from dtcore.kernels.choose import all_from, shares_add_up
 from dtcore.tree import Tree
 
@@ -111,6 +112,10 @@ def routing(answer: Any, splits: Splits) -> Routing:
     if not shares_add_up(shares, splits.first, SHARE_TOLERANCE):
         raise ValueError("a split's shares must not be negative, and must sum to 1 or to 0")
     own_branch = None if answer.own_branch is None else mask(answer.own_branch, splits.node.shape)
+    if splits.nodes._batch.context.recipe.has(Trait.MISSING_BRANCH):
+        alone = splits.n_branches < 2
+        if (alone if own_branch is None else alone & ~own_branch).any():
+            raise ValueError("a test of a single category needs a branch for the missing rows")
     surrogates, stands_for = answer.surrogates, None
     if surrogates is not None:
         n_branches = np.zeros(len(splits.nodes), np.int64)

@@ -18,6 +18,8 @@ class Trait(enum.StrEnum):
     """It handles only two classes."""
     MANY_BRANCHES = "many_branches"
     """It can make a test with more than two branches."""
+    MISSING_BRANCH = "missing_branch"
+    """A policy that gives missing rows a branch of their own, so that a single category can be a test too."""
     CONCAVE = "concave"
     """The score is convex in one branch's statistics, as the fall in a concave impurity is.
 

@@ -93,15 +93,15 @@ def rank_sorted(values: Floats, keys: Ints, row_mask: int, codes: Ints, items: I
 
 
 @kernel
-def pack_bins(codes: Ints, columns: Ints, first_bin: Ints, packed: Ints) -> None:
-    """`packed[row, slot]` is the bin of the row's code in `columns[slot]`. A column's first bin is for missing."""
-    block = 256  # rows whose bins stay in the fastest cache
+def pack_bytes(codes: Ints, columns: Ints, packed: Ints) -> None:
+    """`packed[row, slot]` is the code in `columns[slot]` plus 1, so 0 is missing."""
+    block = 512  # rows whose bytes stay in the fastest cache
     for start in range(0, len(packed), block):
         rows = packed[start : start + block]
         for slot in range(len(columns)):
-            source, first = codes[columns[slot], start : start + block], first_bin[slot] + 1
+            source = codes[columns[slot], start : start + block]
             for row in range(len(source)):
-                rows[row, slot] = source[row] + first
+                rows[row, slot] = source[row] + 1
 
 
 @kernel

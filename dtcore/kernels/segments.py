@@ -12,6 +12,9 @@ from dtcore.kernels.jit import kernel, signed, step, unsigned
 NODE, COLUMN, LIST, START, STOP = range(5)
 """The rows of `segments[field, segment]`."""
 
+BLOCK = 64
+"""Rows that are first read in a tight loop. Scattered rows then arrive together, not one cache miss at a time."""
+
 
 @step
 def code_of(item: int, rows: Ints, codes: Ints, column: int) -> int:
@@ -86,13 +89,9 @@ def list_segments(
 
 
 @step
-def _add_to_bins(amount: float, words: Ints, bins: Floats) -> None:
-    for at in range(len(words)):
-        four = words[at]
-        bins[four & 0xFFFF] += amount
-        bins[four >> 16 & 0xFFFF] += amount
-        bins[four >> 32 & 0xFFFF] += amount
-        bins[four >> 48 & 0xFFFF] += amount
+def _add_to_bins(amount: float, cells: Ints, first_bin: Ints, bins: Floats) -> None:
+    for slot in range(len(cells)):
+        bins[first_bin[slot] + cells[slot]] += amount
 
 
 @kernel
@@ -105,7 +104,7 @@ def bundle_rows(
 ) -> int:  # fmt: skip
     """Count these nodes' rows by value and class, and list the counts in order. Returns the number of segments.
 
-    `packed[row]` holds its bins, four to a word. `bins[statistic, bin]` starts and ends as 0, and
+    `packed[row, slot]` holds `columns`. `bins[statistic, bin]` starts and ends as 0, and
     `scratch[3, n]` has room for the bins or the statistics.
     """
     n_classes, n_bins, listed = totals.shape[1], bins.shape[1], items[0]
@@ -113,12 +112,19 @@ def bundle_rows(
     n_segments = n_bundles = 0
     for node in range(first_node, stop_node):
         start, stop = unsigned(starts[node]), unsigned(starts[node + 1])
-        for entry in range(start, stop):
-            weight = weights[entry] if len(weights) else 1.0
-            _add_to_bins(weight, packed[rows[entry]], bins[classes[entry]])
-        for extra in range(len(extras)):
-            for entry in range(start, stop):
-                _add_to_bins(extras[extra, entry], packed[rows[entry]], bins[n_classes + extra])
+        for block in range(start, stop, BLOCK):
+            entries, touched = range(unsigned(block), unsigned(min(block + BLOCK, stop))), 0
+            for entry in entries:
+                touched += signed(packed[rows[entry], 0]) + signed(packed[rows[entry], -1])
+            seen[0] = touched  # only so that the reads are not dropped
+            for entry in entries:
+                weight = weights[entry] if len(weights) else 1.0
+                _add_to_bins(weight, packed[rows[entry]], first_bin, bins[classes[entry]])
+            for extra in range(len(extras)):
+                for entry in entries:
+                    _add_to_bins(
+                        extras[extra, entry], packed[rows[entry]], first_bin, bins[n_classes + extra]
+                    )
         n_occurring = 0
         for label in range(n_classes):
             occurring[n_occurring] = label

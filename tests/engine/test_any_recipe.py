@@ -45,8 +45,8 @@ def test_each_node_has_the_best_test_that_is_allowed(recipe, data, least):
         if node.depth == 3 or len({row.label for row in rows}) == 1:
             assert node.is_leaf
             continue
-        tests = divisions(problem, rows, str(recipe.categorical_split))
-        best = max((score(*test, *parts) for test in tests if is_allowed(test[0], least)), default=-math.inf)
+        tests = divisions(problem, rows, str(recipe.categorical_split), str(recipe.missing))
+        best = max((score(*test, *parts) for test in tests if is_allowed(*test, least)), default=-math.inf)
         assert node.is_leaf == (best == -math.inf)
         if node.test:
             values = cells[:, node.test.position]

@@ -17,12 +17,14 @@ GROUPINGS = {
 }
 
 
-def divisions(problem, rows, categorical_split):
+def divisions(problem, rows, categorical_split, policy):
     """The rows of each branch, and the rows without a value, for each test."""
     for column, attribute in enumerate(problem.attributes):
         values = sorted({row.values[column] for row in rows} - {None})
         if attribute.kind == "categorical" and len(values) > 1:
             groupings = GROUPINGS[categorical_split](values)
+        elif attribute.kind == "categorical" and values and policy == "own_branch":
+            groupings = [[values]]
         else:
             groupings = [[values[:cut], values[cut:]] for cut in range(1, len(values))]
         for groups in groupings:
@@ -49,5 +51,7 @@ def score(branches, missing, criterion, policy):
     return plain(branches) * weight_of(joined(branches)) / weight_of(joined([*branches, missing]))
 
 
-def is_allowed(branches, least):
+def is_allowed(branches, missing, least):
+    if len(branches) == 1:  # a lone category is parted from the missing rows
+        return bool(missing) and is_allowed([*branches, missing], [], least)
     return sum(reaches(weight_of(branch), least) for branch in branches) >= 2

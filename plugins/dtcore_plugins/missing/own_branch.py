@@ -17,11 +17,11 @@ def with_missing_branch(candidates: Candidates) -> Candidates:
 class OwnBranch(Component):
     """Rows without a value get a branch of their own (Quinlan 1989, "Unknown attribute values in induction").
 
-    Choose it where the lack of a value says something about the target. At a node that had no such rows in
-    training, they take the heaviest branch.
+    Choose it where the lack of a value says something about the target, as in a column of ticks and blanks.
+    At a node that had no such rows in training, they take the heaviest branch.
     """
 
-    traits = ("many_branches", "concave")
+    traits = ("many_branches", "missing_branch", "concave")
 
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:

@@ -78,3 +78,11 @@ def test_best_branch_picks_the_best_of_many(criterion, n_classes, n_values):
         codes, y = one_column(seed, n_values, n_classes, 150, missing=0.2)
         leaves = recipe.fit(categories(codes), y).apply(categories(codes))
         assert fall(criterion, y, leaves) == pytest.approx(by_policy("best_branch", criterion, y, codes))
+
+
+@pytest.mark.parametrize(
+    "recipe", [dtcore.ID3, dtcore.C45, dtcore.CART, dtcore.CART_REGRESSION], ids=lambda recipe: recipe.name
+)
+def test_own_branch_parts_ticks_from_blanks(recipe):
+    tree = recipe.replace(missing="own_branch").fit({"vip": ["x"] * 30 + [None] * 70}, [1] * 30 + [2] * 70)
+    assert tree.to_dict() == {"vip": {"x": 1, None: 2}}
