@@ -9,7 +9,7 @@ from dtcore.cli.tables import Training, say_notes, shown
 from dtcore.cli.terminal import say
 from dtcore.comparing.aligned import aligned
 from dtcore.data import Column, Dataset
-from dtcore.data.phrases import count_text
+from dtcore.data.phrases import count_text, first_few
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text, visible
 from dtcore.tree import Tree
@@ -64,6 +64,11 @@ def say_summary(path: str, training: Training, dataset: Dataset) -> None:
     rows.append([value_text(target.name), "target", "", _values(target) or "numbers"])
     lines = aligned([["column", "kind", "missing", "values"], *rows], left=(0, 1, 3))
     say(textwrap.indent(lines, "  "))
+    if ticks := [c.name for c in table.columns if len(c.categories) == 1 and missing[c.name]]:
+        say(
+            f"  {first_few(map(value_text, ticks))}: one value, and otherwise missing. If a blank means no, "
+            "give --missing own_branch, which can test that."
+        )
 
 
 def _kind(column: Column) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtcore.arrays import frozen
 from dtcore.data import kinds, targets
-from dtcore.data.features import Layout
+from dtcore.data.features import Layout, to_ignore
 from dtcore.data.libraries import read_values
 from dtcore.data.sources import open_source
 from dtcore.data.table import Dataset, as_keys
@@ -42,7 +42,7 @@ def prepare(
         raise DataError(
             "A fit requires y to be passed, but the target y is None. Give values or a column's name."
         )
-    layout = Layout(source, feature_names, categorical, ordinal, ignore)
+    layout = Layout(source, feature_names, categorical, ordinal, to_ignore(X, ignore))
     roles = _Roles(layout)
     labels, name, position = roles.read(y, "y")
     weights = (

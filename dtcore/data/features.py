@@ -24,8 +24,15 @@ def as_table(
         option is None for option in (feature_names, categorical, ordinal, ignore)
     ):
         return X
-    table = Layout(open_source(X), feature_names, categorical, ordinal, ignore).table()
-    return attrs.evolve(table, notes=X.notes) if isinstance(X, Table) else table
+    table = Layout(open_source(X), feature_names, categorical, ordinal, to_ignore(X, ignore)).table()
+    return attrs.evolve(table, notes=X.notes, left_out=X.left_out) if isinstance(X, Table) else table
+
+
+def to_ignore(X: Any, ignore: Any) -> Any:
+    """`ignore`, less a column that the file's reader has already dropped."""
+    if isinstance(X, Table) and X.left_out is not None and X.left_out not in X.names:
+        return [key for key in as_keys(ignore) if key != X.left_out]
+    return ignore
 
 
 class Layout:

@@ -128,7 +128,7 @@ def _split_other(X: Any) -> Source:
     if isinstance(X, Iterable) and not isinstance(X, Set):
         return _split_rows(list(X))
     raise DataTypeError(
-        f"X must be a data frame, a 2-D array, a list of rows or a dict of columns, not a {type(X).__name__}."
+        f"X must be a data frame, a 2-D array, a list of rows or a dict of columns, not {type(X).__name__}."
     )
 
 

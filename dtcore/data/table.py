@@ -53,6 +53,8 @@ class Table:
     n_rows: int
     notes: tuple[str, ...] = ()
     """The guesses that a file reader made."""
+    left_out: str | None = None
+    """The name of a column of row numbers that the reader dropped. `ignore=` may still name it."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -110,7 +112,7 @@ class Table:
             cells.append(values.codes if isinstance(values, Coded) else values.array)
             if isinstance(values, Coded) and values.categories is not column.categories:
                 columns[position] = attrs.evolve(column, categories=values.categories)
-        return Table(tuple(columns), tuple(cells), len(rows), self.notes)
+        return Table(tuple(columns), tuple(cells), len(rows), self.notes, self.left_out)
 
     def missing_counts(self) -> dict[str, int]:
         """For each column, how many rows have no value."""
@@ -133,7 +135,9 @@ class Table:
 
     def _at(self, positions: list[int]) -> "Table":
         columns = tuple(self.columns[position] for position in positions)
-        return Table(columns, tuple(self.cells[position] for position in positions), self.n_rows, self.notes)
+        return attrs.evolve(
+            self, columns=columns, cells=tuple(self.cells[position] for position in positions)
+        )
 
 
 @attrs.frozen(eq=False)

@@ -57,7 +57,7 @@ def assemble(grid: Grid, options: Options, notes: list[str]) -> Table:
         for column, name, model in zip(values, names, models, strict=True)
     ]
     columns, cells = zip(*made, strict=True)
-    return Table(columns, cells, len(values[0]))
+    return Table(columns, cells, len(values[0]), left_out=first_name if lead else None)
 
 
 def _lacks_names(options: Options, header: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Parquet, by polars. Its columns have types, so nothing is inferred."""
 
+import attrs
 import polars as pl
 
 from dtcore import limits
@@ -36,5 +37,5 @@ def read_parquet(file: File, options: Options, notes: list[str]) -> Table:
     columns = [table.values(position) for position in range(frame.width)]
     if columns and options.row_numbers is None and naming.numbers_the_rows(table.names[0], columns, options):
         naming.note_row_numbers(table.names[0], options, notes)
-        return table.drop(0)
+        return attrs.evolve(table.drop(0), left_out=table.names[0])
     return table

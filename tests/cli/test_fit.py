@@ -187,3 +187,9 @@ def test_a_plugin_file_and_a_recipe_file(run, write):
     assert "mine" in run("fit lenses --recipe r.toml", status=1).err
     run("fit lenses --no-plugins --plugin mine.py --recipe r.toml --save t.json")
     assert dtcore.load("t.json").recipe["criterion"] == "mine(q=3)"
+
+
+def test_a_column_of_ticks_is_pointed_out(run, write):
+    write("ticks.csv", "vip,buys\nx,yes\nx,yes\n,no\n,no\n,no\n")
+    assert re.search("vip: one value.*--missing own_branch", run("fit ticks.csv").err)
+    assert "vip is missing: no (3.0)" in run("fit ticks.csv --missing own_branch").out

@@ -86,3 +86,10 @@ def test_a_number_is_tested_again_and_its_threshold_goes_left():
 def test_a_node_with_no_gain_takes_its_own_majority():
     X, y = [["p", 0]] * 6 + [["q", 0]] * 3, ["no"] * 6 + ["yes", "yes", "no"]
     assert dtcore.ID3.fit(X, y, feature_names=["a", "b"]).to_dict() == {"a": {"p": "no", "q": "yes"}}
+
+
+def test_the_row_numbers_may_be_ignored_though_the_reader_dropped_them(reference):
+    table = dtcore.read_table(reference / "data" / "textbook" / "watermelon2_0_Ch.txt")
+    assert dtcore.ID3.fit(table, "好瓜", ignore=["编号"]) == dtcore.ID3.fit(table, "好瓜")
+    with pytest.raises(dtcore.DataError, match="编码"):
+        dtcore.ID3.fit(table, "好瓜", ignore=["编码"])

@@ -47,4 +47,4 @@ def _reader(kind: Any) -> Reader:
 
 
 def _refuse(column: Any, name: str) -> Values:
-    raise DataTypeError(f"{name!r} must be a list, array or series of values, not a {type(column).__name__}.")
+    raise DataTypeError(f"{name!r} must be a list, array or series of values, not {type(column).__name__}.")
