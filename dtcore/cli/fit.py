@@ -9,7 +9,7 @@ from dtcore.cli import forms, recipes, summary, tables, values
 from dtcore.cli.evaluation import Answers, cross_validate, labelled_rows
 from dtcore.cli.outputs import check_no_table, check_outputs
 from dtcore.cli.terminal import say
-from dtcore.comparing.problem import Problem, task_of
+from dtcore.comparing.problem import Problem
 from dtcore.data import Table
 from dtcore.errors import DataError
 from dtcore.hooks.components import name_of
@@ -87,7 +87,7 @@ def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:
     if not recipe.is_regression:
         summary.check_target(training, by_default=options.recipe is None)
     given |= training.options | {"seed": options.seed}
-    problem = Problem.of(training.table, training.target, task_of(recipe), **given)
+    problem = Problem.of(training.table, training.target, recipe.task, **given)
     summary.say_summary(options.data, training, problem.dataset)
     return problem
 

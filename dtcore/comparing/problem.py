@@ -109,10 +109,6 @@ class Problem:
         }
 
 
-def task_of(recipe: Recipe) -> Task:
-    return recipe.task
-
-
 def split(folds: Ints, fold: int) -> tuple[Ints, Ints]:
     """The rows to learn from, and the rows held out."""
     return np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -59,7 +59,9 @@ def _dealing_order(dataset: Dataset, seed: int, round_size: int) -> Ints:
 def _shuffle(dataset: Dataset, seed: int) -> tuple[Seeds, Ints]:
     """A distinct random key for each row, and the rows in the order of their keys."""
     weights = [] if dataset.weights is None else [dataset.weights]
-    keys = _hash_rows([*dataset.table.cells, dataset.y, *weights], len(dataset), seed)
+    # A numeric target counts by its rank, so that its unit and offset change no fold.
+    y = np.unique(dataset.y, return_inverse=True)[1] if dataset.target.kind == "numeric" else dataset.y
+    keys = _hash_rows([*dataset.table.cells, y, *weights], len(dataset), seed)
     order = np.argsort(keys)
     in_order = keys[order]
     repeats = in_order[1:] == in_order[:-1]

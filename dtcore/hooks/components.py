@@ -82,6 +82,10 @@ def _hooks_of_class(cls: type) -> dict[str, bool]:
 
 def hooks_of(component: object) -> dict[str, bool]:
     """The hooks that it implements, and whether each is a wrapper. A misspelt hook is an error."""
+    if inspect.isfunction(component):
+        raise RecipeError(
+            f"{component.__name__!r} is not a component. Put @dtcore.criterion or @dtcore.impurity above it."
+        )
     return _hooks_of_class(class_of(component))
 
 

@@ -280,3 +280,13 @@ def test_a_picture_shows_every_value_of_a_group(recipe):
 def test_a_tree_saved_in_the_first_format_still_predicts():
     tree = dtcore.load(Path(__file__).parents[1] / "tree/fixtures/format-1-numbers.json")
     assert tree.predict([[0.0], [None]]).tolist() == [1.5, 1e9]
+
+
+def test_cross_validated_pruning_does_not_depend_on_the_targets_unit():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(150, 3))
+    y = X[:, 0] + random.normal(size=150)
+    leaves = [
+        dtcore.CART_REGRESSION.fit(X, target).apply(X).tolist() for target in (y, y * 1e-5, y * 7 + 1e3)
+    ]
+    assert leaves[0] == leaves[1] == leaves[2]
