@@ -41,7 +41,7 @@ def bare(tmp_path_factory):
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     environment = Environment(tmp_path_factory.mktemp("full"))
-    environment.run("pip", "install", "pytest", f"dtcore[all] @ git+{ROOT.as_uri()}")
+    environment.run("pip", "install", "pytest", f"dtcore[all] @ git+file://localhost{ROOT}")
     return environment
 
 

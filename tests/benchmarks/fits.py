@@ -4,12 +4,14 @@ import functools
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import polars as pl
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtcore
+from dtcore.recipes import list_components
 from dtcore.sklearn import TreeClassifier
 from tests.benchmarks import peers
 from tests.benchmarks.measuring import (
@@ -124,11 +126,13 @@ def numpy_criterion():
 
 
 def parts():
-    """Each built-in, swapped alone into C45, or else CART, on the mixed workload."""
-    from dtcore.recipes import LIST_SLOTS, list_components
-
+    """Each built-in, swapped alone into C45 and into unpruned CART, on the mixed workload."""
     heading(
-        "Each part, on mixed", "Part", "In", "Trees grown", "ms", "Time per tree against the plain recipe"
+        "Each part, on mixed: time per tree grown, against the plain recipe",
+        "Part",
+        "C45",
+        "CART",
+        "CART_REGRESSION",
     )
     classes = load("mixed")
     numbers = classes._replace(y=classes.y + classes.X.iloc[:, 1].fillna(0).abs())
@@ -137,33 +141,38 @@ def parts():
         (dtcore.CART.replace(pruning=[]), classes),
         (dtcore.CART_REGRESSION.replace(pruning=[]), numbers),
     ]
-
-    @functools.cache
-    def plain(host):
-        return fastest(fitting(*hosts[host]), least=2)[0]
-
+    plain = [_seconds_per_tree(*host) for host in hosts]
     for part in list_components():
-        for host, (recipe, workload) in enumerate(
-            hosts if part.slot != "extras" and part.name != "refuse" else []
-        ):
-            is_added = part.slot in LIST_SLOTS and part.slot != "pruning"
-            variant = recipe.add(part.name) if is_added else recipe.replace(**{part.slot: part.name})
-            try:
-                variant.check()
-            except dtcore.RecipeError:
-                continue
-            counter = _Counter([])
-            fitting(variant, workload._replace(X=workload.X[:2000], y=workload.y[:2000]))()
-            [own] = fastest(fitting(variant.add(counter), workload), budget=1e-3)
-            n_trees = len(counter.trees)
-            row(
-                part.name,
-                ("C45", "CART", "CART_REGRESSION")[host],
-                n_trees,
-                milliseconds(own),
-                times(own / n_trees / plain(host)),
+        if part.slot == "extras" or part.name == "refuse":
+            continue
+        ratios = []
+        for (recipe, workload), usual in zip(hosts, plain, strict=True):
+            variant = (
+                recipe.add(part.name) if part.slot == "stopping" else recipe.replace(**{part.slot: part.name})
             )
-            break
+            needed = not (recipe.is_regression and any(ratios))
+            ratios.append(
+                times(_seconds_per_tree(variant, workload) / usual)
+                if needed and _has_meaning(variant)
+                else ""
+            )
+        row(part.name, *ratios)
+
+
+def _has_meaning(recipe):
+    try:
+        recipe.check()
+    except dtcore.RecipeError:
+        return False
+    return True
+
+
+def _seconds_per_tree(recipe, workload):
+    fitting(recipe, workload._replace(X=workload.X[:2000], y=workload.y[:2000]))()
+    counter = _Counter([])
+    began = time.perf_counter()
+    fitting(recipe.add(counter), workload)()
+    return (time.perf_counter() - began) / len(counter.trees)
 
 
 class _Counter:

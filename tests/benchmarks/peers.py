@@ -1,5 +1,6 @@
 """The other libraries, each given data that is already encoded."""
 
+import logging
 import subprocess
 import tempfile
 from pathlib import Path
@@ -20,13 +21,14 @@ def yggdrasil(workload):
     import ydf
 
     ydf.verbose(0)
+    logging.getLogger("absl").setLevel(logging.ERROR)
     X, y = workload.encoded()
     columns = {f"x{at}": column.copy() for at, column in enumerate(X.T)} | {"y": y.astype(int)}
     if workload.weights is not None:
         columns["weight"] = workload.weights
     learner = ydf.CartLearner(
         label="y", weights=None if workload.weights is None else "weight", max_depth=-1, min_examples=2,
-        validation_ratio=0, num_threads=2,
+        validation_ratio=0.0, num_threads=2,
     )  # fmt: skip
     label = ydf.Column("y", ydf.Semantic.CATEGORICAL, min_vocab_frequency=1)
     dataset = ydf.create_vertical_dataset(columns, columns=[label], include_all_columns=True)

@@ -50,7 +50,7 @@ def predict():
     )
     for rows in (X, X[:1]):
         own, theirs = fastest(
-            lambda rows=rows: tree.predict_proba(rows), lambda rows=rows: peer.predict_proba(rows)
+            lambda rows=rows: tree.predict_proba(rows), lambda rows=rows: peer.predict_proba(rows), least=5
         )
         row(f"{len(rows):,}", milliseconds(own), milliseconds(theirs), times(theirs / own))
 
