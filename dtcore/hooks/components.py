@@ -84,7 +84,7 @@ def hooks_of(component: object) -> dict[str, bool]:
     """The hooks that it implements, and whether each is a wrapper. A misspelt hook is an error."""
     if inspect.isfunction(component):
         raise RecipeError(
-            f"{component.__name__!r} is not a component. Put @dtcore.criterion or @dtcore.impurity above it."
+            f"{component.__name__!r} is not a component. Put it under @dtcore.criterion or @dtcore.impurity."
         )
     return _hooks_of_class(class_of(component))
 

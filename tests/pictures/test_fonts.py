@@ -16,7 +16,8 @@ def cjk_font():
         pytest.skip("needs Debian's fonts-noto-cjk")
 
 
-@pytest.mark.filterwarnings("error")  # matplotlib warns of each glyph that it lacks
+# matplotlib warns of each glyph that it lacks. Its older versions also make pyparsing warn.
+@pytest.mark.filterwarnings("error", "ignore:.* deprecated - use")
 @pytest.mark.parametrize("format", ["png", "svg", "pdf"])
 def test_chinese_is_drawn_even_if_the_font_came_after_matplotlibs_list(cjk_font, monkeypatch, format):
     known = [font for font in font_manager.fontManager.ttflist if "DejaVu" in font.name]

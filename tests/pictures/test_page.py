@@ -32,7 +32,7 @@ def visit(browser, tmp_path):
     problems, file = [], tmp_path / "tree.html"
     with browser.new_context(offline=True, viewport={"width": 1280, "height": 720}) as context:
         page = context.new_page()
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: problems.append(message.text))
         page.on("request", lambda request: request.url == file.as_uri() or problems.append(request.url))
 

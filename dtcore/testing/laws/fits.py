@@ -85,7 +85,12 @@ def shortcuts(subject: Subject, sample: Sample) -> None:
     require_same(full, quick, "with shortcuts")
 
 
-@LAWS.add(samples())
+def _padded_samples(subject: Subject) -> st.SearchStrategy[Sample]:
+    """Half of them have several categorical columns, whose tables are padded to one width."""
+    return samples()(subject) | samples(kinds=["categorical"], columns=subject.columns or (3, 4))(subject)
+
+
+@LAWS.add(_padded_samples)
 def batching(subject: Subject, sample: Sample) -> None:
     """An answer about one node or candidate does not depend on the others in its batch."""
     require_same(subject.fit(sample), subject.fit(sample, tuning=_PIECEMEAL), "in smaller batches")

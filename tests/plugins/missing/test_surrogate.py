@@ -28,7 +28,7 @@ def best_agreement(values, primary, is_cut):
 @pytest.mark.parametrize("split", ["subset", "multiway"])
 @pytest.mark.parametrize(("seed", "missing", "most"), [(0, 0, 5), (1, 0.15, 5), (2, 0.4, 2)])
 def test_every_node_has_the_surrogates_that_brute_force_finds(split, seed, missing, most):
-    X, y = mixed_table(seed, 250, missing=missing)
+    X, y = mixed_table(seed, 500, missing=missing)
     tree = UNPRUNED.replace(categorical_split=split, missing=f"surrogate(most={most})").fit(X, y)
     stack, n_found = [(tree.root, tree.encode(X))], 0
     while stack:

@@ -99,7 +99,7 @@ def test_cross_validation_equals_refitting_each_fold_at_each_alpha(base, target,
 
 @pytest.mark.compiled
 def test_the_rule_of_one_standard_error_takes_the_smallest_tree_within_it():
-    X, y, _ = noisy(600)
+    X, y, _ = noisy(800)
     least, lenient = (
         dtcore.CART_REGRESSION.replace(pruning=[f"cost_complexity(se={se})"])
         .fit(X, np.log(y))
