@@ -88,7 +88,7 @@ class Children:
         paths = functools.partial(_paths, self.nodes, self.links, self.fields, chosen)
         counts, moments = frozen(self.counts.take(chosen, 0)), frozen(self.moments.take(chosen, 0))
         seeds = Lineage((self.batch.seeds, paths))
-        return counts, frozen(self.weight[chosen]), moments, self.batch.level + 1, seeds
+        return counts, frozen(self.weight.take(chosen)), moments, self.batch.level + 1, seeds
 
     def in_batches(self, chosen: Ints) -> list[Pending]:
         """Batches that fit in memory, largest first. A thread with nothing to do is given a half."""

@@ -55,8 +55,9 @@ def fit(
         return attrs.evolve(tree, recipe=recipe.to_dict())
     steer = steering(dataset, class_weight, costs)
     held_out = None if validation is None else _encode_validation(validation, dataset)
-    tuning, n_threads = tuning or _USUAL, count_threads(n_jobs)
+    tuning = tuning or _USUAL
     is_large = len(dataset.y) * len(dataset.table.columns) >= 6 * tuning.thread_cells
+    n_threads = count_threads(n_jobs) if is_large or n_jobs is not None else 1
     with Crew(n_threads if is_large else 1) as crew:
         context = Context(recipe, dataset, steer, held_out, int(seed), tuning, crew)
         tree = context.grow_tree()

@@ -35,7 +35,7 @@ def search(batch: Batch, wanted: Bools | None = None, recount: bool = False) -> 
     batch.least = np.zeros(shape) if least is None else least - WEIGHT_TOLERANCE
     if allowed is not None:
         wanted = allowed if wanted is None else allowed & wanted
-    finder = _Finder(nodes, batch.empty_offers(), np.full(shape, True) if wanted is None else wanted)
+    finder = _Finder(nodes, batch.empty_offers(), ~np.zeros(shape, np.bool_) if wanted is None else wanted)
     tasks = list(finder.tasks())
     if len(batch.rows) * shape[1] >= context.tuning.thread_cells:
         context.crew.map(operator.call, tasks)

@@ -5,7 +5,7 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Tuning:
-    batch_bytes: int = 32 * 2**20
+    batch_bytes: int = 96 * 2**20
     """A batch of nodes may take this much, or as much as the root did."""
     task_cells: int = 2**18
     """Rows times columns that one task scans: its runs stay in cache, and Ctrl-C is seen between tasks."""

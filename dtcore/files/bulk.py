@@ -13,8 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dtcore import limits
-from dtcore.data.libraries import read_values
-from dtcore.data.values import Coded, Measures, Values
+from dtcore.data.values import Coded, Measures, Values, code_type
 from dtcore.errors import DataError
 from dtcore.files import numbers
 from dtcore.files.dates import ISO_DAY
@@ -182,7 +181,7 @@ def _columns(
 ) -> list[Values]:
     columns: dict[int, Values] = {}
     likely = {}
-    floats = frame.select(pl.col(pl.Float64)).rechunk()
+    floats = frame.select(pl.col(pl.Float64).fill_null(np.nan)).rechunk()  # NumPy can then share them
 
     def as_texts(position: int) -> Coded:
         return text_column(all_texts().to_series(position))
@@ -196,13 +195,21 @@ def _columns(
             likely[position] = tuple(sorted(samples[position] - {""}))
     # Looking cells up among the sample's values is much quicker than finding the distinct ones.
     coded = frame.select(
-        pl.col(str(position)).cast(pl.Enum(values), strict=False) for position, values in likely.items()
-    )
+        pl.col(str(position))
+        .cast(pl.Enum(values), strict=False)
+        .to_physical()
+        .cast(pl.Int8 if len(values) < 128 else pl.Int32)
+        .fill_null(-1)
+        for position, values in likely.items()
+    ).rechunk()
     for position, attempt in zip(likely, coded.get_columns(), strict=True):
-        series = frame.to_series(position)
+        series, codes = (
+            frame.to_series(position),
+            np.asarray(attempt.to_numpy(), code_type(len(likely[position]))),
+        )
         # The sample is tidy, so a padded or quoted empty cell sends its column the longer way.
-        if attempt.null_count() == series.null_count():
-            columns[position] = Coded(read_values(attempt, "").coded().codes, likely[position])
+        if np.count_nonzero(codes < 0) == series.null_count():
+            columns[position] = Coded(codes, likely[position])
         else:
             columns[position] = text_column(series)
     return [columns[position] for position in range(frame.width)]

@@ -251,6 +251,8 @@ def _as_typed(coded: Coded, model: Column | None) -> Coded:
 
 def _are_slips(coded: Coded, strays: list[int]) -> bool:
     """Whether the texts among a column's measures look like mistakes, not like more of its labels."""
+    if len(strays) == len(coded.categories):
+        return False
     counts = np.bincount(coded.codes[coded.codes >= 0])
     n_rows, n_stray_rows = counts.sum(), counts[strays].sum()
     n_measures = len(counts) - len(strays)

@@ -187,7 +187,8 @@ class Cuts:
 
         That is `margin[group]`, or `relative` times the size of the record if that is more.
         """
-        margin = np.full(len(self), margin, np.float64)
-        choice = CutChoice(np.empty(len(self), np.int64), np.empty(len(self)), margin)
+        size = len(self.node)
+        choice = CutChoice(np.empty(size, np.int64), np.empty(size), np.empty(size))
+        choice.margin[:] = margin
         first_best(self.scores, self.first, float(relative), float(floor), *choice)
         return choice

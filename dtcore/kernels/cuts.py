@@ -42,7 +42,7 @@ def _allowed_cuts(items: Ints, weights: Floats, least: float) -> tuple[int, int]
 
 
 @step
-def _mark_ends(keys: Ints, size: int, first: np.int32, last: np.int32, every: bool, marks: Ints) -> int:
+def _mark_ends(keys: Ints, size: int, first: np.int32, last: np.int32, marks: Ints) -> int:
     """Set `marks[position]` to 2 where a run ends before it, and 3 if with a cut. Returns the allowed cuts.
 
     `keys[position + 3]` is an entry's class times 2, plus 1 if it starts a new value. A cut is a class boundary
@@ -62,12 +62,58 @@ def _mark_ends(keys: Ints, size: int, first: np.int32, last: np.int32, every: bo
         changes = own ^ before > 1
         mixed_below = (before & 1 == 0) & ((before ^ near > 1) | (near & 1 == 0))
         mixed_above = (after & 1 == 0) & ((after ^ own > 1) | (beyond & 1 == 0))
-        is_listed = is_cut & (changes | mixed_below | mixed_above | every)
+        is_listed = is_cut & (changes | mixed_below | mixed_above)
         marks[at] = 3 if is_listed else 2 if changes else 0
         n_allowed = unsigned(n_allowed + is_cut)
     marks[first] = marks[last] = 3
     marks[size] = 2
     return n_allowed
+
+
+@step
+def _runs_to_boundaries(
+    items: Ints, classes: Ints, first: int, last: int, keys: Ints, marks: Ints, ends: Ints, run_classes: Ints,
+    upto: Floats,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Returns the numbers of runs, listed cuts and allowed cuts. `upto` gets the number of entries so far."""
+    for at in range(len(items)):
+        keys[at + 3] = signed(classes[items[at] >> 1]) << 1 | signed(items[at]) & 1
+    keys[len(items) + 3] = 1
+    n_allowed, n_runs, n_listed = _mark_ends(keys, len(items), np.int32(first), np.int32(last), marks), 0, 0
+    for at in range(1, len(items) + 1):
+        mark = signed(marks[at])
+        ends[unsigned(n_runs)] = at << 1 | mark & 1
+        n_runs += mark >> 1
+    for run in range(n_runs):
+        end = signed(ends[run])
+        run_classes[run], upto[run] = keys[(end >> 1) + 2] >> 1, end >> 1
+        n_listed += end & 1
+    return n_runs, n_listed, signed(n_allowed)
+
+
+@step
+def _runs_to_every_cut(
+    items: Ints,
+    classes: Ints,
+    weights: Floats,
+    first: int,
+    last: int,
+    ends: Ints,
+    run_classes: Ints,
+    upto: Floats,
+) -> tuple[int, int]:
+    """Returns the numbers of runs and of cuts."""
+    n_runs = n_cuts = 0
+    label, total = classes[items[0] >> 1], weight_of(items[0], weights)
+    for at in range(1, len(items)):
+        item, run = items[at], unsigned(n_runs)
+        is_cut = signed(item) & (first <= at) & (at <= last)
+        ends[run], run_classes[run], upto[run] = at << 1 | is_cut, label, total
+        n_runs += is_cut | (classes[item >> 1] != label)
+        n_cuts += is_cut
+        label, total = classes[item >> 1], total + weight_of(item, weights)
+    ends[n_runs], run_classes[n_runs], upto[n_runs] = len(items) << 1, label, total
+    return n_runs + 1, n_cuts
 
 
 @kernel
@@ -82,7 +128,6 @@ def find_runs(
     `scratch[2, n]` and `running[n]` need room for the longest segment and twice PADDING.
     """
     n_runs = n_cuts = 0
-    keys, marks = scratch[0], scratch[1]
     for segment in range(extents.shape[1] - 1):
         node, column = segments[NODE, segment], segments[COLUMN, segment]
         items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
@@ -96,24 +141,18 @@ def find_runs(
         first, last = _allowed_cuts(items, weights, least[node, column])
         if first > last:
             continue
-        for at in range(len(items)):
-            keys[at + 3] = signed(classes[items[at] >> 1]) << 1 | signed(items[at]) & 1
-        keys[len(items) + 3] = 1
-        every = not may_skip[node, column]
-        extents[N_ALLOWED, segment] = _mark_ends(
-            keys, len(items), np.int32(first), np.int32(last), every, marks
-        )
-        own_ends, n_own = ends[n_runs:], 0
-        for at in range(1, len(items) + 1):
-            mark = signed(marks[at])
-            own_ends[unsigned(n_own)] = at << 1 | mark & 1
-            n_own += mark >> 1
-        own_classes, sums = run_classes[n_runs:], upto[0, n_runs:]
-        for run in range(n_own):
-            end = signed(own_ends[run])
-            own_classes[run], sums[run] = keys[(end >> 1) + 2] >> 1, end >> 1
-            n_cuts += end & 1
-        for statistic in range(0 if len(weights) else 1, len(upto)):
+        own_ends, own_classes, own_upto = ends[n_runs:], run_classes[n_runs:], upto[0, n_runs:]
+        if may_skip[node, column]:
+            n_own, n_listed, n_allowed = _runs_to_boundaries(
+                items, classes, first, last, scratch[0], scratch[1], own_ends, own_classes, own_upto
+            )
+        else:
+            n_own, n_listed = _runs_to_every_cut(
+                items, classes, weights, first, last, own_ends, own_classes, own_upto
+            )
+            n_allowed = n_listed
+        n_cuts, extents[N_ALLOWED, segment] = n_cuts + n_listed, n_allowed
+        for statistic in range(0 if len(weights) and may_skip[node, column] else 1, len(upto)):
             amounts = extras[statistic - 1] if statistic else weights
             sums, total = upto[statistic, n_runs:], 0.0
             for at in range(len(items)):

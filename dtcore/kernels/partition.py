@@ -48,6 +48,11 @@ def count_children(
         n_own, n_lost, total_share = children[N_OWN, first_child:], 0, 0.0
         for label in range(n_classes):
             lost[label] = 0.0
+        n_second = n_other = 0
+        for entry in range(unsigned(start), unsigned(stop if n_children == 2 else start)):
+            n_second, n_other = n_second + (branches[entry] == 1), n_other + (branches[entry] < 0)
+        if n_children == 2 and not n_other:  # the common case, which is counted many rows at a time
+            n_own[0], n_own[1], start = stop - start - n_second, n_second, stop
         for entry in range(unsigned(start), unsigned(stop)):
             branch = branches[entry]
             if branch < 0:
