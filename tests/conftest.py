@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -18,3 +19,11 @@ def reference():
     if not folder:
         pytest.skip("set DTCORE_REFERENCE to the folder that holds data/ and expected/")
     return Path(folder)
+
+
+@pytest.fixture
+def interruptible():
+    """A shell makes its background jobs, and all that they start, ignore Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

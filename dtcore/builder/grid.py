@@ -18,8 +18,8 @@ MOST_BINS = 4096
 BLOCK_COLUMNS = 128
 """Columns that are counted together. Their bins then stay in cache."""
 
-KEPT_LEVELS = 2**22
-"""Distinct values that may be kept while the tree grows, however small the table."""
+KEPT_CELLS = 2**22
+"""A table of up to this many cells keeps all its distinct values while the tree grows."""
 
 
 class Counted(NamedTuple):
@@ -38,6 +38,7 @@ class Grid:
         n_columns, n_rows = len(table.columns), table.n_rows
         self._table, self.gap = table, gap
         self._few = min(tuning.few_values, 255, MOST_BINS // n_classes)
+        self._most_kept = n_rows if n_rows * n_columns <= KEPT_CELLS else n_rows // 32
         self._levels: dict[int, Floats] = {}
         self.codes = np.empty((n_columns, n_rows), np.int32)
         """[column, row]: a number's rank among the distinct values, or a category's position; -1 for missing."""
@@ -150,9 +151,7 @@ class Grid:
         if self.gap and (levels[:-1] + self.gap >= levels[1:]).any():
             self.crowded.add(column)
         # Keeping every column's values could double the memory; those not kept are found again when needed.
-        if column in self.crowded or len(levels) <= max(
-            KEPT_LEVELS // len(self.codes), self._table.n_rows // 8
-        ):
+        if column in self.crowded or len(levels) <= self._most_kept:
             self._levels[column] = levels.copy()
 
     def _count(self, ordered: bool, members: list[int]) -> Counted:

@@ -81,7 +81,8 @@ class _Runs:
         find_runs(
             bounds, lists, classes, weights, extras, batch.least, _may_skip(nodes, skip), batch.totals,
             batch.missing, batch.context.grid.missing_slot, self.extents, self.ends, self.classes, self.upto,
-            self.known, np.empty((2, longest), np.uint32), np.empty(longest if len(weights) or len(extras) else 0),
+            self.known, np.empty(longest, np.uint32), np.empty(longest, np.uint8),
+            np.empty(longest if len(weights) or len(extras) else 0),
         )  # fmt: skip
         self.first_cut, self.n_cuts = self.extents[FIRST_CUT], int(self.extents[FIRST_CUT, -1])
         self.node, self.column = bounds[NODE, :n_segments], bounds[COLUMN, :n_segments]

@@ -120,12 +120,12 @@ def _runs_to_every_cut(
 def find_runs(
     segments: Ints, lists: Ints, classes: Ints, weights: Floats, extras: Floats, least: Floats, may_skip: Bools,
     totals: Floats, missing: Floats, missing_slot: Ints,
-    extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats, scratch: Ints, running: Floats,
+    extents: Ints, ends: Ints, run_classes: Ints, upto: Floats, known: Floats, keys: Ints, marks: Ints, running: Floats,
 ) -> None:  # fmt: skip
     """Squeeze each segment into runs. `upto[0, run]` is the weight up to its end; later rows sum the extras.
 
     Where `may_skip[node, column]`, a cut with one and the same class on both sides is counted but not listed.
-    `scratch[2, n]` and `running[n]` need room for the longest segment and twice PADDING.
+    `keys`, `marks` and `running` are scratch, with room for the longest segment and twice PADDING.
     """
     n_runs = n_cuts = 0
     for segment in range(extents.shape[1] - 1):
@@ -144,7 +144,7 @@ def find_runs(
         own_ends, own_classes, own_upto = ends[n_runs:], run_classes[n_runs:], upto[0, n_runs:]
         if may_skip[node, column]:
             n_own, n_listed, n_allowed = _runs_to_boundaries(
-                items, classes, first, last, scratch[0], scratch[1], own_ends, own_classes, own_upto
+                items, classes, first, last, keys, marks, own_ends, own_classes, own_upto
             )
         else:
             n_own, n_listed = _runs_to_every_cut(

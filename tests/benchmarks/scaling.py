@@ -111,6 +111,7 @@ def huge():
         ratio, share = times(durations[-1] / durations[0]), times(peak / workload.X.size / 8)
         row(f"{n_rows:,}", f"{n_nodes:,}", milliseconds(durations[-1]), ratio, megabytes(peak), share)
     heading("Ctrl-C, on 10,000,000 x 20", "Pressed at", "ms until the fit has stopped")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     for part in (0.05, 0.25, 0.9):
         began, delay = time.perf_counter(), part * durations[-1]
         timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))

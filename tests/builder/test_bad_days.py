@@ -27,7 +27,7 @@ def noisy(n_rows=400, seed=0):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
-def test_ctrl_c_ends_the_fit_and_its_threads():
+def test_ctrl_c_ends_the_fit_and_its_threads(interruptible):
     depths = []
 
     @attrs.frozen

@@ -20,6 +20,9 @@ from dtcore.plugin import (
 BLOCK = 128
 """Candidates taken together: few enough that a class is often absent from all of them."""
 
+LOOKED_UP = 2**18
+"""Whole weights below this have their terms in a table. A larger one would not stay in cache."""
+
 
 @attrs.frozen
 class InformationGain(Component):
@@ -31,7 +34,7 @@ class InformationGain(Component):
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
         if (sweep := candidates.sweep) is not None:
             if sweep.whole and "xlogx" not in context.cache:
-                context.cache["xlogx"] = xlogx(np.arange(len(context.classes) + 1.0))
+                context.cache["xlogx"] = xlogx(np.arange(min(len(context.classes) + 1.0, LOOKED_UP)))
             gains, table = (
                 np.empty(len(candidates) + 1),
                 context.cache["xlogx"] if sweep.whole else np.empty(0),
@@ -104,13 +107,13 @@ def _swept_gains(
     classes: Ints,
     upto: Floats,
     ends: Ints,
-    table: Floats,
+    terms_of: Floats,
     scratch: Floats,
     gains: Floats,
 ) -> None:
     """The same sum, kept up to date: a run changes just one class's two cells, and the two branches' weights.
 
-    `table` holds x log x for whole weights, and is empty for others.
+    `terms_of` holds x log x for small whole weights, and is empty if the weights are not whole.
     """
     left, terms, moved, unmoved, sides = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     cut = 0
@@ -118,6 +121,7 @@ def _swept_gains(
         if first[group] == first[group + 1]:
             continue
         totals, whole, before = known[group], upto[0, first[group + 1] - 1], 0.0
+        table = terms_of[: len(terms_of) if whole < len(terms_of) else 0]
         for label in range(len(totals)):
             left[label], terms[label] = 0.0, _term(totals[label], table)
         cells, per_weight = _term(whole, table), 1 / whole
