@@ -18,10 +18,11 @@ def to_thresholds(ranked: Records, context: Context) -> Records:
         return ranked
     tests = ranked.copy()
     threshold, above = tests["threshold"], tests["first_value"]
-    for column, at in _cuts_by_column(tests):
-        levels = frozen(context.grid.levels(column))
+    cuts = _cuts_by_column(tests)
+    all_levels = context.map(context.grid.levels, [column for column, _ in cuts])
+    for (column, at), levels in zip(cuts, all_levels, strict=True):
         low, high = levels[threshold[at].astype(np.int64)], levels[above[at]]
-        placed = context.hooks.threshold(frozen(low), frozen(high), levels, context)
+        placed = context.hooks.threshold(frozen(low), frozen(high), frozen(levels), context)
         threshold[at], above[at] = (
             placed if context.columns[column].kind == "numeric" else np.floor(placed),
             0,
