@@ -112,7 +112,7 @@ def one_input(data):
 if __name__ == "__main__":
     import atheris
 
-    for kernels in ("shape", "predict"):  # imported first, since numba cannot compile instrumented code
+    for kernels in ("choose", "shape", "predict"):  # first, since numba cannot compile instrumented code
         importlib.import_module(f"dtcore.kernels.{kernels}")
     with atheris.instrument_imports(include=["dtcore"]):
         importlib.import_module("dtcore.tree.files")
