@@ -32,7 +32,7 @@ def read_delimited(file: File, options: Options, notes: list[str]) -> Grid:
     sample = sample_lines(file, skip)
     separator = options.separator or (stated[1] if stated else find_separator(file, sample, options, notes))
 
-    rest = (record for record in records(lines(file), separator, skip) if tidy("".join(record[1])))
+    rest = (record for record in records(lines(file), separator, skip) if any(map(tidy, record[1])))
     head = [(line, list(map(tidy, row))) for line, row in islice(rest, len(sample))]
     if not head:
         raise DataError("It is empty." if not options.skip else f"Nothing is left below the lines of {SKIP}.")
