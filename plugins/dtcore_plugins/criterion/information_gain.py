@@ -7,7 +7,6 @@ from dtcore.plugin import (
     Context,
     Floats,
     Ints,
-    frozen,
     hookimpl,
     kernel,
     signed,
@@ -16,6 +15,7 @@ from dtcore.plugin import (
     x_log2_x,
     xlogx,
 )
+from dtcore_plugins.criterion.spread import by_branch
 
 BLOCK = 128
 """Candidates taken together: few enough that a class is often absent from all of them."""
@@ -41,7 +41,7 @@ class InformationGain(Component):
             )
             _swept_gains(*sweep[:5], table, np.zeros((5, max(BLOCK, sweep.known.shape[1]) + 8)), gains)
             return gains[:-1]
-        tables = frozen(np.ascontiguousarray(candidates.counts.transpose(1, 2, 0), np.float64))
+        tables = by_branch(candidates.counts)
         n_branches, n_classes, n_candidates = tables.shape
         gains = np.empty(n_candidates)
         _gains(tables, np.empty((n_branches + n_classes, min(BLOCK, n_candidates))), gains)
