@@ -6,17 +6,17 @@ A file holds sizes and no offsets, so that it cannot describe a cycle, or a tree
 import json
 import os
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from dtcore import limits
 from dtcore.arrays import Ints, Records
 from dtcore.atomic import atomic_write
-from dtcore.data.table import Column, Kind
 from dtcore.errors import ExportError, TreeFileError
 from dtcore.kernels.records import LINK, NONE, TEST
-from dtcore.tree.json_values import dump_array, dump_value, field, read_array, read_value
+from dtcore.tree.json_values import dump_array, field, read_array
+from dtcore.tree.saved_columns import dump_column, read_column
 from dtcore.tree.structure import Structure, offsets
 from dtcore.tree.tree import Tree
 
@@ -67,8 +67,8 @@ def dumps(tree: Tree) -> bytes:
         "format": FORMAT,
         "version": VERSION,
         "recipe": tree.recipe,
-        "target": _dump_column(tree.target),
-        "columns": [_dump_column(column) for column in tree.columns],
+        "target": dump_column(tree.target),
+        "columns": [dump_column(column) for column in tree.columns],
         "costs": None if tree.costs is None else dump_array(tree.costs),
         "nodes": {
             "n_children": dump_array(structure.links["n_children"]),
@@ -87,18 +87,6 @@ def dumps(tree: Tree) -> bytes:
     lines = ",\n".join(f'"{key}": {compact(value)}' for key, value in document.items())
     # Half a surrogate pair becomes JSON's escape.
     return f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")
-
-
-def _dump_column(column: Column) -> dict[str, Any]:
-    return {
-        "name": column.name,
-        "kind": column.kind,
-        "categories": [dump_value(value) for value in column.categories],
-        "declared": bool(column.declared),
-        "time": column.time,
-        "positional": bool(column.positional),
-        "origin": column.origin,
-    }
 
 
 def loads(contents: bytes | bytearray | str, name: str = "The text") -> Tree:
@@ -127,8 +115,8 @@ def loads(contents: bytes | bytearray | str, name: str = "The text") -> Tree:
 
 
 def _read_tree(document: dict[str, Any]) -> Tree:
-    target = _read_column(field(document, "target", dict))
-    columns = tuple(map(_read_column, field(document, "columns", list)))
+    target = read_column(field(document, "target", dict))
+    columns = tuple(map(read_column, field(document, "columns", list)))
     if len({column.name for column in columns}) < len(columns):
         raise ValueError("two columns have the same name")
     recipe = field(document, "recipe", dict)
@@ -177,21 +165,3 @@ def _read_tests(record: dict[str, Any], size: int, first_value: int) -> Records:
         tests[name] = array
     tests["first_value"] = first_value + offsets(_sizes(tests["n_values"]))
     return tests
-
-
-def _read_column(record: Any) -> Column:
-    name, kind = field(record, "name", str), field(record, "kind", str)
-    time = field(record, "time", str, _NULL)
-    categories = tuple(map(read_value, field(record, "categories", list)))
-    times = (None, "date", "datetime") if kind == "numeric" else (None,)
-    if kind not in get_args(Kind) or time not in times:
-        raise ValueError(f"column {name!r} is of no known kind")
-    if len(set(categories)) < len(categories) or (kind == "numeric" and categories):
-        raise ValueError(f"column {name!r} repeats a category, or is numeric and has some")
-    origin = None
-    if field(record, "origin", list, _NULL) is not None:
-        position, width = origin = tuple(read_array(record, "origin", np.int32, 2).tolist())
-        if not 0 <= position < width:
-            raise ValueError(f"column {name!r} has an impossible origin")
-    declared, positional = field(record, "declared", bool), field(record, "positional", bool)
-    return Column(name, kind, categories, declared, time, positional, origin)
