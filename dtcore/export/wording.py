@@ -40,6 +40,12 @@ def number_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def rounded_text(number: float, digits: int) -> str:
+    """To this many significant digits, or to a whole number if that has more."""
+    rounded = round(number, 0) if abs(number) >= 10 ** (digits - 1) else float(f"{number:.{digits}g}")
+    return number_text(rounded)
+
+
 def value_text(value: Any) -> str:
     """A name, category, label or threshold. Text that is empty or has blank ends is quoted."""
     if isinstance(value, float):
@@ -149,7 +155,7 @@ def prediction_text(tree: "Tree", prediction: Any) -> str:
     spread = math.sqrt(max(tree.structure.moments.item(0, 1), 0.0))
     ratio = abs(prediction) / spread if spread else 1.0
     digits = 4 + math.ceil(math.log10(min(max(ratio, 100.0), 1e13)))
-    return number_text(float(f"{prediction:.{digits}g}"))
+    return rounded_text(prediction, digits)
 
 
 def label_text(node: Node) -> str:

@@ -109,7 +109,7 @@ def outline(
 def amount_text(weight: float) -> str:
     """A weight, without the digits that a glance has no use for."""
     if weight >= 100:
-        return f"{weight:,.0f}" if weight < 1e12 else f"{weight:.3g}"
+        return f"{weight:,.0f}" if weight < 1e16 else wording.number_text(weight)
     return wording.weight_text(weight).removesuffix(".0")
 
 

@@ -97,3 +97,14 @@ def test_the_nested_dict_keeps_types():
     grouped = stump(COLOUR, Ask(0, listed={0: 0, 2: 0, 3: 1}), leaf(1, 0), shares=[0, 0, 1])
     assert grouped.to_dict() == {"c": {("red", "blue"): "no", "": "yes", None: "no"}}
     assert list(stump(Column("n", "categorical", (0, 1)), by_value(0, 0, 1)).to_dict()["n"]) == [0, 1]
+
+
+@pytest.mark.parametrize("mean", [2345678, -2345678, 99999999, 123456789012345])
+def test_whole_digits_are_never_rounded(mean):
+    root = fork(cut(0, 1), leaf(1234567890123, mean=mean + 0.25), leaf(1, mean=1.0))
+    tree = build(root, [X], Column("y", "numeric"))
+    tree.structure.moments.base[:, 1] = float(mean) ** 2
+    for form in (tree, tree.rules(), tree.explain([0]), tree.to_dot(), tree.to_html()):
+        assert str(mean) in str(form)
+        assert "1234567890123" in str(form).replace(",", "")
+    assert f'"spread":"{abs(mean)}"' in tree.to_html()

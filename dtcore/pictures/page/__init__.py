@@ -80,6 +80,11 @@ def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
     }
 
 
+def _short(weight: float) -> float:
+    """More digits would only make the page larger."""
+    return float(wording.rounded_text(weight, 8))
+
+
 def _node(shown: Outline, card: Card) -> dict[str, Any]:
     node = card.part.nodes[0]
     record: dict[str, Any] = {
@@ -87,7 +92,7 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
         "edge": shown.edge_text(card),
         "title": card.title,
         "facts": card.facts,
-        "weight": float(f"{card.weight:.8g}"),
+        "weight": _short(card.weight),
         "bar": [(colour, round(part, 3)) for colour, part in card.bar],
         "colour": card.colour,
         "reach": card.reach and wording.percent_text(card.reach),
@@ -101,9 +106,9 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
             "surrogates": wording.surrogate_texts(node),
         }
         if node.variance is not None:
-            record["spread"] = f"{math.sqrt(max(node.variance, 0.0)):.4g}"
+            record["spread"] = wording.rounded_text(math.sqrt(max(node.variance, 0.0)), 4)
         else:
             counts = node.counts
             present = sorted(counts.nonzero()[0].tolist(), key=counts.item, reverse=True)
-            record["counts"] = [(at, float(f"{counts.item(at):.8g}")) for at in present[:CLASSES_IN_DETAILS]]
+            record["counts"] = [(at, _short(counts.item(at))) for at in present[:CLASSES_IN_DETAILS]]
     return {key: value for key, value in record.items() if value or key in ("parent", "index", "weight")}
