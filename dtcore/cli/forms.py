@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from dtcore.cli import values
 from dtcore.cli.outputs import destination
 from dtcore.errors import ExportError, import_extra
 from dtcore.export.wording import percent_text, value_text
-from dtcore.tree import Tree
+from dtcore.tree import Tree, UnseenValuesWarning
 
 
 def _importances(tree: Tree, _: argparse.Namespace) -> str:
@@ -54,6 +55,8 @@ _BY_SUFFIX = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    # A command counts the unseen values of each table as it reads it, and need not say so twice.
+    warnings.simplefilter("ignore", UnseenValuesWarning)
     add = parser.add_argument_group("pictures and exports").add_argument
     add("--surrogates", action="store_true", help="text: list each test's surrogates")
     add("--draw-leaves", type=values.whole_number(2), metavar="N", help="picture: fold the tree to N ends")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from dtcore.arrays import Floats
+from dtcore.data import encode
 from dtcore.errors import DataError
 from dtcore.export import wording
 from dtcore.tree.conditions import Condition
@@ -120,7 +121,7 @@ class Rules(tuple[Rule, ...]):
 
 
 def _encode_one(tree: "Tree", row: Any) -> Floats:
-    cells = tree.encode(row)
+    cells = encode(row, tree.columns, needed=tree.columns_used).cells
     if len(cells) != 1:
         raise DataError(f"Give one row, not {len(cells):,}.")
     return cells[0]  # type: ignore[no-any-return]

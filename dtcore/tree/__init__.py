@@ -6,5 +6,6 @@ from dtcore.tree.files import load
 from dtcore.tree.nodes import Node
 from dtcore.tree.structure import Structure
 from dtcore.tree.tree import Tree
+from dtcore.tree.unseen import UnseenValuesWarning
 
-__all__ = ["Condition", "Node", "Structure", "Test", "Tree", "decide", "load"]
+__all__ = ["Condition", "Node", "Structure", "Test", "Tree", "UnseenValuesWarning", "decide", "load"]

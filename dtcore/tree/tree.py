@@ -18,6 +18,7 @@ from dtcore.tree.importance import column_importances
 from dtcore.tree.nodes import Node
 from dtcore.tree.predictor import Predictor
 from dtcore.tree.structure import Structure
+from dtcore.tree.unseen import warn_of_unseen_columns
 from dtcore.tree.validation import check_tree
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class Tree:
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
-        return encode(X, self.columns, needed=self._predictor.needed).cells
+        return encode(X, self.columns).cells
 
     def predict_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> Floats:
         """For encoded rows: [row, class] probabilities, or [row, 1] predictions of a regression tree."""
@@ -127,7 +128,7 @@ class Tree:
         return self._predictor.route(cells)
 
     def _cells(self, X: Any) -> Floats:
-        """Like `encode`, but a long float32 array is read in place: a copy would take as long as the walk."""
+        """The tested columns, encoded. A long float32 array is read in place: a copy would double the time."""
         is_long_float32 = type(X) is np.ndarray and X.dtype == np.float32 and X.size > LONG_ARRAY
         if (
             is_long_float32
@@ -135,7 +136,10 @@ class Tree:
             and all(c.kind == "numeric" for c in self.columns)
         ):
             return X  # type: ignore[no-any-return]
-        return self.encode(X)
+        encoded = encode(X, self.columns, needed=self._predictor.needed)
+        if encoded.unseen:
+            warn_of_unseen_columns(encoded, self.columns, stacklevel=3)
+        return encoded.cells
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -4,7 +4,7 @@ from hypothesis import given
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from tests.tree.by_hand import Ask, Refused, build, chain, cut, fork, leaf, naive_parts, weather
-from tests.tree.strategies import probe_rows, trees
+from tests.tree.strategies import predictions, probe_rows, trees
 
 
 @given(trees())
@@ -26,7 +26,7 @@ def test_one_way_every_row_matches_exactly_one_rule(tree):
     rules = tree.rules()
     assert all(line.startswith("IF ") for line in str(rules).splitlines()[: len(rules)])
     for row in probe_rows(tree, 5)[0]:
-        assert [rule.label for rule in rules if rule.matches(row)] == tree.predict([row]).tolist()
+        assert [rule.label for rule in rules if rule.matches(row)] == predictions(tree, [row])
 
 
 def test_repeated_conditions_merge_and_missing_values_are_placed():

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import warnings
 
 import numpy as np
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.records import NONE
+from dtcore.tree import UnseenValuesWarning
 from tests.tree.by_hand import Ask, build, cut, fork, leaf
 
 AWKWARD = [
@@ -189,7 +191,8 @@ def predictions(tree, rows):
     found = []
     for row in rows:
         try:
-            found.append(tree.predict([row]).tolist()[0])
+            with warnings.catch_warnings(action="ignore", category=UnseenValuesWarning):
+                found.append(tree.predict([row]).tolist()[0])
         except DataError as error:
             assert "refuses missing" in str(error)
             found.append(None)

@@ -17,7 +17,7 @@ from tests.tree.strategies import probe_rows, trees
 @given(trees(routings=["one_way", "shared"]))
 def test_predict_and_apply_follow_from_the_parts(tree):
     rows, cells = probe_rows(tree)
-    np.testing.assert_array_equal(tree.encode(rows)[:, tree.columns_used], cells[:, tree.columns_used])
+    np.testing.assert_array_equal(tree.encode(rows), cells)
     heaviest = [max(naive_parts(tree.structure, row), key=lambda part: part[1])[0] for row in cells]
     assert tree.apply(rows).tolist() == heaviest
     if tree.is_regression:

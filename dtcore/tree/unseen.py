@@ -1,0 +1,25 @@
+"""The warning for a column that has nothing in common with its training values."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtcore.data import Column, Encoded
+from dtcore.data.phrases import first_few
+
+
+class UnseenValuesWarning(UserWarning):
+    """No value of a column was seen in training. Often it is coded or spelt in another way."""
+
+
+def warn_of_unseen_columns(encoded: Encoded, columns: Sequence[Column], stacklevel: int) -> None:
+    """The text holds none of the new values, so Python shows it once to a program that predicts row by row."""
+    for position, column in enumerate(columns):
+        if column.name in encoded.unseen and np.isnan(encoded.cells[:, position]).all():
+            warnings.warn(
+                f"No value of column {column.name!r} was seen in training, so each is taken as missing. "
+                f"The tree knows {first_few(map(repr, column.categories))}.",
+                UnseenValuesWarning,
+                stacklevel=stacklevel + 1,
+            )
