@@ -23,16 +23,16 @@ def _importances(tree: Tree, _: argparse.Namespace) -> str:
     )
 
 
-def _folding(options: argparse.Namespace) -> dict[str, Any]:
+def _drawing(options: argparse.Namespace) -> dict[str, Any]:
     given = {"max_leaves": options.draw_leaves, "max_depth": options.draw_depth}
-    return {name: limit for name, limit in given.items() if limit is not None}
+    return {name: limit for name, limit in given.items() if limit is not None} | {"full": options.surrogates}
 
 
 _TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
-    "text": lambda tree, options: tree.to_text(surrogates=options.surrogates),
-    "rules": lambda tree, _: str(tree.rules()),
+    "text": lambda tree, options: tree.to_text(full=options.surrogates),
+    "rules": lambda tree, options: str(tree.rules(full=options.surrogates)),
     "importances": _importances,
-    "dot": lambda tree, options: tree.to_dot(**_folding(options)),
+    "dot": lambda tree, options: tree.to_dot(**_drawing(options)),
     "sql": lambda tree, options: tree.to_sql(options.table, options.dialect),
     "python": lambda tree, _: tree.to_python(),
     "html": lambda tree, _: tree.to_html(),
@@ -58,7 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # A command counts the unseen values of each table as it reads it, and need not say so twice.
     warnings.simplefilter("ignore", UnseenValuesWarning)
     add = parser.add_argument_group("pictures and exports").add_argument
-    add("--surrogates", action="store_true", help="text: list each test's surrogates")
+    full = "text, rules, picture: give each route of a missing value, and whole lists"
+    add("--full", "--surrogates", dest="surrogates", action="store_true", help=full)
     add("--draw-leaves", type=values.whole_number(2), metavar="N", help="picture: fold the tree to N ends")
     add(
         "--draw-depth", type=values.whole_number(0), metavar="N", help="picture: fold what lies below depth N"
@@ -87,7 +88,7 @@ def write(tree: Tree, form: str, path: str | None, options: argparse.Namespace) 
     """To a file, or with no path to standard output."""
     with destination(path) as stream:
         if form in _PICTURES:
-            tree.plot(stream if path else stream.buffer, format=form, **_folding(options))  # type: ignore[attr-defined]
+            tree.plot(stream if path else stream.buffer, format=form, **_drawing(options))  # type: ignore[attr-defined]
         else:
             text = _TEXTS[form](tree, options).removesuffix("\n") + "\n"
             stream.write(text.encode(errors="backslashreplace") if path else text)

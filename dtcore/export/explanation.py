@@ -65,21 +65,22 @@ class Explanation:
         return "\n".join(self.lines)
 
 
-def explain_each(tree: "Tree", X: Any) -> Iterator[Explanation]:
+def explain_each(tree: "Tree", X: Any, *, full: bool = False) -> Iterator[Explanation]:
     """See `Tree.explain_each`."""
     cells, unseen = encode(X, tree.columns, needed=tree.columns_used)
     values = tree.predict_encoded(cells)
     predictions = tree.labels_encoded(cells).tolist()
-    return (_explain(tree, *each, unseen) for each in zip(cells, values, predictions, strict=True))
+    return (_explain(tree, *each, unseen, full) for each in zip(cells, values, predictions, strict=True))
 
 
 def _explain(
-    tree: "Tree", cells: Floats, values: Floats, prediction: Any, unseen: dict[str, int]
+    tree: "Tree", cells: Floats, values: Floats, prediction: Any, unseen: dict[str, int], full: bool
 ) -> Explanation:
     probabilities = {} if tree.is_regression else dict(zip(tree.classes, values.tolist(), strict=True))
     headline = f"{wording.value_text(tree.target.name)} = {wording.prediction_text(tree, prediction)}"
     if probabilities:
         headline += f", with probability {wording.percent_text(probabilities[prediction])}"
+        headline += f" ({wording.ADJUSTMENTS[tree.adjustment]})" if tree.adjustment else ""
         headline += "" if tree.costs is None else " and the least expected cost"
     lines, paths, taken = [headline], [], {}
     stack: list[tuple[Node, float, Step | None, int]] = [(tree.root, 1.0, None, 0)]
@@ -89,7 +90,7 @@ def _explain(
             lines.append("|   " * indent + step.text)
             indent += step.share < 1
             taken[node.index] = step
-        steps = list(_steps(node, cells, unseen))
+        steps = list(_steps(node, cells, unseen, full))
         stack.extend((onward.node, weight * onward.share, onward, indent) for onward in reversed(steps))
         if not steps:
             paths.append(Path(node, weight, taken))
@@ -97,7 +98,7 @@ def _explain(
     return Explanation(prediction, probabilities, tuple(paths), tuple(lines))
 
 
-def _steps(node: Node, cells: Floats, unseen: dict[str, int]) -> Iterator[Step]:
+def _steps(node: Node, cells: Floats, unseen: dict[str, int], full: bool) -> Iterator[Step]:
     if node.test is None:
         return
     decider, branch = node.decide_branch(cells)
@@ -108,14 +109,15 @@ def _steps(node: Node, cells: Floats, unseen: dict[str, int]) -> Iterator[Step]:
             if child.share:
                 share = child.share if node.missing == "shared" else 1.0
                 goes = f"{wording.percent_text(share) if share < 1 else 'the row'} goes"
-                to = "to the branch for that" if condition.is_empty else f"with {condition}"
+                passed = wording.condition_text(condition, full=full)
+                to = "to the branch for that" if condition.is_empty else f"with {passed}"
                 yield Step(child, share, f"{lack}, so {goes} {to}")
     elif branch is not None:
-        condition, fact = node.conditions[branch], _fact(decider, cells)
+        passed, fact = wording.condition_text(node.conditions[branch], full=full), _fact(decider, cells)
         if decider is not node.test:
-            text = f"{lack}, but {fact}, which stands for {condition}"
+            text = f"{lack}, but {fact}, which stands for {passed}"
         else:
-            text = fact if fact == str(condition) else f"{fact}, so {condition}"
+            text = fact if fact == passed else f"{fact}, so {passed}"
         yield Step(node.child(branch), 1.0, text)
 
 
@@ -128,4 +130,5 @@ def _fact(test: Test, cells: Floats) -> str:
 def _ending(node: Node, cells: Floats, weight: float) -> str:
     cause = "" if node.test is None else f"{_fact(node.test, cells)}, which had no training rows here "
     part = "" if weight == 1 else f", for {wording.percent_text(weight)} of the row"
-    return f"{cause}-> {wording.label_text(node)} {wording.support_text(node)}{part}"
+    counted = " in the training rows, not reweighted" if node.tree.adjustment else ""
+    return f"{cause}-> {wording.label_text(node)} {wording.support_text(node)}{counted}{part}"

@@ -11,6 +11,7 @@ from dtcore.arrays import Floats
 from dtcore.data import encode
 from dtcore.errors import DataError
 from dtcore.export import wording
+from dtcore.export.notes import notes
 from dtcore.tree.conditions import Condition
 from dtcore.tree.nodes import Node
 
@@ -26,6 +27,7 @@ class Clause:
     """Of the column in `tree.columns`."""
     condition: Condition
     """The known values that pass."""
+    style: wording.Style = attrs.field(repr=False, eq=False)
     missing: float = 1.0
     """The part of a row without a value that passes the tests that have no surrogates."""
     by_surrogates: tuple[Node, ...] = ()
@@ -44,9 +46,10 @@ class Clause:
     def text(self) -> str:
         if self.missing and self.by_surrogates:
             nodes = ", ".join(str(node.parent.index) for node in self.by_surrogates if node.parent)
-            return wording.route_text(self.condition, self.missing, how=f"by surrogates at node {nodes}")
+            how = f"by surrogates at node {nodes}" if self.style.full else "by surrogates"
+            return wording.route_text(self.condition, self.missing, self.style, how=how)
         unmarked = self.by_weight and not self.condition.is_empty
-        return wording.route_text(self.condition, 0.0 if unmarked else self.missing)
+        return wording.route_text(self.condition, 0.0 if unmarked else self.missing, self.style)
 
 
 @attrs.frozen(repr=False)
@@ -57,6 +60,7 @@ class Rule:
     """At most one for each column, in the order that the tree first tests them."""
     node: Node
     """A leaf, or an inner node whose test has no branch for some categories."""
+    style: wording.Style = attrs.field(eq=False)
 
     @property
     def label(self) -> Any:
@@ -69,7 +73,10 @@ class Rule:
 
     @property
     def confidence(self) -> float | None:
-        """The part of its node's training weight that the label gets right; None for regression."""
+        """The part of its node's training weight that the label gets right; None for regression.
+
+        It is before class weights and smoothing. `node.probabilities` are after them.
+        """
         node = self.node
         if node.tree.is_regression:
             return None
@@ -91,16 +98,20 @@ class Rule:
         return math.prod(clause.weight(cells) for clause in self.clauses)
 
     def __repr__(self) -> str:
+        tree = self.node.tree
         premise = " AND ".join([clause.text for clause in self.clauses]) or "TRUE"
         figures = f"support {wording.weight_text(self.support)}"
         if (confidence := self.confidence) is not None:
             figures += f", confidence {wording.percent_text(confidence)}"
-        target = wording.value_text(self.node.tree.target.name)
+        if tree.adjustment:
+            probability = wording.percent_text(tree.values.item(self.node.index, self.node.class_index))
+            figures += f" in the training rows; {probability} {wording.ADJUSTMENTS[tree.adjustment]}"
+        target = wording.value_text(tree.target.name)
         return f"IF {premise} THEN {target} = {wording.label_text(self.node)} ({figures})"
 
 
 class Rules(tuple[Rule, ...]):
-    """A tree's rules, depth first. They print one to a line, followed by notes on missing values."""
+    """A tree's rules, depth first. They print one to a line, followed by notes."""
 
     def matching(self, row: Any) -> list[tuple[Rule, float]]:
         """The rules that cover a row, each with the part that it covers."""
@@ -113,11 +124,11 @@ class Rules(tuple[Rule, ...]):
         return Rules(found) if isinstance(index, slice) and found else found
 
     def __repr__(self) -> str:
-        tree = self[0].node.tree
-        notes = wording.missing_notes(tree)
-        if len(tree.structure.surrogates):
-            notes += [line for node in tree.nodes() if node.surrogates for line in _surrogate_lines(node)]
-        return "\n".join([*map(repr, self), *([""] if notes else []), *notes])
+        tree, style = self[0].node.tree, self[0].style
+        below = notes(tree, style, (clause.condition for rule in self for clause in rule.clauses))
+        if style.full:
+            below += [line for node in tree.nodes() if node.surrogates for line in _surrogate_lines(node)]
+        return "\n".join([*map(repr, self), *([""] if below else []), *below])
 
 
 def _encode_one(tree: "Tree", row: Any) -> Floats:
@@ -142,27 +153,28 @@ def _surrogate_lines(node: Node) -> Iterator[str]:
 
 def _narrowed(clause: Clause, child: Node, condition: Condition) -> Clause:
     """The clause, and also the branch to this child."""
-    merged = clause.condition & condition
+    position, merged, style = clause.position, clause.condition & condition, clause.style
     if child.parent is not None and child.parent.surrogates:
-        return Clause(clause.position, merged, clause.missing, (*clause.by_surrogates, child), False)
+        return Clause(position, merged, style, clause.missing, (*clause.by_surrogates, child), False)
     by_weight = clause.by_weight and wording.shares_by_weight(child)
-    return Clause(clause.position, merged, clause.missing * child.share, clause.by_surrogates, by_weight)
+    return Clause(position, merged, style, clause.missing * child.share, clause.by_surrogates, by_weight)
 
 
-def rules(tree: "Tree") -> Rules:
+def rules(tree: "Tree", *, full: bool = False) -> Rules:
     """See `Tree.rules`."""
-    found = []
+    found, style = [], wording.Style.of(tree, full=full)
     stack: list[tuple[Node, dict[int, Clause], bool]] = [(tree.root, {}, True)]
     while stack:
         node, clauses, descend = stack.pop()
         if node.test is None or not descend:
-            found.append(Rule(tuple(clauses.values()), node))
+            found.append(Rule(tuple(clauses.values()), node, style))
             continue
         position = node.test.position
-        clause = clauses.get(position) or Clause(position, Condition(node.test.column))
+        clause = clauses.get(position) or Clause(position, Condition(node.test.column), style)
         leftover = clause.condition & node.test.leftover()
         if not leftover.is_empty:
-            stack.append((node, clauses | {position: Clause(position, leftover.shortest(), 0.0)}, False))
+            unplaced = Clause(position, leftover.shortest(), style, 0.0)
+            stack.append((node, clauses | {position: unplaced}, False))
         for child, condition in zip(node.children[::-1], node.conditions[::-1], strict=True):
             stack.append((child, clauses | {position: _narrowed(clause, child, condition)}, True))
     return Rules(found)

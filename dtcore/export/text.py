@@ -3,21 +3,24 @@
 from typing import TYPE_CHECKING
 
 from dtcore.export import wording
+from dtcore.export.notes import notes
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
 
 
-def to_text(tree: "Tree", *, surrogates: bool = False) -> str:
+def to_text(tree: "Tree", *, full: bool = False) -> str:
     """See `Tree.to_text`."""
-    lines = []
+    style = wording.Style.of(tree, full=full)
+    lines, conditions = [], []
     for node in tree.nodes():
-        parts = [wording.branch_text(node)] if node.index else []
-        if surrogates and (stand_ins := wording.surrogate_texts(node)):
-            parts[0] += f" [surrogates: {'; '.join(stand_ins)}]"
+        parts = [wording.branch_text(node, style)] if node.index else []
+        conditions.append(node.condition)
+        if full and (stand_ins := wording.surrogate_conditions(node)):
+            parts[0] += f" [surrogates: {'; '.join(map(wording.condition_text, stand_ins))}]"
         if node.is_leaf:
             parts.append(f"{wording.label_text(node)} {wording.support_text(node)}")
         if parts:
             lines.append("|   " * (node.depth - 1) + ": ".join(parts))
-    notes = wording.missing_notes(tree)
-    return "\n".join([*lines, "", *notes] if notes else lines)
+    below = notes(tree, style, conditions)
+    return "\n".join([*lines, "", *below] if below else lines)

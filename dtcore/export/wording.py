@@ -4,9 +4,12 @@ All of it is plain text on one line. Each format still escapes it in its own way
 """
 
 import datetime
+import itertools
 import math
 import unicodedata
 from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from dtcore.tree.conditions import Condition
 from dtcore.tree.nodes import Node
@@ -20,7 +23,31 @@ NEGLIGIBLE_WEIGHT = 1e-6
 SHARE_TOLERANCE = 1e-4
 """A share this near its branch's part of the weight would print as the same percentage."""
 
+LONG_LIST = 100
+"""A list of categories with more characters than this is cut, to about two thirds of them."""
+
+ADJUSTMENTS = {"reweighted": "reweighted by class", "smoothed": "smoothed or reweighted"}
+"""The words for each `Tree.adjustment`."""
+
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
+
+
+@attrs.frozen
+class Style:
+    """How much a condition says. The notes under a tree say what is left out."""
+
+    full: bool = True
+    """Lists of categories are whole, and a branch gives its part of the rows without a value."""
+    marks_one_way: bool = True
+    """A branch that takes all such rows says `(or missing)`."""
+
+    @classmethod
+    def of(cls, tree: "Tree", *, full: bool) -> "Style":
+        """Where surrogates come first, a mark would name only the last resort, so it is left to the full form."""
+        return cls(full, full or not tree.structure.has_surrogates)
+
+
+FULL = Style()
 
 
 def visible(text: str) -> str:
@@ -67,7 +94,26 @@ def percent_text(share: float) -> str:
     return f"{100 * share:.8g}%" if text == "100" else f"{text}%"
 
 
-def outcome_text(condition: Condition) -> str:
+def _members(condition: Condition) -> list[str]:
+    return [f'"{text}"' if "," in text else text for text in map(value_text, condition.values)]
+
+
+def _cut_short(members: list[str]) -> list[str]:
+    """A long list as its first members and a count of the rest. Two or three are always named."""
+    ends = list(itertools.accumulate(len(member) + len(", ") for member in members))
+    if len(members) <= 3 or ends[-1] <= LONG_LIST:
+        return members
+    n_kept = min(max(sum(end <= LONG_LIST * 2 / 3 for end in ends), 1), len(members) - 2)
+    return [*members[:n_kept], f"... and {len(members) - n_kept:,} more"]
+
+
+def is_long(condition: Condition) -> bool:
+    """Whether its list of categories is cut, unless it is asked for in full."""
+    members = [] if condition.is_empty else _members(condition)
+    return _cut_short(members) != members
+
+
+def outcome_text(condition: Condition, *, full: bool = True) -> str:
     """A condition without its column's name: `<= 2.5`, `= red`, `in {red, blue}`, `is missing`."""
     if condition.is_empty:
         return "is missing"
@@ -76,44 +122,46 @@ def outcome_text(condition: Condition) -> str:
     if condition.codes is None:
         bounds = ((">", condition.above, condition.low), ("<=", condition.at_most, condition.high))
         return " and ".join(f"{sign} {value_text(value)}" for sign, cut, value in bounds if cut is not None)
-    texts = [value_text(value) for value in condition.values]
-    if len(texts) == 1:
-        return f"{'!=' if condition.negated else '='} {texts[0]}"
-    members = ", ".join(f'"{text}"' if "," in text else text for text in texts)
-    return f"{'not in' if condition.negated else 'in'} {{{members}}}"
+    if len(condition.codes) == 1:
+        return f"{'!=' if condition.negated else '='} {value_text(condition.values[0])}"
+    members = _members(condition) if full else _cut_short(_members(condition))
+    return f"{'not in' if condition.negated else 'in'} {{{', '.join(members)}}}"
 
 
-def condition_text(condition: Condition) -> str:
+def condition_text(condition: Condition, *, full: bool = True) -> str:
     """A whole condition: `age <= 30`, `20 < age <= 30`, `colour = red`."""
     name = value_text(condition.column.name)
     if condition.above is not None and condition.at_most is not None and not condition.is_empty:
         return f"{value_text(condition.low)} < {name} <= {value_text(condition.high)}"
-    return f"{name} {outcome_text(condition)}"
+    return f"{name} {outcome_text(condition, full=full)}"
 
 
-def route_text(condition: Condition, share: float, *, name: bool = True, how: str = "") -> str:
+def route_text(
+    condition: Condition, share: float, style: Style = FULL, *, name: bool = True, how: str = ""
+) -> str:
     """A condition that also takes this share of the rows without a value: `age <= 30 (or missing)`."""
-    text = condition_text(condition) if name else outcome_text(condition)
+    text = (condition_text if name else outcome_text)(condition, full=style.full)
     part = "" if share == 1 else f"{percent_text(share)} of "
     if not condition.is_empty:
-        return f"{text} (or {part}missing{how and ', '}{how})" if share else text
+        is_marked = share and (style.marks_one_way if share == 1 else style.full)
+        return f"{text} (or {part}missing{how and ', '}{how})" if is_marked else text
     if not share:
         return text.removesuffix("is missing") + "has no other value"
     return f"{text} ({', '.join(filter(None, [part and part + 'such rows', how]))})" if part or how else text
 
 
-def branch_text(node: Node, *, name: bool = True) -> str:
+def branch_text(node: Node, style: Style = FULL, *, name: bool = True) -> str:
     """What leads to a node from its parent, with or without the column's name; empty at the root.
 
-    It says if missing values come this way, unless they are shared by weight: `missing_notes` says that.
+    In full, it says if missing values come this way, unless they are shared by weight: a note says that.
     """
     parent, condition = node.parent, node.condition
     if parent is None or condition is None:
         return ""
     if condition.is_empty and not node.share and parent.surrogates:
-        return route_text(condition, 1.0, name=name, how="by surrogates")
+        return route_text(condition, 1.0, style, name=name, how="by surrogates")
     unmarked = shares_by_weight(node) and not condition.is_empty
-    return route_text(condition, 0.0 if unmarked else node.share, name=name)
+    return route_text(condition, 0.0 if unmarked else node.share, style, name=name)
 
 
 def shares_by_weight(node: Node) -> bool:
@@ -124,28 +172,12 @@ def shares_by_weight(node: Node) -> bool:
     return abs(node.share * parent.weight - node.weight) <= SHARE_TOLERANCE * parent.weight
 
 
-def surrogate_texts(node: Node) -> list[str]:
+def surrogate_conditions(node: Node) -> list[Condition]:
     """The conditions on other columns that lead to a node when its parent's is missing, as they are tried."""
     conditions = (
         each[node.branch or 0] for each in (node.parent.surrogate_conditions if node.parent else ())
     )
-    return [condition_text(condition) for condition in conditions if not condition.is_empty]
-
-
-def missing_notes(tree: "Tree") -> list[str]:
-    """The sentences that, with the marks of `branch_text`, say where missing values go."""
-    inner = [node for node in tree.nodes() if not node.is_leaf]
-    rules = {node.missing for node in inner}
-    notes = []
-    if tree.structure.links["n_surrogates"][~tree.structure.is_leaf].any():
-        notes.append("Where a value is missing, surrogate tests on other columns are tried first.")
-    if any(child.share and shares_by_weight(child) for node in inner for child in node.children):
-        notes.append("A row with a missing value is shared among the branches by their weight.")
-    if "refused" in rules:
-        notes.append(
-            f"A row with a missing value is refused{'' if len(rules) == 1 else ' where no branch takes it'}."
-        )
-    return notes
+    return [condition for condition in conditions if not condition.is_empty]
 
 
 def prediction_text(tree: "Tree", prediction: Any) -> str:

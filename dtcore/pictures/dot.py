@@ -23,6 +23,7 @@ def to_dot(
     max_depth: int | None = None,
     root: Node | int = 0,
     row: Any = None,
+    full: bool = False,
     orientation: Orientation = "down",
 ) -> str:
     """The DOT source, also written to `path` if there is one.
@@ -30,7 +31,7 @@ def to_dot(
     The options are `plot`'s, but nothing folds unasked.
     """
     check_orientation(orientation)
-    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row)
+    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full)
     lines = [
         "digraph tree {",
         f'  graph [rankdir={"TB" if orientation == "down" else "LR"}, ordering=out, fontname="Helvetica", '

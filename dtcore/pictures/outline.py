@@ -12,6 +12,7 @@ from dtcore.data.phrases import count_text
 from dtcore.errors import ExportError
 from dtcore.export import wording
 from dtcore.export.explanation import Explanation
+from dtcore.export.notes import notes as tree_notes
 from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
 from dtcore.pictures.folding import ALWAYS, FIRST, Part, fold
 from dtcore.tree import Node, Tree, decide
@@ -71,6 +72,7 @@ def outline(
     max_depth: int | None = None,
     root: Node | int = 0,
     row: Any = None,
+    full: bool = False,
 ) -> Outline:
     """See `dtcore.pictures.plot` for the options."""
     _check_count("max_leaves", max_leaves, 1)
@@ -83,12 +85,13 @@ def outline(
         heaviest = max(explanation.paths, key=lambda path: path.weight)
         urgency |= dict.fromkeys([0, *(step.node.index for step in heaviest.steps)], ALWAYS)
     parts = fold(top, max_leaves, max_depth, urgency)
-    writer = _Writer(tree, parts)
+    style = wording.Style(full)
+    writer = _Writer(tree, parts, style)
     cards = [writer.card(part, sum(reach.get(node.index, 0.0) for node in part.nodes)) for part in parts]
     notes = []
     if top.index:
         notes.append(
-            f"The subtree of node {top.index}, at depth {top.depth}, where {wording.branch_text(top)}."
+            f"The subtree of node {top.index}, at depth {top.depth}, where {wording.branch_text(top, style)}."
         )
     if folded := [part for part in parts if part.is_folded]:
         n_hidden, n_leaves = sum(map(writer.n_leaves, folded)), writer.n_leaves(parts[0])
@@ -97,7 +100,7 @@ def outline(
             f"Folded into {count_text(len(folded), 'dashed card')}: {n_hidden:,} of the {n_leaves:,} leaves, "
             f"with {wording.percent_text(share)} of the weight."
         )
-    notes += wording.missing_notes(tree)
+    notes += tree_notes(tree, style, (node.condition for part in parts for node in part.nodes))
     if any(_takes_missing(node) for part in parts[1:] for node in part.nodes):
         notes.append(f"{MISSING_MARK.strip()} Missing values go this way.")
     if explanation is not None:
@@ -137,8 +140,8 @@ def _reach(explanation: Explanation) -> dict[int, float]:
 
 
 class _Writer:
-    def __init__(self, tree: Tree, parts: list[Part]) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, parts: list[Part], style: wording.Style) -> None:
+        self._tree, self._style = tree, style
         self._n_leaves = tree.structure.subtree_sums(tree.structure.is_leaf)
         self.colours: ClassColours | ValueColours = (
             ValueColours(tree, [self._values(part).item(0) for part in parts])
@@ -167,7 +170,7 @@ class _Writer:
             facts += f" · {_purity_text(counts.item(at) / weight)}" if weight and not test else ""
         return Card(
             part,
-            "" if part.parent is None else _branch_text(part),
+            "" if part.parent is None else _branch_text(part, self._style),
             wording.value_text(test.column.name) if test else label,
             facts,
             f"{self.n_leaves(part):,} leaves folded" if part.is_folded else "",
@@ -196,19 +199,19 @@ def _takes_missing(node: Node) -> bool:
     return node.share == 1 and node.condition is not None and not node.condition.is_empty
 
 
-def _branch_text(part: Part) -> str:
-    if len(part.nodes) == 1:
-        return _outcome_text(part.nodes[0])
-    if len(part.nodes) <= 3 and len(text := " | ".join(map(_outcome_text, part.nodes))) <= MAX_BUNDLE_TEXT:
-        return text
+def _branch_text(part: Part, style: wording.Style) -> str:
+    if len(part.nodes) <= 3:
+        text = " | ".join(_outcome_text(node, style) for node in part.nodes)
+        if len(part.nodes) == 1 or len(text) <= MAX_BUNDLE_TEXT:
+            return text
     mark = MISSING_MARK * any(map(_takes_missing, part.nodes))
     return f"{len(part.nodes):,} other branches{mark}"
 
 
-def _outcome_text(node: Node) -> str:
+def _outcome_text(node: Node, style: wording.Style) -> str:
     if node.condition is not None and _takes_missing(node):
-        text = f"{wording.outcome_text(node.condition)}{MISSING_MARK}"
+        text = f"{wording.outcome_text(node.condition, full=style.full)}{MISSING_MARK}"
     else:
-        text = wording.branch_text(node, name=False)
+        text = wording.branch_text(node, style, name=False)
     sign, _, rest = text.partition(" ")
     return _SIGNS[sign] + rest if sign in _SIGNS else text

@@ -26,6 +26,7 @@ def plot(
     max_depth: int | None = None,
     root: Node | int = 0,
     row: Any = None,
+    full: bool = False,
     orientation: Orientation | None = None,
     title: str | None = None,
     format: str | None = None,
@@ -37,6 +38,7 @@ def plot(
     The lightest subtrees are folded until `max_leaves` cards end the tree; None shows all.
     `max_depth` folds what lies deeper, and `root` is the node, or its index, to start from.
     `row` is a row whose path to mark. `orientation` is "down" or "right"; by default, whichever fits best.
+    `full` keeps long lists of categories whole, and gives each branch's share of the missing values.
     """
     import_extra("matplotlib", "plot")
     from dtcore.pictures import drawing, figures
@@ -46,7 +48,7 @@ def plot(
         check_orientation(orientation)
     if max_leaves is None and max_depth is None and root == 0:
         _check_size(tree.n_nodes)
-    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row)
+    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full)
     _check_size(len(shown.cards))
     ax = drawing.draw(shown, ax, orientation, None if title is None else visible(str(title)))
     return figures.finish(ax, path, format, dpi)

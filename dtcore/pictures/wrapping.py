@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 
 MAX_CHARACTERS = 1000
-"""A label is cut here, and says so. That is about 100 categories in one branch."""
+"""A label is cut here, and says so."""
 
 
 def wrap(text: str, columns: int = 24) -> list[str]:

@@ -60,6 +60,10 @@ class Structure:
         return self.links["n_children"] == 0  # type: ignore[no-any-return]
 
     @property
+    def has_surrogates(self) -> bool:
+        return bool(self.links["n_surrogates"][~self.is_leaf].any())
+
+    @property
     def parents(self) -> Ints:
         """[node], read-only: -1 at the root."""
         return self._lineage[0]

@@ -17,6 +17,7 @@ from dtcore.errors import DataError, DataTypeError
 from dtcore.tree.importance import column_importances
 from dtcore.tree.nodes import Node
 from dtcore.tree.predictor import Predictor
+from dtcore.tree.probabilities import Adjustment, find_adjustment
 from dtcore.tree.structure import Structure
 from dtcore.tree.unseen import warn_of_unseen_columns
 from dtcore.tree.validation import check_tree
@@ -80,6 +81,11 @@ class Tree:
         """Each column's part of the tree's fall in Gini impurity, or in variance. They sum to 1."""
         parts = column_importances(self.structure, len(self.columns)).tolist()
         return {column.name: part for column, part in zip(self.columns, parts, strict=True)}
+
+    @cached_property
+    def adjustment(self) -> Adjustment | None:
+        """Why its probabilities are not the classes' shares of its counts; None if they are."""
+        return None if self.is_regression else find_adjustment(self.structure.counts, self.values)
 
     @property
     def root(self) -> Node:
@@ -188,11 +194,14 @@ class Tree:
         object.__setattr__(self, "_sound", True)
         return self
 
-    def to_text(self, *, surrogates: bool = False) -> str:
-        """What `print` shows: a line for each branch, and at a leaf its label and (weight/errors)."""
+    def to_text(self, *, full: bool = False, surrogates: bool = False) -> str:
+        """What `print` shows: a line for each branch, and at a leaf its label and (weight/errors).
+
+        `full`, or `surrogates`, adds every route that a missing value can take, and keeps long lists whole.
+        """
         from dtcore.export.text import to_text
 
-        return to_text(self, surrogates=surrogates)
+        return to_text(self, full=full or surrogates)
 
     def to_dict(self) -> Any:
         """The tutorials' nested dict, {column: {branch: subtree or label}}; for a lone leaf, its label.
@@ -203,24 +212,30 @@ class Tree:
 
         return to_dict(self)
 
-    def explain(self, row: Any) -> "Explanation":
-        """The tests that one row passes, in words, with each weighted path where a value is missing."""
-        found = list(itertools.islice(self.explain_each(row), 2))
+    def explain(self, row: Any, *, full: bool = False) -> "Explanation":
+        """The tests that one row passes, in words, with each weighted path where a value is missing.
+
+        `full` keeps long lists of categories whole.
+        """
+        found = list(itertools.islice(self.explain_each(row, full=full), 2))
         if len(found) != 1:
             raise DataError("explain takes one row. For a table, use explain_each.")
         return found[0]
 
-    def explain_each(self, X: Any) -> Iterator["Explanation"]:
+    def explain_each(self, X: Any, *, full: bool = False) -> Iterator["Explanation"]:
         """`explain` for each row in turn."""
         from dtcore.export.explanation import explain_each
 
-        return explain_each(self, X)
+        return explain_each(self, X, full=full)
 
-    def rules(self) -> "Rules":
-        """A rule for each leaf, and one for the categories that a test has no branch for."""
+    def rules(self, *, full: bool = False) -> "Rules":
+        """A rule for each leaf, and one for the categories that a test has no branch for.
+
+        With `full`, they print every route that a missing value can take, and long lists whole.
+        """
         from dtcore.export.rules import rules
 
-        return rules(self)
+        return rules(self, full=full)
 
     def to_sql(
         self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, name: str = "prediction"

@@ -54,7 +54,9 @@ def test_a_category_without_a_branch_has_a_rule():
 
 def test_surrogates_are_spelt_out_once():
     root = fork(cut(0, 1), leaf(1, 0), leaf(0, 2), shares=[0, 1], surrogates=[cut(1, 5, 1, 0)])
-    assert str(build(root, [Column("x", "numeric"), Column("z", "numeric")]).rules()).splitlines() == [
+    assert str(
+        build(root, [Column("x", "numeric"), Column("z", "numeric")]).rules(full=True)
+    ).splitlines() == [
         "IF x <= 1 (or missing, by surrogates at node 0) THEN answer = no (support 1.0, confidence 100%)",
         "IF x > 1 (or missing, by surrogates at node 0) THEN answer = yes (support 2.0, confidence 100%)",
         "",

@@ -37,7 +37,7 @@ def test_regression_cards_show_the_prediction_and_where_missing_values_go():
         ("> 2.5", "30", "n = 1"),
     ]
     assert shown.legend[0].text == "10 to 30"
-    assert "surrogate" in shown.notes[0] and shown.notes[1].startswith("†")
+    assert "surrogate" in shown.notes[0] and shown.notes[-1].startswith("†")
 
 
 @given(trees(), st.integers(1, 12))

@@ -85,9 +85,9 @@ def test_a_large_tree_says_what_it_folded():
 
 
 def test_every_value_of_a_group_is_shown_up_to_a_stated_length():
-    shown = " ".join(words(grouped(60).plot())).translate(str.maketrans("{},", "   ")).split()
+    shown = " ".join(words(grouped(60).plot(full=True))).translate(str.maketrans("{},", "   ")).split()
     assert {f"town-{at}" for at in range(60)} <= set(shown)
-    assert "more characters" in " ".join(words(grouped(5000).plot()))
+    assert "more characters" in " ".join(words(grouped(5000).plot(full=True)))
 
 
 def test_text_stays_text_even_where_settings_ask_for_tex():

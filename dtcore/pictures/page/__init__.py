@@ -103,7 +103,7 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
             "index": node.index,
             "condition": wording.branch_text(node),
             "label": wording.label_text(node),
-            "surrogates": wording.surrogate_texts(node),
+            "surrogates": list(map(wording.condition_text, wording.surrogate_conditions(node))),
         }
         if node.variance is not None:
             record["spread"] = wording.rounded_text(math.sqrt(max(node.variance, 0.0)), 4)
