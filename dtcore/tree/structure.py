@@ -90,6 +90,14 @@ class Structure:
         add_to_parents(self.parents, sums.reshape(len(sums), -1))
         return sums if given.dtype.kind == "f" else sums.astype(np.int64)
 
+    def thresholds_by_column(self, n_columns: int) -> list[Floats]:
+        """[column]: the thresholds of its tests and surrogates."""
+        packed = self.packed()
+        tests = np.concatenate([packed.tests[~packed.is_leaf], packed.surrogates])
+        cuts = tests[tests["below"] >= 0]
+        ends = np.bincount(cuts["column"], minlength=n_columns).cumsum()
+        return np.split(cuts["threshold"][cuts["column"].argsort()], ends[:-1])
+
     def compact(self, cut: Bools | None = None) -> tuple["Structure", Ints]:
         """The nodes that the root reaches, in breadth-first order, and the index that each had here.
 

@@ -10,6 +10,9 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+import numpy as np
+
+from tests.tree.strategies import predictions
 
 SQL_TYPES = {
     str: "TEXT",
@@ -60,6 +63,15 @@ class Database:
             (row[0], len(types) + 1) for row in self.run("SELECT * FROM data")
         ]
         return [row[-1] for row in sorted(found)]
+
+
+def assert_equals_predict(database, tree, rows, types=None):
+    got, wanted = database.predict(tree, rows, types), predictions(tree, rows)
+    if tree.is_regression:
+        np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), rtol=1e-14, atol=1e-14)
+    else:
+        got = [float(label) if type(label).__name__ == "Decimal" else label for label in got]
+        assert got == list(map(database.stored, wanted))
 
 
 @contextlib.contextmanager

@@ -10,26 +10,11 @@ from dtcore.data.table import Column
 from dtcore.errors import ExportError
 from dtcore.export.sql import whole_rows
 from dtcore.export.sql.dialects import writer_for
-from tests.export.databases import connect
+from tests.export.databases import assert_equals_predict, connect
 from tests.tree.by_hand import Ask, build, by_value, chain, cut, fork, leaf, weather
-from tests.tree.strategies import AWKWARD, NUMBERS, predictions, probe_rows, trees
+from tests.tree.strategies import AWKWARD, NUMBERS, probe_rows, trees
 
 X = Column("x", "numeric")
-
-
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", pytest.param("postgres", marks=pytest.mark.peer)])
-def database(request):
-    with connect(request.param) as opened:
-        yield opened
-
-
-def assert_equals_predict(database, tree, rows, types=None):
-    got, wanted = database.predict(tree, rows, types), predictions(tree, rows)
-    if tree.is_regression:
-        np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), rtol=1e-14, atol=1e-14)
-    else:
-        got = [float(label) if type(label).__name__ == "Decimal" else label for label in got]
-        assert got == list(map(database.stored, wanted))
 
 
 @given(tree=trees())

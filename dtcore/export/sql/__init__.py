@@ -72,7 +72,8 @@ def _inputs(tree: "Tree", writer: Writer) -> dict[int, Input]:
             f"The tree reads {len(positions):,} columns, and a table in {writer.dialect} has at most "
             f"{writer.max_columns:,}. Prune the tree."
         )
-    inputs = {position: Input(tree.columns[position], writer) for position in positions}
+    thresholds = tree.structure.thresholds_by_column(len(tree.columns))
+    inputs = {position: Input(tree.columns[position], thresholds[position], writer) for position in positions}
     names = {writer.name_key(name): name for name in (_SOURCE, "dtcore_whole", "dtcore_order")}
     for column in (source.column for source in inputs.values()):
         if (other := names.get(key := writer.name_key(column.name))) is not None:

@@ -43,7 +43,8 @@ def _as_json(alias: str, declared: Mapping[str, str], rows: Sequence[Sequence[An
         known = ((name, cell) for name, cell in zip(names, cells, strict=True) if cell is not None)
         record = {name: cell if math.isfinite(cell) else json.dumps(cell) for name, cell in known}
         by_state.setdefault(state, []).append(record)
-    text = json.dumps(by_state, separators=(",", ":")).replace("],", "],\n      ")
+    # Without the space, SQLAlchemy would take "col":0 for a parameter named 0.
+    text = json.dumps(by_state, separators=(",", ": ")).replace("],", "],\n      ")
     columns = ", ".join(f"{name} {declared[name]}" for name in names)
     records = f"JSONB_TO_RECORDSET(CAST('{text}' AS JSONB) -> CAST(w.state AS TEXT))"
     return Constant([], f"CROSS JOIN {records} AS {alias}({columns})")

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -9,10 +10,13 @@ from sqlglot import Dialect, exp
 
 from dtcore.data.table import Column
 from dtcore.errors import ExportError, suggest
+from dtcore.files.options import DEFAULT_MISSING
 
 _EXACT_INTEGERS = 2**53
 _EXACT_POWERS_OF_TEN = 15
 _BITS_AT_ONCE = 62  # of a power of two that fits a 64-bit integer literal
+_NAMED_PARAMETER = r"(?<![\w:]):(?=[\w$])|(?<=\\):|%(?=\()"
+"""The signs in `:name`, `\\:` and `%(name)s`, which SQLAlchemy reads even inside quotes."""
 
 
 class Writer:
@@ -27,6 +31,13 @@ class Writer:
     """Reads a column as a double. NaN, which the database would rank above every number, is missing."""
     whole_from = "{0}"
     """Reads a column of whole numbers, which a double might round."""
+    flag_from: str | None = None
+    """Reads a column of zeros and ones as a double, where a boolean column would otherwise be refused."""
+    collation: str
+    """One that tells all texts apart. A column's own may ignore case or accents."""
+    character = "CHR({0})"
+    parameter_sign = re.compile(f"({_NAMED_PARAMETER})")
+    """Finds a character that a driver might take for the start of a parameter."""
     padding = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160) || CHR(12288)"
     """Spaces, tabs and line breaks, and the no-break and ideographic spaces."""
     is_text: str
@@ -47,7 +58,18 @@ class Writer:
         return name.encode().lower()
 
     def text(self, text: str) -> str:
-        return self._generator.generate(exp.Literal.string(_storable(text)), copy=False)
+        """A literal, with each parameter's sign written by its code: `('a ' || CHR(58) || 'b')`."""
+        pieces = [
+            self.character.format(ord(piece))
+            if at % 2
+            else self._generator.generate(exp.Literal.string(piece), copy=False)
+            for at, piece in enumerate(self.parameter_sign.split(_storable(text)))
+        ]
+        return pieces[0] if len(pieces) == 1 else f"({' || '.join(pieces)})"
+
+    def exactly(self, text: str) -> str:
+        """Text that equals only the same text."""
+        return f"({text} COLLATE {self.collation})"
 
     def trim(self, text: str) -> str:
         return f"TRIM({text}, {self.padding})"
@@ -97,6 +119,8 @@ class SQLite(Writer):
     infinity = "{0}9e999"
     is_text = "TYPEOF({0}) = 'text'"
     max_columns = 2000
+    collation = "BINARY"
+    character = "CHAR({0})"
     padding = "CHAR(32, 9, 10, 13, 160, 12288)"
     # A bare CAST would read blank or other text as 0.
     number_from = "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
@@ -110,14 +134,19 @@ class SQLite(Writer):
     )
 
     def measure(self, cell: str, column: Column) -> str:
-        """Text with no digit, such as NA, is missing. Other text, such as 3,5, must not pass for missing.
+        """Text that a file would have for a gap, such as NA, is missing. Other text must not pass for that.
 
         A SELECT has no RAISE, but the error for a bad JSON path quotes the path.
         """
         wanted = "dates like 2024-01-31" if column.time else "numbers like 1234.5"
         fault = self.text(f"Column {column.name!r} must hold {wanted}, but it holds ")
-        refusal = f"CASE WHEN {cell} GLOB '*[0-9]*' THEN JSON_EXTRACT('0', {fault} || {cell}) END"
-        return f"COALESCE({super().measure(cell, column)}, {refusal})"
+        word = f"LOWER({self.trim(cell)})"
+        gaps = ", ".join(map(self.text, dict.fromkeys(["", *map(str.lower, DEFAULT_MISSING)])))
+        arms = [f"WHEN {cell} IS NULL OR {word} IN ({gaps}) THEN NULL"]
+        for sign in () if column.time else ("", "-"):
+            arms.append(f"WHEN {word} IN ('{sign}inf', '{sign}infinity') THEN {self.infinity.format(sign)}")
+        other_text = f"CASE {' '.join(arms)} ELSE JSON_EXTRACT('0', {fault} || {cell}) END"
+        return f"COALESCE({super().measure(cell, column)}, {other_text})"
 
     def _fraction(self, number: float) -> str:
         """SQLite may misread a decimal by one bit, so it is given exact arithmetic instead."""
@@ -140,6 +169,7 @@ class SQLite(Writer):
 
 class DuckDB(Writer):
     dialect = "duckdb"
+    collation = '"binary"'
     is_text = "TYPEOF({0}) = 'VARCHAR'"
     seconds_from = "EPOCH(DATE_TRUNC('second', {0})) + MICROSECOND({0}) % 1000000 / 1e6"
 
@@ -147,11 +177,24 @@ class DuckDB(Writer):
 class PostgreSQL(Writer):
     dialect = "postgres"
     max_columns = 1600
-    is_text = "CAST(PG_TYPEOF({0}) AS TEXT) IN ('text', 'character varying', 'character')"
+    collation = '"default"'  # which is always exact. Under "C", LOWER would change only ASCII
+    parameter_sign = re.compile(f"({_NAMED_PARAMETER}|%)")  # psycopg reads every %
+    # Text is the only type that both booleans and doubles can be cast to.
+    flag_from = Writer.number_from.format(
+        "CASE CAST({0} AS TEXT) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE CAST({0} AS TEXT) END"
+    )
+    is_text = "CAST(PG_TYPEOF({0}) AS TEXT) IN ('text', 'character varying', 'character', 'citext')"
     seconds_from = (
         "CAST(FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
         " + CAST(EXTRACT(EPOCH FROM {0}) - FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
     )
+
+    def name(self, name: str) -> str:
+        """With each parameter's sign written by its code: U&"a \\003Ab"."""
+        quoted = super().name(name)
+        if not self.parameter_sign.search(quoted):
+            return quoted
+        return "U&" + re.sub(r"[\\:%]", lambda sign: f"\\{ord(sign[0]):04X}", quoted)
 
     def name_key(self, name: str) -> bytes:
         return name.encode()[:63]

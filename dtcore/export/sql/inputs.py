@@ -2,11 +2,13 @@
 
 import contextlib
 import datetime as dt
+import math
 from collections import Counter
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from dtcore.arrays import Floats
 from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
 from dtcore.export.sql.dialects import Writer
@@ -14,6 +16,8 @@ from dtcore.export.wording import number_text
 from dtcore.tree.conditions import Condition
 
 _TRUTH_SPELLINGS = {False: ("0", "0.0"), True: ("1", "1.0")}
+_CUTS_OF_A_FLAG = {0.0, 0.5, math.inf}
+"""A column of zeros and ones is cut at the lower, or midway, or into known and missing."""
 
 
 def lookup(subject: str, pairs: list[tuple[str, Any]], otherwise: str = "") -> str:
@@ -25,13 +29,17 @@ def lookup(subject: str, pairs: list[tuple[str, Any]], otherwise: str = "") -> s
 class Input:
     """A cleaned column holds a number, seconds since 1970, a level's position, or a category's literal."""
 
-    def __init__(self, column: Column, writer: Writer) -> None:
+    def __init__(self, column: Column, thresholds: Floats, writer: Writer) -> None:
         self.column, self._writer = column, writer
         self.name = writer.name(column.name)
         kinds = set(map(type, column.categories))
         self._is_time = dt.datetime in kinds and kinds <= {dt.date, dt.datetime}
         self._is_text = not self._is_time and not kinds <= {int, float, Decimal}
         self._is_whole = kinds == {int}
+        if column.kind == "numeric":
+            self._may_be_boolean = not column.time and set(thresholds.tolist()) <= _CUTS_OF_A_FLAG
+        else:
+            self._may_be_boolean = set(column.categories) <= {0, 1}
 
     @cached_property
     def _literals(self) -> list[str]:
@@ -51,11 +59,15 @@ class Input:
     def read_from(self, table: str) -> str:
         """The expression that cleans it."""
         cell, writer = f"{table}.{self.name}", self._writer
+        flag = writer.flag_from.format(cell) if writer.flag_from and self._may_be_boolean else None
         if self.column.kind == "numeric":
-            return writer.measure(cell, self.column)
+            return flag or writer.measure(cell, self.column)
         if self._is_text:
-            return self._read_text(cell)
-        if self._is_whole:
+            text = self._read_text(cell)
+            return writer.exactly(text) if self._cleaned is self._literals else text
+        if flag:
+            cell = flag
+        elif self._is_whole:
             cell = writer.whole_from.format(cell)
         else:
             cell = (writer.seconds_from if self._is_time else writer.number_from).format(cell)
@@ -63,7 +75,8 @@ class Input:
 
     def _read_text(self, source: str) -> str:
         """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
-        write, categories, cell = self._writer.text, self.column.categories, f"CAST({source} AS TEXT)"
+        write, categories = self._writer.text, self.column.categories
+        cell = self._writer.exactly(f"CAST({source} AS TEXT)")
         bare = [str(value).strip() for value in categories]
         n_bare, n_folded = Counter(bare), Counter(map(str.casefold, bare))
         padded, folded = [], []
@@ -71,8 +84,10 @@ class Input:
             if n_folded[text.casefold()] == 1:
                 others = _TRUTH_SPELLINGS[value] if type(value) is bool else ()
                 folded += [(write(spelling), cleaned) for spelling in (text.lower(), *others)]
-            # SQLite's LOWER changes only ASCII.
-            if n_bare[text] == 1 and (n_folded[text.casefold()] > 1 or not text.isascii()):
+                if not text.isascii():  # SQLite's LOWER changes only ASCII, so the usual cases are listed
+                    cases = dict.fromkeys([text, text.upper(), text.title(), text.capitalize()])
+                    padded += [(write(case), cleaned) for case in cases if case.casefold() == text.casefold()]
+            elif n_bare[text] == 1:
                 padded.append((write(text), cleaned))
         trimmed = self._writer.trim(cell)
         by_meaning = lookup(
