@@ -2,13 +2,15 @@
 
 import datetime as dt
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from dtcore.data.precision import narrowed
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _EPOCH_UTC = _EPOCH.replace(tzinfo=dt.UTC)
@@ -24,6 +26,11 @@ _FAMILIES: tuple[tuple[str, Any], ...] = (
 )
 MEASURES = frozenset({"number", "date", "duration", "time of day"})
 """The families of values that make a numeric column."""
+_NARROW_FLOATS = {"float32": 32, "float16": 16}
+_FINE_DURATIONS = frozenset({"timedelta64", "Timedelta"})
+TYPED_SCALARS = _FINE_DURATIONS.union(_NARROW_FLOATS)
+"""The names of the types that lose something as plain values: their width, or their nanoseconds."""
+_BELOW_MICROSECONDS = ("ns", "ps", "fs", "as")
 
 
 def plain(value: Any) -> Any:
@@ -47,6 +54,31 @@ def plain(value: Any) -> Any:
         # The intervals of `pandas.cut` become text, which a tree can save and export.
         return value.to_pytimedelta() if isinstance(value, dt.timedelta) else str(value)  # type: ignore[attr-defined]
     return value.decode(errors="backslashreplace") if kind is bytes else value
+
+
+def typed_array(objects: Sequence[Any], types: Set[type]) -> NDArray[Any] | None:
+    """TYPED_SCALARS of one sort, and gaps, as the array that they came from. None for any other objects."""
+    names = {kind.__name__ for kind in types}
+    if names & _FINE_DURATIONS and names <= {*_FINE_DURATIONS, *_MISSING_TYPES, "timedelta"}:
+        return np.array(list(map(_as_timedelta64, objects)))
+    for name, bits in _NARROW_FLOATS.items():
+        if name in names and names <= {name, "float", "float64", "NoneType"}:
+            floats = np.array(objects, np.float64)
+            narrow = narrowed(floats, bits)
+            return narrow if np.array_equal(narrow, floats, equal_nan=True) else None
+    return None
+
+
+def _as_timedelta64(value: Any) -> Any:
+    if type(value).__name__ in _MISSING_TYPES:
+        return np.timedelta64("NaT", "s")
+    return value.to_timedelta64() if hasattr(value, "to_timedelta64") else np.timedelta64(value)
+
+
+def to_microseconds(array: NDArray[Any]) -> NDArray[Any]:
+    """Times or durations, rounded down to the finest unit that Python's own have. Other arrays as they are."""
+    is_finer = array.dtype.kind in "Mm" and np.datetime_data(array.dtype)[0] in _BELOW_MICROSECONDS
+    return array.astype(f"{array.dtype.kind}8[us]") if is_finer else array
 
 
 def python_values(array: NDArray[Any]) -> list[Any]:
@@ -86,7 +118,11 @@ def to_number(value: Any) -> float:
 
 
 def to_seconds(times: NDArray[Any]) -> NDArray[np.float64]:
-    """`to_number` for an array of times or durations, with the same rounding whatever their unit."""
+    """`to_number` for an array of times or durations, with the same rounding whatever their unit.
+
+    A time counts whole microseconds, as in Python and in databases. A duration keeps its nanoseconds.
+    """
+    times = to_microseconds(times) if times.dtype.kind == "M" else times
     per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(np.datetime_data(times.dtype)[0])
     if per_second is None:
         seconds = times.astype(f"{times.dtype.kind}8[s]").astype(np.float64)
