@@ -22,7 +22,8 @@ Made = tuple[Column, NDArray[Any]]
 def by_type(values: Values, name: str, positional: bool) -> Made:
     """Numbers and times are numeric, ordered categories ordinal, and the rest categorical."""
     if isinstance(values, Measures):
-        return Column(name, "numeric", (), False, values.time_kind(), positional), values.floats()
+        column = Column(name, "numeric", (), False, values.time_kind(), positional, bits=values.bits)
+        return column, values.floats()
     if values.loose and _holds_measures(values, name):
         time: Time = None
         if values.categories and isinstance(values.categories[0], dt.date):

@@ -36,6 +36,8 @@ class Column:
     """The input gave no name, so `name` is made up."""
     origin: tuple[int, int] | None = attrs.field(default=None, eq=False, repr=False)
     """Its position in an input without names, and that input's width, if some columns were left out."""
+    bits: int = attrs.field(default=64, eq=False, repr=False, kw_only=True)
+    """32 or 16 if its numbers came as narrow floats. A saved tree has no need of it."""
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -91,7 +93,7 @@ class Table:
         """A column in the form that all input is read into."""
         column, cells = self.columns[position], self.cells[position]
         if column.kind == "numeric":
-            return Measures(cells, None, True, column.time)
+            return Measures(cells, None, True, column.time, column.bits)
         return Coded(cells, column.categories, column.declared, column.kind == "ordinal")
 
     def select(self, *keys: Key | Iterable[Key]) -> "Table":

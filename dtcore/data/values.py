@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
-from dtcore.data.scalars import from_seconds, holds_dates, label_array, python_values, sort_key, to_seconds
+from dtcore.data.precision import bits_of
+from dtcore.data.scalars import (
+    from_seconds,
+    holds_dates,
+    label_array,
+    python_values,
+    sort_key,
+    to_microseconds,
+    to_seconds,
+)
 
 Time = Literal["date", "datetime"] | None
 
@@ -26,6 +35,8 @@ class Measures:
     """The floats may have been integers, so whole ones become integers as categories."""
     time: Time = None
     """Set where the array holds a table's seconds since 1970."""
+    bits: int = attrs.Factory(lambda self: bits_of(self.array), takes_self=True)
+    """The width of the floats that they came as, which a table has since widened."""
 
     def __len__(self) -> int:
         return len(self.array)
@@ -42,7 +53,11 @@ class Measures:
 
     def take(self, rows: Any) -> "Measures":
         return Measures(
-            self.array[rows], None if self.mask is None else self.mask[rows], self.untyped, self.time
+            self.array[rows],
+            None if self.mask is None else self.mask[rows],
+            self.untyped,
+            self.time,
+            self.bits,
         )
 
     def floats(self) -> Floats:
@@ -59,7 +74,7 @@ class Measures:
             return Coded(codes, tuple(distinct.tolist()))
         known = ~self.missing()
         codes = np.full(len(array), -1, np.int32)
-        distinct, codes[known] = find_distinct(array[known])
+        distinct, codes[known] = find_distinct(to_microseconds(array[known]))
         if self.time:
             distinct = from_seconds(distinct, self.time)
         elif distinct.dtype.kind == "f":

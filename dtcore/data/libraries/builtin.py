@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.data.scalars import plain
+from dtcore.data.scalars import plain, typed_array
 from dtcore.data.values import Coded, Measures, Values, sorted_coded
 from dtcore.errors import DataError, DataTypeError
 
@@ -41,6 +41,8 @@ def read_array(array: NDArray[Any], name: str, mask: Any = None) -> Values:
 def read_objects(objects: Sequence[Any], name: str) -> Values:
     if len(objects) and type(objects[0]) is not str:
         types = set(map(type, objects))
+        if (typed := typed_array(objects, types)) is not None:
+            return Measures(typed)
         if types <= _FLOATS:
             return Measures(np.array(objects, np.float64))
         if types <= _INTEGERS:
