@@ -22,9 +22,7 @@ def read_column(column: Any, name: str) -> Values:
     if types.is_string_view(kind):
         return _read_text(column.cast(pa.large_string()))
     if types.is_dictionary(kind):
-        column = _whole(column)
-        values = [checked(value, name) for value in column.dictionary.to_pylist()]
-        return declared_coded(_codes(column), values, ordered=kind.ordered)
+        return _read_dictionary(column, name)
     if column.null_count and (types.is_integer(kind) or types.is_boolean(kind)):
         filled = column.fill_null(pa.scalar(0).cast(kind))
         return read_array(_to_numpy(filled), name, _to_numpy(column.is_null()))
@@ -36,6 +34,20 @@ def read_column(column: Any, name: str) -> Values:
     elif not types.is_primitive(kind) or types.is_time(kind):
         return read_objects(column.to_pylist(), name)
     return read_array(_to_numpy(column), name)
+
+
+def _read_dictionary(column: Any, name: str) -> Coded:
+    """Arrow cannot join chunks whose dictionaries hold a null, or together outgrow the type of their codes."""
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    values: list[Any] = []
+    parts, dictionary, offset = [np.empty(0, np.int8)], None, 0
+    for chunk in chunks:
+        if dictionary is None or not chunk.dictionary.equals(dictionary):
+            dictionary, offset = chunk.dictionary, len(values)
+            values += [checked(value, name) for value in dictionary.to_pylist()]
+        codes = _codes(chunk)
+        parts.append(np.where(codes < 0, -1, codes.astype(np.int32) + offset) if offset else codes)
+    return declared_coded(np.concatenate(parts), values, ordered=column.type.ordered)
 
 
 def _read_text(column: Any) -> Coded:
