@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import glob
 import importlib
 import os
 import sys
@@ -41,10 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return status
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        terminal.silence(sys.stdout)
-        return PIPE_CLOSED
     except (DtcoreError, OSError, MemoryError) as error:
+        if terminal.is_closed_pipe(error):
+            terminal.silence(sys.stdout)
+            return PIPE_CLOSED
         if os.environ.get("DTCORE_TRACEBACK"):
             raise
         terminal.complain(error)
@@ -75,10 +76,24 @@ def _run(arguments: list[str]) -> int:
             hint = suggest(unknown[0].partition("=")[0], parser._option_string_actions)
             hint = hint if hint.startswith("Did") else "Give an option again for each of its values."
             parser.error(f"{unknown[0]!r} is not expected here. {hint}")
+        if sys.platform == "win32" and hasattr(options, "data"):
+            options.data = _with_wildcards_expanded(options.data, parser)
     except SystemExit as stop:
         return int(stop.code or 0)
     with terminal.announcing_compilation():
         return command.run(options) or 0
+
+
+def _with_wildcards_expanded(data: str | list[str], parser: _Parser) -> str | list[str]:
+    """The shells of Windows leave * and ? to the program. A bracket there is only part of a name."""
+    patterns = [data] if isinstance(data, str) else data
+    found = (sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern] for pattern in patterns)  # noqa: PTH207
+    paths = [path for matches in found for path in matches]
+    if isinstance(data, list):
+        return paths
+    if len(paths) > 1:
+        parser.error(f"{data} matches {len(paths)} files, and this command reads one.")
+    return paths[0]
 
 
 def _without_command(arguments: list[str]) -> NoReturn:

@@ -1,6 +1,7 @@
 """What the commands say beside their results, and the streams that they say it on."""
 
 import contextlib
+import errno
 import io
 import os
 import sys
@@ -13,8 +14,17 @@ def say(text: str) -> None:
     """Write to standard error. If nobody reads it any more, the work still goes on."""
     try:
         print(text, file=sys.stderr, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         silence(sys.stderr)
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether a write failed because its reader has gone. Windows reports that as an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def complain(error: BaseException) -> None:
