@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dtcore.arrays import Ints, Records, frozen
+from dtcore.data.precision import clear_of_both_readings
 
 if TYPE_CHECKING:
     from dtcore.builder.context import Context
@@ -23,6 +24,7 @@ def to_thresholds(ranked: Records, context: Context) -> Records:
     for (column, at), levels in zip(cuts, all_levels, strict=True):
         low, high = levels[threshold[at].astype(np.int64)], levels[above[at]]
         placed = context.hooks.threshold(frozen(low), frozen(high), frozen(levels), context)
+        placed = clear_of_both_readings(placed, context.columns[column].bits)
         threshold[at], above[at] = (
             placed if context.columns[column].kind == "numeric" else np.floor(placed),
             0,

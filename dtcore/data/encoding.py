@@ -14,7 +14,8 @@ from dtcore.data.libraries import library_of, read_values
 from dtcore.data.libraries.builtin import checked
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.phrases import first_few
-from dtcore.data.scalars import MEASURES, family, to_number
+from dtcore.data.precision import DOUBLE, bits_of
+from dtcore.data.scalars import FINE_DURATIONS, MEASURES, NARROW_FLOATS, family, to_number
 from dtcore.data.sources import Source, check_distinct, is_single, open_source
 from dtcore.data.table import Column
 from dtcore.data.targets import read_vector
@@ -31,6 +32,8 @@ class Encoded(NamedTuple):
     It may be the caller's own array, so it must not be written to."""
     unseen: dict[str, int]
     """For each column that has any, the number of cells whose value is not among its categories."""
+    narrow: dict[int, int]
+    """The bits of each numeric column that came as narrow floats, by its position. `cells` has them widened."""
 
 
 def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) -> Encoded:
@@ -45,27 +48,49 @@ def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) ->
                 break
         else:
             cells = X.astype(np.float64, copy=False)
-            return Encoded(cells if cells.flags.forc else np.ascontiguousarray(cells), {})
+            return Encoded(cells if cells.flags.forc else np.ascontiguousarray(cells), {}, narrow_columns(X))
     source = _open(X, columns)
     if not source.n_rows and not source.columns and source.labels is None:
-        return Encoded(np.empty((0, len(columns))), {})
+        return Encoded(np.empty((0, len(columns))), {}, {})
     positions = _line_up(source, columns)
     wanted = [True] * len(columns) if needed is None else np.asarray(needed).tolist()
     seconds_allowed = isinstance(X, np.ndarray) and X.dtype.kind == "f"
+    cell_by_cell = _can_go_cell_by_cell(source)
     by_column = np.empty((len(columns), source.n_rows))
     unseen: dict[str, int] = {}
+    narrow: dict[int, int] = {}
     for index, column in enumerate(columns):
         given = source.columns[positions[index]]
         if not wanted[index]:
             by_column[index] = np.nan
         elif seconds_allowed and column.time:
             by_column[index] = np.ma.filled(given, np.nan)
-        elif source.n_rows <= _FEW_ROWS and type(given) in (list, np.ndarray):
+        elif cell_by_cell and type(given) in (list, np.ndarray):
             for row, value in enumerate(given):
+                if type(value) in NARROW_FLOATS and column.kind == "numeric":
+                    narrow[index], value = NARROW_FLOATS[type(value)], float(value)
                 by_column[index, row] = _encode_cell(checked(value, column.name), column, unseen)
         else:
-            by_column[index] = _encode_values(read_values(given, column.name), column, unseen)
-    return Encoded(by_column.T, unseen)
+            values = read_values(given, column.name)
+            by_column[index] = _encode_values(values, column, unseen)
+            if column.kind == "numeric" and isinstance(values, Measures) and values.bits < DOUBLE:
+                narrow[index] = values.bits
+    return Encoded(by_column.T, unseen, narrow)
+
+
+def narrow_columns(X: NDArray[Any]) -> dict[int, int]:
+    """`Encoded.narrow` for an array of numeric columns."""
+    bits = bits_of(X)
+    return dict.fromkeys(range(X.shape[1]), bits) if bits < DOUBLE else {}
+
+
+def _can_go_cell_by_cell(source: Source) -> bool:
+    """Whether the rows are few, and lose nothing as plain values. In one row, a float's width is noted."""
+    if source.n_rows > _FEW_ROWS:
+        return False
+    types = {type(value) for given in source.columns if type(given) in (list, np.ndarray) for value in given}
+    has_fine_durations = not FINE_DURATIONS.isdisjoint([kind.__name__ for kind in types])
+    return not has_fine_durations and (source.n_rows == 1 or types.isdisjoint(NARROW_FLOATS))
 
 
 def encode_target(y: Any, target: Column) -> NDArray[Any]:
@@ -84,7 +109,8 @@ def _open(X: Any, columns: Sequence[Column]) -> Source:
     elif library_of(X) == "pandas" and hasattr(X, "iloc") and X.ndim == 1:
         labels = X.index.tolist()
         if len(columns) > 1 or columns[0].name in labels:
-            return Source([[value] for value in X.tolist()], 1, labels)
+            is_narrow = X.dtype.kind == "f" and 8 * X.dtype.itemsize < DOUBLE  # `tolist` would widen them
+            return Source([[value] for value in (X.array if is_narrow else X.tolist())], 1, labels)
         return Source([X], len(X))
     return open_source(X)
 

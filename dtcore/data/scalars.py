@@ -26,10 +26,10 @@ _FAMILIES: tuple[tuple[str, Any], ...] = (
 )
 MEASURES = frozenset({"number", "date", "duration", "time of day"})
 """The families of values that make a numeric column."""
-_NARROW_FLOATS = {"float32": 32, "float16": 16}
-_FINE_DURATIONS = frozenset({"timedelta64", "Timedelta"})
-TYPED_SCALARS = _FINE_DURATIONS.union(_NARROW_FLOATS)
-"""The names of the types that lose something as plain values: their width, or their nanoseconds."""
+NARROW_FLOATS: dict[type, int] = {np.float32: 32, np.float16: 16}
+"""Their bits, which a plain value does not tell."""
+FINE_DURATIONS = frozenset({"timedelta64", "Timedelta"})
+"""The names of the types that may hold nanoseconds, which a plain value drops."""
 _BELOW_MICROSECONDS = ("ns", "ps", "fs", "as")
 
 
@@ -57,12 +57,12 @@ def plain(value: Any) -> Any:
 
 
 def typed_array(objects: Sequence[Any], types: Set[type]) -> NDArray[Any] | None:
-    """TYPED_SCALARS of one sort, and gaps, as the array that they came from. None for any other objects."""
+    """Narrow floats of one width, or fine durations, and gaps, as an array. None for any other objects."""
     names = {kind.__name__ for kind in types}
-    if names & _FINE_DURATIONS and names <= {*_FINE_DURATIONS, *_MISSING_TYPES, "timedelta"}:
+    if names & FINE_DURATIONS and names <= {*FINE_DURATIONS, *_MISSING_TYPES, "timedelta"}:
         return np.array(list(map(_as_timedelta64, objects)))
-    for name, bits in _NARROW_FLOATS.items():
-        if name in names and names <= {name, "float", "float64", "NoneType"}:
+    for kind, bits in NARROW_FLOATS.items():
+        if kind in types and types <= {kind, float, np.float64, type(None)}:
             floats = np.array(objects, np.float64)
             narrow = narrowed(floats, bits)
             return narrow if np.array_equal(narrow, floats, equal_nan=True) else None

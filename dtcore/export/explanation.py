@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from dtcore.arrays import Floats
-from dtcore.data import encode
 from dtcore.export import wording
 from dtcore.tree.conditions import Test, value_at_cut
 from dtcore.tree.nodes import Node
@@ -67,7 +66,7 @@ class Explanation:
 
 def explain_each(tree: "Tree", X: Any, *, full: bool = False) -> Iterator[Explanation]:
     """See `Tree.explain_each`."""
-    cells, unseen = encode(X, tree.columns, needed=tree.columns_used)
+    cells, unseen, _ = tree._encoded(X, tree.columns_used)
     values = tree.predict_encoded(cells)
     predictions = tree.labels_encoded(cells).tolist()
     return (_explain(tree, *each, unseen, full) for each in zip(cells, values, predictions, strict=True))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from dtcore.arrays import Floats
-from dtcore.data import encode
 from dtcore.errors import DataError
 from dtcore.export import wording
 from dtcore.export.notes import notes
@@ -132,7 +131,7 @@ class Rules(tuple[Rule, ...]):
 
 
 def _encode_one(tree: "Tree", row: Any) -> Floats:
-    cells = encode(row, tree.columns, needed=tree.columns_used).cells
+    cells = tree._encoded(row, tree.columns_used).cells
     if len(cells) != 1:
         raise DataError(f"Give one row, not {len(cells):,}.")
     return cells[0]  # type: ignore[no-any-return]

@@ -43,6 +43,15 @@ def _seconds(value: Any) -> Any:
     return value
 
 
+def _fine_seconds(value: Any) -> Any:
+    """A duration of NumPy's or pandas' as seconds, with its nanoseconds; anything else as it is."""
+    value = value.to_timedelta64() if hasattr(value, "to_timedelta64") else value
+    if hasattr(value, "dtype") and value.dtype.name == "timedelta64[ns]" and value == value:
+        whole, part = divmod(int(value.astype("int64")), 10**9)
+        return whole + part / 1e9
+    return value
+
+
 def _float_text(number: float) -> str:
     """Without ".0", and 0.1 for the 0.10000000149011612 that single precision makes of it."""
     if number.is_integer():
@@ -77,7 +86,15 @@ class Column:
             for key in enumerate(keys if isinstance(category, str) else [*keys, keys[-1]]):
                 self.positions[key] = None if key in self.positions else position  # None: ambiguous
 
+    def cell(self, value: Any, name: str) -> Any:
+        """What tests compare. A float32 stores 0.6 as 0.60000002, and must still meet a threshold of 0.6."""
+        cell = self.read(value, name)
+        is_narrow = self.kind == "numeric" and type(value).__name__ in ("float16", "float32")
+        return min(cell, float(str(value))) if is_narrow and cell is not None else cell
+
     def read(self, value: Any, name: str) -> Any:
+        if self.kind == "numeric":
+            value = _fine_seconds(value)
         if hasattr(value, "dtype"):  # a scalar from an array
             is_too_fine = value.dtype.name.endswith("[ns]")  # Python's times end at microseconds
             value = (value.astype(f"{value.dtype.kind}8[us]") if is_too_fine else value).item()
@@ -122,7 +139,7 @@ class Model(NamedTuple):
 
     def ends(self, row: Mapping[str, Any]) -> Iterator[tuple[Node, float]]:
         """Each node where a part of the row ends, with the weight of that part."""
-        cells = {name: column.read(_get(row, name), name) for name, column in self.columns.items()}
+        cells = {name: column.cell(_get(row, name), name) for name, column in self.columns.items()}
         stack = [(0, 1.0)]
         while stack:
             index, weight = stack.pop()

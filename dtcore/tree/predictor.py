@@ -1,13 +1,16 @@
 """A tree made ready for the kernels: a private copy, validated once, that nobody else can change."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from dtcore import threads
 from dtcore.arrays import Floats, Ints, Records
+from dtcore.data.precision import for_stored_values
 from dtcore.errors import DataError
 from dtcore.kernels.predict import CELLS_PER_LINE, HOP, descend, share_out
 from dtcore.kernels.records import MISSING, NONE
@@ -45,6 +48,15 @@ def _hops(structure: Structure) -> Records:
     return hops
 
 
+def _for_narrow_columns(tests: Records, bits: Ints) -> Records:
+    """The tests for cells that were widened from floats of bits[column], which is 0 for any other column."""
+    tests = tests.copy()
+    for width in set(bits.tolist()) - {0}:
+        cuts = (tests["below"] != NONE) & (bits[tests["column"]] == width)
+        tests["threshold"][cuts] = for_stored_values(tests["threshold"][cuts], width)
+    return tests
+
+
 def _takers(structure: Structure) -> Ints:
     """[node]: the one branch that takes every missing row, or MISSING."""
     children = 1 + np.flatnonzero(structure.shares[1:] > 0)
@@ -72,8 +84,16 @@ class Predictor:
         structure = tree.structure.packed()
         self._columns, self._costs, self._shares = tree.columns, tree.costs, structure.shares
         self._values, self._labels = np.array(tree.values, order="C"), tree.labels.astype(np.int64)
-        self._tests, self._hops = structure.tests, _hops(structure)
         self._busy = _busy_columns(structure, len(tree.columns))
+        self._take_tests(structure)
+        self._last_narrow: tuple[dict[int, int], Predictor] | None = None
+        self.needed = np.zeros(len(tree.columns), np.bool_)
+        """[column]: some test or surrogate reads it."""
+        self.needed[structure.tests["column"][~structure.is_leaf]] = True
+        self.needed[structure.surrogates["column"]] = True
+
+    def _take_tests(self, structure: Structure) -> None:
+        self._structure, self._tests, self._hops = structure, structure.tests, _hops(structure)
         self._arrays = (
             _takers(structure),
             structure.tests,
@@ -81,10 +101,24 @@ class Predictor:
             structure.surrogates,
             structure.groups,
         )
-        self.needed = np.zeros(len(tree.columns), np.bool_)
-        """[column]: some test or surrogate reads it."""
-        self.needed[structure.tests["column"][~structure.is_leaf]] = True
-        self.needed[structure.surrogates["column"]] = True
+
+    def for_narrow(self, narrow: dict[int, int]) -> "Predictor":
+        """The predictor for rows with these columns of narrow floats, as `Encoded.narrow` lists them.
+
+        It moves the thresholds and not the cells, so that it costs nothing for each row.
+        """
+        if not narrow:
+            return self
+        last = self._last_narrow
+        if last is None or last[0] != narrow:
+            bits = np.array([narrow.get(position, 0) for position in range(len(self._columns))])
+            tests = _for_narrow_columns(self._structure.tests, bits)
+            surrogates = _for_narrow_columns(self._structure.surrogates, bits)
+            other = copy.copy(self)
+            other._last_narrow = None
+            other._take_tests(attrs.evolve(self._structure, tests=tests, surrogates=surrogates))
+            last = self._last_narrow = narrow, other
+        return last[1]
 
     def values(self, cells: Floats, n_jobs: int | None = None) -> Floats:
         """[row, class]: the values of the nodes where each row ends, mixed by the weights of its parts."""

@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, as_frozen
-from dtcore.data import Column, encode, label_array
+from dtcore.data import Column, Encoded, encode, label_array
+from dtcore.data.encoding import narrow_columns
+from dtcore.data.precision import as_written, narrowed, values_in_doubt
 from dtcore.errors import DataError, DataTypeError
 from dtcore.tree.importance import column_importances
 from dtcore.tree.nodes import Node
@@ -103,21 +105,23 @@ class Tree:
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a class, with the type that it came in, or a number."""
-        return self.labels_encoded(self._cells(X), n_jobs=n_jobs)
+        return self._labels(*self._prepared(X), n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, class]: probabilities, in the order of `classes`."""
         if self.is_regression:
             raise DataTypeError("A regression tree has no probabilities. Use predict.")
-        return self._predictor.values(self._cells(X), n_jobs)
+        predictor, cells = self._prepared(X)
+        return predictor.values(cells, n_jobs)
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
-        return self._predictor.ends(self._cells(X), n_jobs)
+        predictor, cells = self._prepared(X)
+        return predictor.ends(cells, n_jobs)
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
-        return encode(X, self.columns).cells
+        return self._encoded(X).cells
 
     def predict_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> Floats:
         """For encoded rows: [row, class] probabilities, or [row, 1] predictions of a regression tree."""
@@ -125,27 +129,46 @@ class Tree:
 
     def labels_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> NDArray[Any]:
         """`predict`, for encoded rows."""
-        if self.is_regression:
-            return self._predictor.values(cells, n_jobs)[:, 0]
-        return self._class_array.take(self._predictor.labels(cells, n_jobs))
+        return self._labels(self._predictor, cells, n_jobs)
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
         return self._predictor.route(cells)
 
-    def _cells(self, X: Any) -> Floats:
-        """The tested columns, encoded. A long float32 array is read in place: a copy would double the time."""
+    def _labels(self, predictor: Predictor, cells: Floats, n_jobs: int | None) -> NDArray[Any]:
+        if self.is_regression:
+            return predictor.values(cells, n_jobs)[:, 0]
+        return self._class_array.take(predictor.labels(cells, n_jobs))
+
+    def _encoded(self, X: Any, needed: Bools | None = None) -> Encoded:
+        """Rows to compare with the thresholds as they are: a narrow float is as written where that matters."""
+        encoded = encode(X, self.columns, needed=needed)
+        for position, bits in encoded.narrow.items():
+            cells = encoded.cells[:, position]  # a copy of the caller's, since it was widened
+            in_doubt = np.isin(cells, values_in_doubt(self._thresholds[position], bits))
+            cells[in_doubt] = as_written(narrowed(cells[in_doubt], bits))
+        return encoded
+
+    def _prepared(self, X: Any) -> tuple[Predictor, Floats]:
+        """The tested columns, encoded, and the predictor for them.
+
+        A long float32 array is read in place: a copy would take as long as the walk.
+        """
         is_long_float32 = type(X) is np.ndarray and X.dtype == np.float32 and X.size > LONG_ARRAY
         if (
             is_long_float32
             and X.shape[1:] == (len(self.columns),)
             and all(c.kind == "numeric" for c in self.columns)
         ):
-            return X  # type: ignore[no-any-return]
+            return self._predictor.for_narrow(narrow_columns(X)), X
         encoded = encode(X, self.columns, needed=self._predictor.needed)
         if encoded.unseen:
             warn_of_unseen_columns(encoded, self.columns, stacklevel=3)
-        return encoded.cells
+        return self._predictor.for_narrow(encoded.narrow), encoded.cells
+
+    @cached_property
+    def _thresholds(self) -> list[Floats]:
+        return self.structure.thresholds_by_column(len(self.columns))
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -24,6 +24,7 @@ def exported(tree):
     return namespace
 
 
+@pytest.mark.filterwarnings("ignore::dtcore.tree.UnseenValuesWarning")
 @given(trees())
 def test_any_tree_equals_predict(tree):
     module, (rows, _) = exported(tree), probe_rows(tree)

@@ -75,3 +75,34 @@ def test_sqlite_takes_only_markers_of_a_gap_for_missing():
         assert database.predict(tree, rows, {"x": "TEXT"}) == ["no", "no", "yes", "no"]
         with pytest.raises(sqlite3.OperationalError, match="it holds high"):
             database.predict(tree, [{"x": "high"}], {"x": "TEXT"})
+
+
+@pytest.mark.parametrize("learnt_from", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", ["REAL", "DOUBLE PRECISION"])
+@pytest.mark.parametrize("options", [{}, {"categorical": "all"}])
+def test_single_precision_gives_the_training_rows_their_classes(database, learnt_from, kind, options):
+    numbers = np.random.default_rng(0).normal(size=60) * 10.0 ** np.arange(-10, 5).repeat(4)
+    written = [float(str(single)) for single in np.float32([*numbers, *np.arange(20) / 10])]
+    classes = [at % 3 for at in range(len(written))]
+    recipe = dtcore.ID3.replace(numeric_split="threshold(snap=True)", missing="fractional")
+    tree = recipe.fit({"x": np.array(written, learnt_from)}, classes, **options)
+    rows = [{"x": x} for x in (*written, None, np.nan)]
+    assert database.predict(tree, rows, {"x": kind}) == [*classes, *tree.predict([[None]] * 2)]
+
+
+@pytest.mark.peer
+def test_postgres_reads_singles_in_a_domain_and_with_few_digits_of_output():
+    tree = build(fork(cut(0, 0.6), leaf(1, 0), leaf(0, 1)), [Column("x", "numeric")])
+    with connect("postgres") as database:
+        database.connection.execute("CREATE DOMAIN width AS REAL; SET extra_float_digits = 0")
+        assert database.predict(tree, [{"x": 0.6}, {"x": 0.6000001}], {"x": "width"}) == ["no", "yes"]
+
+
+@pytest.mark.parametrize("start", ["2024-01-01T00:00:02.999995", "1969-12-31T23:59:58.999995"])
+@pytest.mark.parametrize(("dialect", "kind"), [("duckdb", "TIMESTAMP_NS"), ("sqlite", "TEXT")])
+def test_a_time_counts_whole_microseconds(dialect, kind, start):
+    times = np.datetime64(start, "ns") + np.arange(60) * np.timedelta64(137, "ns")
+    classes = (np.arange(60) * 137 // 1000).tolist()
+    tree = dtcore.ID3.fit({"t": times}, classes)
+    with connect(dialect) as database:
+        assert database.predict(tree, [{"t": str(time)} for time in times], {"t": kind}) == classes

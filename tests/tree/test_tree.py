@@ -66,10 +66,10 @@ def test_an_unseen_value_is_missing_and_one_without_a_branch_gets_the_nodes_dist
     assert tree.predict_proba([["z"], ["c"]]).tolist() == [[0, 1], [0.625, 0.375]]
 
 
-def test_float32_read_in_place_meets_double_thresholds_exactly(monkeypatch):
+def test_float32_read_in_place_meets_the_threshold_that_it_is_written_as(monkeypatch):
     monkeypatch.setattr("dtcore.tree.tree.LONG_ARRAY", 0)
     tree = build(fork(cut(0, 0.1), leaf(1, 0), leaf(0, 3)), [Column("x", "numeric")])
-    X = np.array([[0.1], [0.09], [np.nan]], np.float32)
+    X = np.array([[0.10000001], [0.1], [np.nan]], np.float32)
     assert tree.predict_proba(X).tolist() == [[0, 1], [1, 0], [0.25, 0.75]]
 
 

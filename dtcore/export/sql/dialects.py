@@ -33,6 +33,8 @@ class Writer:
     """Reads a column of whole numbers, which a double might round."""
     flag_from: str | None = None
     """Reads a column of zeros and ones as a double, where a boolean column would otherwise be refused."""
+    is_single = ""
+    """Whether a column is of single precision, in a database that has such columns."""
     collation: str
     """One that tells all texts apart. A column's own may ignore case or accents."""
     character = "CHR({0})"
@@ -77,6 +79,16 @@ class Writer:
     def measure(self, cell: str, column: Column) -> str:
         """Reads a numeric column. As in `predict`, a value that is no number or date is an error."""
         return (self.seconds_from if column.time else self.number_from).format(cell)
+
+    def lower_reading(self, cell: str) -> str:
+        """Reads a column of numbers, and a single as the lower of its readings. See `dtcore.data.precision`."""
+        stored, written = f"CAST({cell} AS {self.double})", f"CAST({cell} AS TEXT)"
+        # A session may be set to write too few digits, and then the text is another number.
+        return self.number_from.format(
+            f"CASE WHEN NOT {self.is_single.format(cell)} THEN {stored}"
+            f" WHEN CAST({written} AS REAL) <> CAST({cell} AS REAL) THEN {stored}"
+            f" ELSE LEAST({stored}, CAST({written} AS {self.double})) END"
+        )
 
     def number(self, number: float) -> str:
         """A literal that the database reads as exactly this double."""
@@ -171,7 +183,9 @@ class DuckDB(Writer):
     dialect = "duckdb"
     collation = '"binary"'
     is_text = "TYPEOF({0}) = 'VARCHAR'"
-    seconds_from = "EPOCH(DATE_TRUNC('second', {0})) + MICROSECOND({0}) % 1000000 / 1e6"
+    is_single = "TYPEOF({0}) = 'FLOAT'"
+    # DATE_TRUNC first rounds nanoseconds, which would carry 2.9999997 into the next second.
+    seconds_from = "ROUND(EPOCH({0}) - MICROSECOND({0}) % 1000000 / 1e6) + MICROSECOND({0}) % 1000000 / 1e6"
 
 
 class PostgreSQL(Writer):
@@ -184,6 +198,7 @@ class PostgreSQL(Writer):
         "CASE CAST({0} AS TEXT) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE CAST({0} AS TEXT) END"
     )
     is_text = "CAST(PG_TYPEOF({0}) AS TEXT) IN ('text', 'character varying', 'character', 'citext')"
+    is_single = "PG_TYPEOF(COALESCE({0}, NULL)) = CAST('real' AS REGTYPE)"  # COALESCE sees through a domain
     seconds_from = (
         "CAST(FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"
         " + CAST(EXTRACT(EPOCH FROM {0}) - FLOOR(EXTRACT(EPOCH FROM {0})) AS DOUBLE PRECISION)"

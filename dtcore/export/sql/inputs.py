@@ -8,7 +8,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from dtcore.arrays import Floats
+from dtcore.data.precision import as_written, narrowed, values_in_doubt
 from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
 from dtcore.export.sql.dialects import Writer
@@ -30,7 +33,7 @@ class Input:
     """A cleaned column holds a number, seconds since 1970, a level's position, or a category's literal."""
 
     def __init__(self, column: Column, thresholds: Floats, writer: Writer) -> None:
-        self.column, self._writer = column, writer
+        self.column, self._thresholds, self._writer = column, thresholds, writer
         self.name = writer.name(column.name)
         kinds = set(map(type, column.categories))
         self._is_time = dt.datetime in kinds and kinds <= {dt.date, dt.datetime}
@@ -61,7 +64,7 @@ class Input:
         cell, writer = f"{table}.{self.name}", self._writer
         flag = writer.flag_from.format(cell) if writer.flag_from and self._may_be_boolean else None
         if self.column.kind == "numeric":
-            return flag or writer.measure(cell, self.column)
+            return flag or self._read_number(cell)
         if self._is_text:
             text = self._read_text(cell)
             return writer.exactly(text) if self._cleaned is self._literals else text
@@ -71,7 +74,24 @@ class Input:
             cell = writer.whole_from.format(cell)
         else:
             cell = (writer.seconds_from if self._is_time else writer.number_from).format(cell)
-        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True)))
+        return lookup(cell, [*zip(self._literals, self._cleaned, strict=True), *self._other_readings()])
+
+    def _read_number(self, cell: str) -> str:
+        """A single is read twice only where some threshold lies between its readings."""
+        writer = self._writer
+        if writer.is_single and not self.column.time and len(values_in_doubt(self._thresholds, 32)):
+            return writer.lower_reading(cell)
+        return writer.measure(cell, self.column)
+
+    def _other_readings(self) -> list[tuple[str, str]]:
+        """As in `predict`, a category such as 0.1 also matches its single, stored or written."""
+        fractions = [value for value in self.column.categories if type(value) in (float, Decimal)]
+        singles, matcher = narrowed(np.array(fractions, np.float64), 32), self.column.matcher
+        return [
+            (self._writer.number(reading), self._cleaned[code])
+            for reading in dict.fromkeys([*singles.tolist(), *as_written(singles).tolist()])
+            if reading not in matcher.exact and (code := matcher.find(reading)) >= 0
+        ]
 
     def _read_text(self, source: str) -> str:
         """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
