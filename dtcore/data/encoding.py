@@ -66,10 +66,14 @@ def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) ->
         elif seconds_allowed and column.time:
             by_column[index] = np.ma.filled(given, np.nan)
         elif cell_by_cell and type(given) in (list, np.ndarray):
+            takes_floats = column.kind == "numeric" and not column.time
             for row, value in enumerate(given):
-                if type(value) in NARROW_FLOATS and column.kind == "numeric":
-                    narrow[index], value = NARROW_FLOATS[type(value)], float(value)
-                by_column[index, row] = _encode_cell(checked(value, column.name), column, unseen)
+                if type(value) is float and takes_floats:
+                    by_column[index, row] = value
+                elif type(value) in NARROW_FLOATS and takes_floats:
+                    by_column[index, row], narrow[index] = value, NARROW_FLOATS[type(value)]
+                else:
+                    by_column[index, row] = _encode_cell(checked(value, column.name), column, unseen)
         else:
             values = read_values(given, column.name)
             by_column[index] = _encode_values(values, column, unseen)
@@ -180,7 +184,7 @@ def _encode_cell(value: Any, column: Column, unseen: dict[str, int]) -> float:
     if value is None:
         return np.nan
     if column.kind == "numeric":
-        return value if type(value) is float and not column.time else _number(value, column)
+        return _number(value, column)
     position = column.matcher.find(value)
     if position == NO_MATCH:
         unseen[column.name] = unseen.get(column.name, 0) + 1

@@ -107,6 +107,7 @@ def test_columns_may_be_stored_in_other_types(database):
     ("kind", "values"),
     [
         ("DOUBLE PRECISION", [0.0, 1.0, 7.0, 2.5]),
+        ("DECIMAL(6, 3)", [0.0, 1.0, 7.0, 2.5, 10.0]),
         ("BOOLEAN", [False, True]),
         ("TEXT", ["1.0", "7", "true", "2.5"]),
     ],

@@ -110,8 +110,11 @@ class Input:
             elif n_bare[text] == 1:
                 padded.append((write(text), cleaned))
         trimmed = self._writer.trim(cell)
+        meanings = [(text, self._cleaned[code]) for text, code in self._meanings().items()]
+        # A DECIMAL column writes 2.5 as 2.50, and 1 as 1.00.
+        stems = [(write(text.rstrip("0")), to) for text, to in meanings if "." in text and "e" not in text]
         by_meaning = lookup(
-            cell, [(write(text), self._cleaned[code]) for text, code in self._meanings().items()]
+            cell, [(write(text), to) for text, to in meanings], lookup(f"RTRIM({cell}, '0')", stems)
         )
         by_meaning = (
             by_meaning and f"CASE WHEN NOT {self._writer.is_text.format(source)} THEN {by_meaning} END"
