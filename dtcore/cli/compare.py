@@ -8,7 +8,7 @@ from dtcore.cli import recipes, summary, tables, values
 from dtcore.cli.outputs import check_outputs
 from dtcore.cli.terminal import say
 from dtcore.comparing import Comparison, compare
-from dtcore.comparing.entries import contestant_name, name_contestants, named_once, short_name, task_of_most
+from dtcore.comparing.entries import model_name, name_models, named_once, short_name, task_of_most
 from dtcore.comparing.metrics import BUILT_IN
 from dtcore.errors import DataError, RecipeError, import_extra
 from dtcore.recipes import Recipe, resolve_recipe
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
     import_extra("sklearn", "sklearn")
     recipes.load_plugins(options)
     contestants, given = _contestants(options), recipes.fit_options(options)
-    regression = task_of_most(name_contestants(contestants)) == "regression"
+    regression = task_of_most(name_models(contestants)) == "regression"
     datasets = named_once(
         (short_name(tables.shown(path)), _read(path, options, regression)) for path in options.data
     )
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _contestants(options: argparse.Namespace) -> dict[str, Any]:
     names = options.recipe or DEFAULT_RECIPES[: 1 if options.vary or options.estimator else None]
-    chosen: list[tuple[str, Any]] = [(contestant_name(name), resolve_recipe(name)) for name in names]
+    chosen: list[tuple[str, Any]] = [(model_name(name), resolve_recipe(name)) for name in names]
     chosen += [(text, _variant(chosen[0][1], text)) for text in options.vary]
     for name, recipe in chosen:
         say(f"{name}: {recipe}")

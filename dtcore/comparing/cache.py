@@ -18,7 +18,7 @@ import joblib
 import numpy as np
 
 from dtcore.atomic import atomic_write
-from dtcore.comparing.contestants import Outcome
+from dtcore.comparing.models import Outcome
 
 _INSTALLED = (
     *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),

@@ -13,8 +13,8 @@ import numpy as np
 from dtcore.arrays import Floats, Ints
 from dtcore.builder.steering import steering
 from dtcore.comparing import entries
-from dtcore.comparing.contestants import Arena, Contestant, Outcome, describe
 from dtcore.comparing.metrics import BUILT_IN, Fold, choose_metrics
+from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS
 from dtcore.comparing.progress import counting
 from dtcore.comparing.result import SIZE_AND_TIME, Comparison
@@ -23,7 +23,7 @@ from dtcore.recipes.recipe import Recipe
 from dtcore.threads import count_threads
 
 if TYPE_CHECKING:
-    from dtcore.comparing.running import Turn
+    from dtcore.comparing.running import FoldJob
 
 
 def compare(
@@ -47,55 +47,55 @@ def compare(
 
     contestants: by name or in a list: recipes, their names, (recipe, options) or scikit-learn estimators.
     datasets: by name or in a list: (X, y), (X, y, options), or a Table or path whose last column is y.
-    metrics: names or functions(y_true, y_pred). The first leads. By default accuracy, or RMSE.
+    metrics: names or functions(y_true, y_pred). The first is the main one. By default accuracy, or RMSE.
     baseline: the contestant that the others are tested against at level `alpha`. By default the first.
     n_jobs: worker processes; by default one for each core. scheduler: a Dask address or client.
     cache: a folder that keeps each finished fold, so that a run resumes.
     options: those of `Recipe.fit`, such as `costs`, for every data set.
     """
     import_extra("sklearn", "sklearn")
-    players = entries.name_contestants(contestants)
-    baseline = next(iter(players)) if baseline is None else baseline
-    _check_settings(list(players), baseline, repeats, seed, alpha)
+    models = entries.name_models(contestants)
+    baseline = next(iter(models)) if baseline is None else baseline
+    _check_settings(list(models), baseline, repeats, seed, alpha)
     count_threads(n_jobs)  # refuses a bad one
-    task = entries.task_of_most(players)
+    task = entries.task_of_most(models)
     chosen = choose_metrics(metrics, task)
     build = functools.partial(
-        entries.build_arena,
+        entries.build_dataset,
         task=task,
         options=entries.checked_options(options, COLUMN_OPTIONS + FIT_OPTIONS) | {"seed": seed},
         folds=folds,
         seeds=[seed + repeat for repeat in range(repeats)],
-        for_estimators=not all(isinstance(player.learner, Recipe) for player in players.values()),
+        for_estimators=not all(isinstance(model.learner, Recipe) for model in models.values()),
     )
-    arenas, costs = {}, []
+    folded, costs = {}, []
     for name, given in entries.name_datasets(datasets).items():
         with _naming(name):
-            arenas[name] = build(given)
-            costs.append(_costs(arenas[name], needed=BUILT_IN["cost"] in chosen.values()))
+            folded[name] = build(given)
+            costs.append(_costs(folded[name], needed=BUILT_IN["cost"] in chosen.values()))
 
-    shape = len(arenas), len(players), repeats, folds
+    shape = len(folded), len(models), repeats, folds
     result = Comparison(
-        datasets=tuple(arenas),
-        contestants=tuple(players),
+        datasets=tuple(folded),
+        contestants=tuple(models),
         metrics=tuple(chosen),
         higher_is_better={n: m.higher_is_better for n, m in chosen.items()}
         | dict.fromkeys(SIZE_AND_TIME, False),
         values={name: np.full(shape, np.nan) for name in (*chosen, *SIZE_AND_TIME)},
         baseline=baseline,
         alpha=alpha,
-        folds={name: _folds_as_given(arena) for name, arena in arenas.items()},
+        folds={name: _folds_as_given(data) for name, data in folded.items()},
     )
     outcomes = _outcomes(
-        list(arenas.values()), list(players.values()), shape, cache, n_jobs=n_jobs, scheduler=scheduler,
+        list(folded.values()), list(models.values()), shape, cache, n_jobs=n_jobs, scheduler=scheduler,
         probabilities=any(metric.probabilities for metric in chosen.values()), keep=keep_trees,
     )  # fmt: skip
     with (
         counting("Comparing", np.prod(shape).item(), shown=progress) as advance,
         contextlib.closing(outcomes),
     ):
-        for turn, outcome in outcomes:
-            _record(result, turn, outcome, arenas[result.datasets[turn.data]], costs[turn.data], chosen)
+        for job, outcome in outcomes:
+            _record(result, job, outcome, folded[result.datasets[job.data]], costs[job.data], chosen)
             advance()
     return result
 
@@ -119,74 +119,74 @@ def _naming(name: str) -> Iterator[None]:
         raise type(error)(f"Data set {name!r}: {error}") from error.__cause__
 
 
-def _costs(arena: Arena, *, needed: bool) -> Floats | None:
-    costs = steering(arena.problem.dataset, None, arena.problem.options.get("costs")).costs
+def _costs(data: FoldedDataset, *, needed: bool) -> Floats | None:
+    costs = steering(data.problem.dataset, None, data.problem.options.get("costs")).costs
     if needed and costs is None:
         raise DataError("The metric cost needs costs= (--costs).")
     return costs
 
 
-def _folds_as_given(arena: Arena) -> Ints:
-    folds = np.full((len(arena.folds), arena.problem.n_given), -1, np.int32)
-    folds[:, arena.problem.positions] = arena.folds
+def _folds_as_given(data: FoldedDataset) -> Ints:
+    folds = np.full((len(data.folds), data.problem.n_given), -1, np.int32)
+    folds[:, data.problem.positions] = data.folds
     return folds
 
 
 def _outcomes(
-    arenas: Sequence[Arena],
-    players: Sequence[Contestant],
+    folded: Sequence[FoldedDataset],
+    models: Sequence[Model],
     shape: tuple[int, ...],
     folder: Any,
     **options: Any,
-) -> "Generator[tuple[Turn, Outcome | str], None, None]":
-    """Those in the cache, and then the rest as they finish."""
+) -> "Generator[tuple[FoldJob, Outcome | str], None, None]":
+    """Each job's outcome: first those in the cache, and then the rest as they finish."""
     from dtcore.comparing.cache import Cache, fingerprint
-    from dtcore.comparing.running import Turn, play_all
+    from dtcore.comparing.running import FoldJob, run_jobs
 
-    turns = list(itertools.starmap(Turn, np.ndindex(shape)))
+    jobs = list(itertools.starmap(FoldJob, np.ndindex(shape)))
     if folder is None:
-        yield from play_all(turns, arenas, players, **options)
+        yield from run_jobs(jobs, folded, models, **options)
         return
     cache, waiting = Cache(folder), []
-    data_keys = [[fingerprint((a.problem, a.given is None, folds)) for folds in a.folds] for a in arenas]
-    player_keys = [fingerprint(player) for player in players]
+    data_keys = [[fingerprint((a.problem, a.given is None, folds)) for folds in a.folds] for a in folded]
+    model_keys = [fingerprint(model) for model in models]
 
-    def key(turn: Turn) -> str:
-        return f"{data_keys[turn.data][turn.repeat]}-{player_keys[turn.contestant]}-{turn.fold}"
+    def key(job: FoldJob) -> str:
+        return f"{data_keys[job.data][job.repeat]}-{model_keys[job.model]}-{job.fold}"
 
-    for turn in turns:
-        kept = None if options["keep"] else cache.get(key(turn))
+    for job in jobs:
+        kept = None if options["keep"] else cache.get(key(job))
         if kept is None or (options["probabilities"] and not kept.probabilities.size):
-            waiting.append(turn)
+            waiting.append(job)
         else:
-            yield turn, kept
-    for turn, outcome in play_all(waiting, arenas, players, **options):
+            yield job, kept
+    for job, outcome in run_jobs(waiting, folded, models, **options):
         if not isinstance(outcome, str):
-            cache.put(key(turn), outcome)
-        yield turn, outcome
+            cache.put(key(job), outcome)
+        yield job, outcome
 
 
 def _record(
     result: Comparison,
-    turn: "Turn",
+    job: "FoldJob",
     outcome: Outcome | str,
-    arena: Arena,
+    data: FoldedDataset,
     costs: Any,
     metrics: dict[str, Any],
 ) -> None:
     if isinstance(outcome, str):
-        result.errors[turn] = outcome
+        result.errors[job] = outcome
         return
-    problem, held_out = arena.problem, arena.folds[turn.repeat] == turn.fold
+    problem, held_out = data.problem, data.folds[job.repeat] == job.fold
     weights = None if problem.weights is None else problem.weights[held_out]
     truth = problem.dataset.y[held_out]
     fold = Fold(truth, outcome.predicted, outcome.probabilities, weights, problem.classes, costs)
-    result.values["leaves"][turn], result.values["seconds"][turn] = outcome.leaves, outcome.seconds
+    result.values["leaves"][job], result.values["seconds"][job] = outcome.leaves, outcome.seconds
     if outcome.fitted is not None:
-        names = result.datasets[turn.data], result.contestants[turn.contestant]
-        result.trees[*names, turn.repeat, turn.fold] = outcome.fitted
+        names = result.datasets[job.data], result.contestants[job.model]
+        result.trees[*names, job.repeat, job.fold] = outcome.fitted
     for name, metric in metrics.items():
         try:
-            result.values[name][turn] = metric.score(fold)
+            result.values[name][job] = metric.score(fold)
         except Exception as error:
-            result.errors[turn] = f"The metric {name} failed. {describe(error)}"
+            result.errors[job] = f"The metric {name} failed. {describe(error)}"

@@ -1,4 +1,4 @@
-"""From the arguments of `compare` to named contestants and data sets."""
+"""From the arguments of `compare` to named models and data sets."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtcore.comparing.contestants import Arena, Contestant
+from dtcore.comparing.models import FoldedDataset, Model
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem
 from dtcore.data import Table
 from dtcore.data.dataset import Task
@@ -18,11 +18,11 @@ from dtcore.hooks.components import class_of, has_hooks
 from dtcore.recipes import SLOTS, Recipe, resolve_recipe
 
 
-def name_contestants(given: Any) -> dict[str, Contestant]:
+def name_models(given: Any) -> dict[str, Model]:
     if isinstance(given, list | tuple) and given and isinstance(given[0], str | os.PathLike | Recipe):
         first = resolve_recipe(given[0])
         given = [_named_by_changes(one, first) for one in given]
-    return {name: _contestant(one) for name, one in _named(given, "contestant", contestant_name).items()}
+    return {name: _model(one) for name, one in _named(given, "contestant", model_name).items()}
 
 
 def _named_by_changes(given: Any, first: Recipe) -> Any:
@@ -34,10 +34,10 @@ def _named_by_changes(given: Any, first: Recipe) -> Any:
     return variant
 
 
-def task_of_most(contestants: dict[str, Contestant]) -> Task:
-    """A comparison has one task. The contestants that do the other fail."""
-    n_regressors = sum(one.task == "regression" for one in contestants.values())
-    return "regression" if 2 * n_regressors > len(contestants) else "classification"
+def task_of_most(models: dict[str, Model]) -> Task:
+    """Classification or regression, whichever most models do. The models that do the other will fail."""
+    n_regressors = sum(one.task == "regression" for one in models.values())
+    return "regression" if 2 * n_regressors > len(models) else "classification"
 
 
 def name_datasets(given: Any) -> dict[str, Any]:
@@ -49,10 +49,10 @@ def short_name(path: str | os.PathLike[str]) -> str:
     return Path(Path(path).name.removesuffix(".gz")).stem
 
 
-def build_arena(
+def build_dataset(
     given: Any, task: Task, options: dict[str, Any], *, folds: int, seeds: list[int], for_estimators: bool
-) -> Arena:
-    """Read and check one data set, and deal its rows once for each seed."""
+) -> FoldedDataset:
+    """Read and check one data set, and assign its rows to folds once for each seed."""
     if isinstance(given, str | os.PathLike):
         given = read_table(given)
     if isinstance(given, Table):
@@ -65,7 +65,7 @@ def build_arena(
     problem = Problem.of(X, y, task, **options)
     dealt = np.array([problem.deal(folds, seed) for seed in seeds], np.min_scalar_type(folds))
     reshaped = any(options.get(name) is not None for name in ("categorical", "ordinal", "feature_names"))
-    return Arena(problem, dealt, _features(X, problem) if for_estimators and not reshaped else None)
+    return FoldedDataset(problem, dealt, _features(X, problem) if for_estimators and not reshaped else None)
 
 
 def checked_options(options: Any, known: tuple[str, ...]) -> dict[str, Any]:
@@ -77,7 +77,7 @@ def checked_options(options: Any, known: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _features(X: Any, problem: Problem) -> Any:
-    """The caller's frame or array without its target and the like, or None if it is neither."""
+    """The caller's frame or array with only its feature columns, or None if X is of another type."""
     columns = problem.dataset.table.columns
     if isinstance(X, np.ndarray) and X.ndim == 2:
         return X if X.shape[1] == len(columns) else X[:, [(c.origin or (0,))[0] for c in columns]]
@@ -109,11 +109,11 @@ def named_once(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return named
 
 
-def contestant_name(given: Any) -> str:
+def model_name(given: Any) -> str:
     if isinstance(given, str | os.PathLike):
         return short_name(given) if Path(given).suffix.lower() == ".toml" else str(given)
     if isinstance(given, tuple) and given:
-        return contestant_name(given[0])
+        return model_name(given[0])
     return (given.name or "recipe") if isinstance(given, Recipe) else type(given).__name__
 
 
@@ -121,15 +121,15 @@ def _data_name(given: Any) -> str:
     return short_name(given) if isinstance(given, str | os.PathLike) else "data"
 
 
-def _contestant(given: Any) -> Contestant:
+def _model(given: Any) -> Model:
     learner, options = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
     if isinstance(learner, str | os.PathLike | Recipe) or has_hooks(class_of(learner)):
         recipe = resolve_recipe(learner)
-        return Contestant(recipe, recipe.task, checked_options(options, FIT_OPTIONS))
+        return Model(recipe, recipe.task, checked_options(options, FIT_OPTIONS))
     if isinstance(learner, type) or not all(hasattr(learner, name) for name in ("fit", "get_params")):
         raise DataTypeError(f"A contestant is a recipe or a scikit-learn estimator, not {learner!r}.")
     if options:
         raise DataTypeError("Only a recipe takes options. An estimator has parameters of its own.")
     from sklearn.base import is_regressor
 
-    return Contestant(learner, "regression" if is_regressor(learner) else "classification", {})
+    return Model(learner, "regression" if is_regressor(learner) else "classification", {})

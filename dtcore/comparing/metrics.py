@@ -32,12 +32,12 @@ class Fold(NamedTuple):
 
 @attrs.frozen
 class Metric:
-    """A `function(y_true, y_pred)` of your own, with what its name and arguments would otherwise decide."""
+    """A `function(y_true, y_pred)` of your own, and how to use it."""
 
     function: Callable[..., float]
     higher_is_better: bool = True
     probabilities: bool = False
-    """In place of labels it gets [row, class] for the sorted classes, or the last one's column of two."""
+    """If true, `y_pred` is [row, class] with the classes sorted. With two classes it is the second's column."""
 
     def score(self, fold: Fold) -> float:
         truth, answer = fold.truth, fold.predicted
@@ -72,7 +72,7 @@ def _sorted_positions(classes: tuple[Any, ...]) -> list[int]:
 
 
 def _balanced_accuracy(fold: Fold) -> float:
-    # Its definition. `balanced_accuracy_score` gives the same, but warns of each class that a fold lacks.
+    # The mean recall. `balanced_accuracy_score` gives the same, but warns of each class that a fold lacks.
     present = np.unique(fold.truth)
     return _sklearn("recall_score", fold.truth, fold.predicted, fold, labels=present, average="macro")
 
@@ -125,7 +125,7 @@ _ALIASES = {"roc_auc": "auc", "logloss": "log_loss"}
 
 
 def choose_metrics(given: Any, task: str) -> dict[str, Metric | BuiltIn]:
-    """By name, the metrics for a name, a function, a list of those, a dict of them, or None."""
+    """The metrics by name. `given` is a name, a function, a list or dict of those, or None for the default."""
     if given is None:
         given = "rmse" if task == "regression" else "accuracy"
     if isinstance(given, Mapping):

@@ -75,7 +75,7 @@ class Comparison:
         return [Failure(self.datasets[d], self.contestants[c], first[d, c]) for d, c in sorted(first)]
 
     def measure(self, name: str | None = None) -> str:
-        """The name itself, or the first metric's."""
+        """Checks a measure's name and returns it. None gives the first metric's."""
         if name is not None and name not in self.values:
             raise DataError(f"This comparison did not measure {name!r}. {suggest(str(name), self.values)}")
         return name or self.metrics[0]
@@ -98,12 +98,12 @@ class Comparison:
     def p_values(self, measure: str | None = None) -> Floats:
         """[data set, contestant]: Nadeau and Bengio's corrected t-test against the baseline."""
         n_folds = self.scores(measure).shape[3]
-        return np.apply_along_axis(statistics.corrected_t_test, 2, self._leads(measure), n_folds)
+        return np.apply_along_axis(statistics.corrected_t_test, 2, self._over_baseline(measure), n_folds)
 
     def verdicts(self, measure: str | None = None) -> Floats:
         """[data set, contestant]: 1 if significantly better than the baseline, -1 if worse, else 0 or NaN."""
         p_values = self.p_values(measure)
-        signs = np.sign(np.nansum(self._leads(measure), axis=2))
+        signs = np.sign(np.nansum(self._over_baseline(measure), axis=2))
         return np.where(np.isnan(p_values), np.nan, np.where(p_values < self.alpha, signs, 0.0))
 
     def records(self, measure: str | None = None) -> dict[str, Record]:
@@ -115,7 +115,7 @@ class Comparison:
         }
 
     def common_ground(self, measure: str | None = None) -> tuple[list[str], Floats]:
-        """The contestants with any score, and their means[data set, contestant] on the sets that all have."""
+        """The contestants with any score, and their means[data set, contestant] on the sets where all have one."""
         means = self.means(measure)
         scored = ~np.isnan(means).all(axis=0)
         means = means[:, scored]
@@ -123,7 +123,7 @@ class Comparison:
         return names, means[~np.isnan(means).any(axis=1)]
 
     def mean_ranks(self, measure: str | None = None) -> dict[str, float]:
-        """Each contestant's mean rank over the common ground. The best on a data set has rank 1."""
+        """Each contestant's mean rank over the sets of `common_ground`. The best on a data set has rank 1."""
         names, ranked = self._ranks(measure)
         return dict(zip(names, ranked.mean(axis=0).tolist(), strict=True)) if ranked.size else {}
 
@@ -168,13 +168,14 @@ class Comparison:
     def _by_fold(self, measure: str | None) -> Floats:
         return self.scores(measure).reshape(len(self.datasets), len(self.contestants), -1)
 
-    def _gains(self, measure: str | None, scores: Floats) -> Floats:
+    def _oriented(self, measure: str | None, scores: Floats) -> Floats:
+        """The scores, negated if need be so that higher is better."""
         return scores if self.higher_is_better[self.measure(measure)] else -scores
 
-    def _leads(self, measure: str | None) -> Floats:
-        gains = self._gains(measure, self._by_fold(measure))
+    def _over_baseline(self, measure: str | None) -> Floats:
+        gains = self._oriented(measure, self._by_fold(measure))
         return gains - gains[:, [self.contestants.index(self.baseline)]]
 
     def _ranks(self, measure: str | None) -> tuple[list[str], Floats]:
         names, means = self.common_ground(measure)
-        return names, statistics.ranks(-self._gains(measure, means)) if means.size else means
+        return names, statistics.ranks(-self._oriented(measure, means)) if means.size else means

@@ -11,56 +11,56 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from dtcore.comparing.contestants import Arena, Contestant, Outcome, describe
+from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.errors import DataError, import_extra
 
 
-class Turn(NamedTuple):
+class FoldJob(NamedTuple):
+    """One model on one fold of one data set, each by its position. It also indexes a result's arrays."""
+
     data: int
-    contestant: int
+    model: int
     repeat: int
     fold: int
 
 
-def play_all(
-    turns: Sequence[Turn],
-    arenas: Sequence[Arena],
-    contestants: Sequence[Contestant],
+def run_jobs(
+    jobs: Sequence[FoldJob],
+    folded: Sequence[FoldedDataset],
+    models: Sequence[Model],
     *,
     n_jobs: int | None,
     scheduler: Any,
     **options: bool,
-) -> Iterator[tuple[Turn, Outcome | str]]:
-    """Each turn with its outcome or its error, as they finish."""
-    if not turns:
+) -> Iterator[tuple[FoldJob, Outcome | str]]:
+    """Each job with its outcome or its error, as they finish."""
+    if not jobs:
         return
     with contextlib.ExitStack() as stack:
         if scheduler is not None:
             _connect(scheduler, stack)
         backend, configured = joblib.parallel.get_active_backend()
         n_jobs = (configured or -1) if n_jobs is None else n_jobs
-        needed = {turn.data: arenas[turn.data] for turn in turns}
+        needed = {job.data: folded[job.data] for job in jobs}
         sent = needed if joblib.effective_n_jobs(n_jobs) == 1 else _send(needed, backend, stack)
-        # A contestant that cannot be pickled, or that kills its worker, stops a whole run. So after that
-        # each contestant gets a run of its own on each data set, and only the culprit fails.
-        groups, waiting = [list(turns)], set(turns)
+        # A model that cannot be pickled, or that kills its worker, stops a whole run. So after that
+        # each model gets a run of its own on each data set, and only the culprit fails.
+        groups, waiting = [list(jobs)], set(jobs)
         while groups:
             group = groups.pop()
-            calls = (
-                joblib.delayed(_play)(t, sent[t.data], contestants[t.contestant], options) for t in group
-            )
+            calls = (joblib.delayed(_run)(t, sent[t.data], models[t.model], options) for t in group)
             parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", max_nbytes=None)
             try:
-                for turn, outcome in parallel(calls):
-                    waiting.remove(turn)
-                    yield turn, outcome
+                for job, outcome in parallel(calls):
+                    waiting.remove(job)
+                    yield job, outcome
             except Exception as error:
-                left = [turn for turn in group if turn in waiting]
-                suspects = [list(own) for _, own in itertools.groupby(left, lambda turn: turn[:2])]
+                left = [job for job in group if job in waiting]
+                suspects = [list(own) for _, own in itertools.groupby(left, lambda job: job[:2])]
                 if len(suspects) > 1:
                     groups += reversed(suspects)
                 else:
-                    yield from ((turn, describe(error)) for turn in left)
+                    yield from ((job, describe(error)) for job in left)
 
 
 def _connect(scheduler: Any, stack: contextlib.ExitStack) -> None:
@@ -73,29 +73,29 @@ def _connect(scheduler: Any, stack: contextlib.ExitStack) -> None:
     stack.enter_context(joblib.parallel_config(backend="dask", client=scheduler))
 
 
-def _send(arenas: dict[int, Arena], backend: Any, stack: contextlib.ExitStack) -> dict[int, Any]:
-    """For each arena, something small that a worker can find it by."""
+def _send(folded: dict[int, FoldedDataset], backend: Any, stack: contextlib.ExitStack) -> dict[int, Any]:
+    """For each data set, something small that a worker can find it by."""
     if hasattr(backend, "client"):
-        futures = backend.client.scatter(list(arenas.values()), hash=False)
-        return dict(zip(arenas, futures, strict=True))
+        futures = backend.client.scatter(list(folded.values()), hash=False)
+        return dict(zip(folded, futures, strict=True))
     if not isinstance(backend, joblib.parallel.LokyBackend):
-        return arenas
+        return folded
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dtcore-")))
-    paths = {index: folder / str(index) for index in arenas}
+    paths = {index: folder / str(index) for index in folded}
     for index, path in paths.items():
         with path.open("wb") as file:
-            pickle.dump(joblib.wrap_non_picklable_objects(arenas[index], keep_wrapper=False), file)
+            pickle.dump(joblib.wrap_non_picklable_objects(folded[index], keep_wrapper=False), file)
     return paths
 
 
-@functools.lru_cache(maxsize=1)  # turns come in the order of their data sets
-def _fetch(path: Path) -> Arena:
+@functools.lru_cache(maxsize=1)  # jobs come in the order of their data sets
+def _fetch(path: Path) -> FoldedDataset:
     with path.open("rb") as file:
         return pickle.load(file)  # type: ignore[no-any-return]
 
 
-def _play(
-    turn: Turn, arena: Arena | Path, contestant: Contestant, options: dict[str, bool]
-) -> tuple[Turn, Outcome | str]:
-    arena = _fetch(arena) if isinstance(arena, Path) else arena
-    return turn, contestant.play(arena, turn.repeat, turn.fold, **options)
+def _run(
+    job: FoldJob, data: FoldedDataset | Path, model: Model, options: dict[str, bool]
+) -> tuple[FoldJob, Outcome | str]:
+    data = _fetch(data) if isinstance(data, Path) else data
+    return job, model.run(data, job.repeat, job.fold, **options)

@@ -48,7 +48,7 @@ def friedman_test(ranked: Floats) -> float:
 
 
 def holm(p_values: Floats) -> Floats:
-    """The p-values, raised by Holm's step-down correction for their number. NaN is no test."""
+    """The p-values, raised by Holm's step-down correction for their number. A NaN stays, and is not counted."""
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     corrected = p_values.copy()
     corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)

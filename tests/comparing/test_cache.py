@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import dtcore
 from dtcore.comparing.cache import fingerprint
-from dtcore.comparing.contestants import Contestant
+from dtcore.comparing.models import Model
 
 SOURCE = """
 import attrs, dtcore, numpy as np
@@ -38,11 +38,11 @@ def recipe_of(source):
 
 
 @pytest.fixture
-def played(monkeypatch):
+def fitted(monkeypatch):
     """Grows by one for each fold that is really fitted."""
-    turns, play = [], Contestant.play
-    monkeypatch.setattr(Contestant, "play", lambda *given, **named: turns.append(1) or play(*given, **named))
-    return turns
+    jobs, run = [], Model.run
+    monkeypatch.setattr(Model, "run", lambda *given, **named: jobs.append(1) or run(*given, **named))
+    return jobs
 
 
 @pytest.fixture
@@ -50,9 +50,9 @@ def compare(tmp_path):
     return functools.partial(dtcore.compare, n_jobs=1, folds=3, cache=tmp_path / "cache")
 
 
-def test_an_interrupted_run_resumes(compare, played):
+def test_an_interrupted_run_resumes(compare, fitted):
     def accuracy(truth, predicted):
-        if len(played) == 4:
+        if len(fitted) == 4:
             raise KeyboardInterrupt
         return 0.0
 
@@ -60,7 +60,7 @@ def test_an_interrupted_run_resumes(compare, played):
     with pytest.raises(KeyboardInterrupt):
         compare(contestants, "lenses", metrics=accuracy)
     resumed = compare(contestants, "lenses")
-    assert len(played) == 6
+    assert len(fitted) == 6
     assert resumed.scores().tolist() == compare(contestants, "lenses", cache=None).scores().tolist()
 
 
@@ -77,18 +77,18 @@ def test_an_interrupted_run_resumes(compare, played):
     ],
     ids=str,
 )
-def test_what_changes_a_result_is_not_taken_from_the_cache(compare, played, change):
+def test_what_changes_a_result_is_not_taken_from_the_cache(compare, fitted, change):
     compare("c45", "lenses")
     compare(**{"contestants": "c45", "datasets": "lenses", **change})
-    assert len(played) == 3 + change.get("folds", 3)
+    assert len(fitted) == 3 + change.get("folds", 3)
 
 
-def test_a_damaged_entry_is_run_again(compare, played, tmp_path):
+def test_a_damaged_entry_is_run_again(compare, fitted, tmp_path):
     first = compare("c45", "lenses")
     entry = next((tmp_path / "cache").iterdir())
     entry.write_bytes(entry.read_bytes()[:100])
     assert compare("c45", "lenses").scores().tolist() == first.scores().tolist()
-    assert len(played) == 4
+    assert len(fitted) == 4
 
 
 @pytest.mark.parametrize(

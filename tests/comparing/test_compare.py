@@ -210,11 +210,11 @@ def test_worker_processes_give_the_same_scores_and_survive_a_contestant_that_kil
 @pytest.mark.compiled
 def test_a_dask_cluster_gives_the_same_scores_and_gets_each_table_once(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    from dtcore.comparing.contestants import Arena
+    from dtcore.comparing.models import FoldedDataset
 
     contestants, data = {"c45": "c45", "mine": local_recipe()}, {"made": (X, Y), "lenses": "lenses"}
-    local, sent, get_state = compare(contestants, data), [], Arena.__getstate__
-    monkeypatch.setattr(Arena, "__getstate__", lambda arena: sent.append(id(arena)) or get_state(arena))
+    local, sent, get_state = compare(contestants, data), [], FoldedDataset.__getstate__
+    monkeypatch.setattr(FoldedDataset, "__getstate__", lambda data: sent.append(id(data)) or get_state(data))
     loopback = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",

@@ -1,4 +1,4 @@
-"""One contestant's turn on one fold: a recipe's, or a scikit-learn estimator's."""
+"""Fits a recipe or a scikit-learn estimator on one fold, and predicts the held-out rows."""
 
 import contextlib
 import time
@@ -18,7 +18,7 @@ from dtcore.recipes.recipe import Recipe
 
 
 class Outcome(NamedTuple):
-    """What a fitted contestant said of the held-out rows."""
+    """A fitted model's predictions for the held-out rows, with its size and the time that it took to fit."""
 
     predicted: NDArray[Any]
     probabilities: Floats
@@ -29,47 +29,55 @@ class Outcome(NamedTuple):
 
 
 @attrs.frozen(eq=False)
-class Arena:
-    """All that a worker needs of a data set."""
+class FoldedDataset:
+    """A data set and its folds: all the data that a worker needs."""
 
     problem: Problem
     folds: Ints
-    """[repeat, row]"""
+    """[repeat, row]: the fold that holds the row out."""
     given: Any = None
-    """X as the caller gave it, where an estimator takes part and can read it."""
+    """The caller's own frame or array of features, for estimators. If None, they get `problem`'s table."""
 
 
 @attrs.frozen(eq=False)
-class Contestant:
+class Model:
+    """A recipe or an estimator that is being compared."""
+
     learner: Any
     task: str
     options: dict[str, Any]
     """Options of a recipe's fit, in place of the data set's."""
 
-    def play(self, arena: Arena, repeat: int, fold: int, *, probabilities: bool, keep: bool) -> Outcome | str:
-        """The outcome, or why there is none."""
-        problem = arena.problem
-        play = self._play_recipe if isinstance(self.learner, Recipe) else self._play_estimator
+    def run(
+        self, data: FoldedDataset, repeat: int, fold: int, *, probabilities: bool, keep: bool
+    ) -> Outcome | str:
+        """Fit and predict one fold. A failure gives its message in place of an outcome."""
+        problem = data.problem
+        run = self._run_recipe if isinstance(self.learner, Recipe) else self._run_estimator
         try:
             if (self.task == "regression") != (problem.dataset.target.kind == "numeric"):
                 raise RecipeError(f"It does {self.task}, and the other contestants do not.")
-            outcome = play(arena, *split(arena.folds[repeat], fold), probabilities)
+            outcome = run(data, *split(data.folds[repeat], fold), probabilities)
         except (Exception, SystemExit) as error:
             return describe(error)
         return outcome if keep else outcome._replace(fitted=None)
 
-    def _play_recipe(self, arena: Arena, train: Ints, test: Ints, wanted: bool) -> Outcome:
-        problem = arena.problem
+    def _run_recipe(self, data: FoldedDataset, train: Ints, test: Ints, with_probabilities: bool) -> Outcome:
+        problem = data.problem
         with _stopwatch() as times:
             tree = problem.fit(self.learner, train, **self.options)
         rows = problem.dataset.table.take(test)
-        probabilities = _by_class(tree.predict_proba(rows), tree.classes, problem) if wanted else np.empty(0)
+        probabilities = (
+            _by_class(tree.predict_proba(rows), tree.classes, problem) if with_probabilities else np.empty(0)
+        )
         return Outcome(problem.predict(tree, rows), probabilities, tree.n_leaves, max(sum(times), 0), tree)
 
-    def _play_estimator(self, arena: Arena, train: Ints, test: Ints, wanted: bool) -> Outcome:
+    def _run_estimator(
+        self, data: FoldedDataset, train: Ints, test: Ints, with_probabilities: bool
+    ) -> Outcome:
         from sklearn.base import clone
 
-        problem, estimator = arena.problem, clone(self.learner)
+        problem, estimator = data.problem, clone(self.learner)
         unseeded = [
             name
             for name, seed in estimator.get_params().items()
@@ -77,7 +85,7 @@ class Contestant:
         ]
         estimator.set_params(**dict.fromkeys(unseeded, problem.options["seed"] % 2**32))
         target, y = problem.dataset.target, problem.dataset.y[train]
-        X, rows = _inputs(arena, estimator, train, test)
+        X, rows = _inputs(data, estimator, train, test)
         options = {} if problem.weights is None else {"sample_weight": problem.weights[train]}
         labels = label_array(target.categories)[y] if target.categories else y
         with _stopwatch() as times:
@@ -85,7 +93,7 @@ class Contestant:
         predicted, probabilities = encode_target(estimator.predict(rows), target), np.empty(0)
         if len(predicted) != len(test) or (predicted < 0 if target.categories else np.isnan(predicted)).any():
             raise DataError("It did not predict one of the target's values for each row.")
-        if wanted:
+        if with_probabilities:
             probabilities = _by_class(estimator.predict_proba(rows), estimator.classes_, problem)
         return Outcome(predicted, probabilities, _leaves(estimator), max(sum(times), 0), estimator)
 
@@ -98,7 +106,7 @@ def describe(error: BaseException) -> str:
 
 @contextlib.contextmanager
 def _stopwatch() -> Iterator[list[float]]:
-    """Times whose sum leaves out compiling and loading kernels, which whoever goes first would pay."""
+    """Gives a list that adds up to the block's seconds, less those spent compiling or loading kernels."""
     times = [-time.perf_counter()]
     with event.install_timer("numba:compiler_lock", lambda seconds: times.append(-seconds)):
         yield times
@@ -106,13 +114,14 @@ def _stopwatch() -> Iterator[list[float]]:
 
 
 def _by_class(probabilities: Floats, classes: Any, problem: Problem) -> Floats:
-    spread = np.zeros((len(probabilities), len(problem.classes)))
-    spread[:, encode_target(list(classes), problem.dataset.target)] = probabilities
-    return spread
+    """A column for each of the problem's classes, with 0 for those that the training rows lacked."""
+    widened = np.zeros((len(probabilities), len(problem.classes)))
+    widened[:, encode_target(list(classes), problem.dataset.target)] = probabilities
+    return widened
 
 
 def _leaves(estimator: Any) -> float:
-    """Of a tree, also inside a pipeline or a search, or of all the trees of an ensemble. Otherwise NaN."""
+    """The leaves of a tree, also one inside a pipeline or a search, or an ensemble's total. Otherwise NaN."""
     if hasattr(estimator, "get_n_leaves"):
         return float(estimator.get_n_leaves())
     if hasattr(estimator, "steps"):
@@ -123,16 +132,16 @@ def _leaves(estimator: Any) -> float:
     return sum(map(_leaves, getattr(members, "flat", members))) or np.nan
 
 
-def _inputs(arena: Arena, estimator: Any, train: Ints, test: Ints) -> tuple[Any, Any]:
+def _inputs(data: FoldedDataset, estimator: Any, train: Ints, test: Ints) -> tuple[Any, Any]:
     """The rows to learn from and the rows to predict, in a form that scikit-learn can index."""
     from sklearn.pipeline import Pipeline
     from sklearn.utils import _safe_indexing
 
     from dtcore.sklearn.base import TreeEstimator
 
-    problem = arena.problem
-    if arena.given is not None:
-        X, rows = (_safe_indexing(arena.given, problem.positions[part]) for part in (train, test))
+    problem = data.problem
+    if data.given is not None:
+        X, rows = (_safe_indexing(data.given, problem.positions[part]) for part in (train, test))
         return X, rows
     learned, held_out = problem.dataset.table.take(train), problem.dataset.table.take(test)
     parts = (estimator, *estimator.get_params().values())
