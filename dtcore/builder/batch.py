@@ -13,7 +13,7 @@ from dtcore.builder.thresholds import to_thresholds
 from dtcore.hooks.nodes import child_seeds
 from dtcore.kernels.choose import lay_out_offers
 from dtcore.kernels.partition import assign_branches
-from dtcore.kernels.records import LINK, MISSING
+from dtcore.kernels.records import LINK, MISSING, NO_BOUNDS, NO_TERMS, Routes
 from dtcore.kernels.route import LOOKUP_SIZE
 from dtcore.kernels.segments import weigh_nodes
 
@@ -135,7 +135,9 @@ class Batch:
         """[entry]: its branch by these splits alone, or MISSING."""
         branches = np.full(len(self.rows), MISSING, np.int32)
         assign_branches(
-            splits.node, splits._tests, np.zeros(len(splits), LINK), splits._tests, splits._groups, self.starts,
-            self.rows, self.context.grid.codes, np.empty(LOOKUP_SIZE, np.int32), branches,
+            splits.node,
+            Routes(splits._tests, np.zeros(len(splits), LINK), splits._tests, splits._groups, NO_BOUNDS, NO_TERMS),
+            self.starts,
+            self.rows, self.context.grid.as_codes, np.empty(LOOKUP_SIZE, np.int32), branches,
         )  # fmt: skip
         return branches

@@ -15,7 +15,7 @@ from dtcore.hooks.nodes import Nodes
 from dtcore.hooks.splits import Routing, Splits
 from dtcore.kernels.moving import BLOCK, move_lists, move_rows
 from dtcore.kernels.partition import N_OWN, SIZE, SPLIT, assign_branches, count_children, measure_targets
-from dtcore.kernels.records import LINK
+from dtcore.kernels.records import LINK, NO_BOUNDS, NO_TERMS, Routes
 from dtcore.kernels.route import LOOKUP_SIZE
 
 ENTRY_BYTES = 32
@@ -54,8 +54,9 @@ class Children:
         batch, context, n_children = self.batch, self.batch.context, len(self.shares)
         self.branches = np.empty(len(batch.rows), np.int32)
         assign_branches(
-            self.nodes, self.tests, self.links, self.surrogates, self.groups, batch.starts, batch.rows,
-            context.grid.codes, np.empty(LOOKUP_SIZE, np.int32), self.branches,
+            self.nodes, Routes(self.tests, self.links, self.surrogates, self.groups, NO_BOUNDS, NO_TERMS),
+ batch.starts, batch.rows,
+            context.grid.as_codes, np.empty(LOOKUP_SIZE, np.int32), self.branches,
         )  # fmt: skip
         self.fields, measures = np.zeros((3, n_children), np.int64), np.zeros((2, n_children))
         self.counts = np.zeros((n_children, context.n_classes))

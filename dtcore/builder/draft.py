@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.builder.children import Children
 from dtcore.kernels.jit import brief_kernel
-from dtcore.kernels.records import LINK, NONE, TEST
+from dtcore.kernels.records import LINK, NO_TEST, TEST
 from dtcore.tree import Structure
-
-_LEAF = np.array([(np.nan, NONE, NONE, NONE, 0, 0)], TEST)
 
 
 class Draft:
     def __init__(self, counts: Floats, moments: Floats) -> None:
         self._lock = threading.Lock()
         self._n_nodes, self._n_groups, self._n_surrogates = 1, 0, 0
-        self._tests, self._links = _LEAF.repeat(256), np.zeros(256, LINK)
+        self._tests, self._links = NO_TEST.repeat(256), np.zeros(256, LINK)
         self._surrogates: list[Records] = []
         self._groups: list[Ints] = [np.empty((0, 2), np.int32)]
         self._shares, self._counts, self._moments = [np.ones(1)], [counts], [moments]
@@ -30,7 +28,7 @@ class Draft:
             children.first_id = self._n_nodes
             self._n_nodes += len(children.shares)
             if self._n_nodes > len(self._links):
-                self._tests = _grown(self._tests, _LEAF.repeat(2 * self._n_nodes))
+                self._tests = _grown(self._tests, NO_TEST.repeat(2 * self._n_nodes))
                 self._links = _grown(self._links, np.zeros(2 * self._n_nodes, LINK))
             _attach(
                 children.batch.ids, children.nodes, children.tests, children.links, children.first_id,

@@ -10,6 +10,7 @@ from dtcore.arrays import Floats, Ints, frozen
 from dtcore.builder.tuning import Tuning
 from dtcore.data import Table
 from dtcore.kernels.order import HASH_BITS, mark_absent, pack_bytes, pack_keys, rank_few, rank_sorted
+from dtcore.kernels.route import Codes
 from dtcore.threads import Crew
 
 MOST_BINS = 4096
@@ -42,6 +43,7 @@ class Grid:
         self._levels: dict[int, Floats] = {}
         self.codes = np.empty((n_columns, n_rows), np.int32)
         """[column, row]: a number's rank among the distinct values, or a category's position; -1 for missing."""
+        self.as_codes = Codes(self.codes, np.empty(0), np.empty(0, np.int64))
         self.ordered = np.array([column.kind != "categorical" for column in table.columns])
         self.crowded: set[int] = set()
         """The columns in which some neighbouring values are within the gap."""

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.kernels.jit import brief_kernel, kernel
-from dtcore.kernels.records import BRANCH, CODE, NONE
+from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, CUT, NONE
 
 
 @brief_kernel
@@ -94,7 +94,7 @@ def gather_tests(
     for split in range(len(nodes)):
         node, column, test = nodes[split], columns[split], tests[split]
         origin = first[node, column]
-        test["column"] = column
+        test["kind"], test["column"] = CUT if ordered[column] else CATEGORIES, column
         if ordered[column]:
             low, high = codes[origin], codes[origin + 1]
             if low < 0:  # the entries on either side, whose ranks were not worth fetching until now

@@ -4,8 +4,8 @@ import numpy as np
 
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.kernels.jit import kernel, unsigned
-from dtcore.kernels.records import MISSING
-from dtcore.kernels.route import branch_of_each
+from dtcore.kernels.records import MISSING, Routes
+from dtcore.kernels.route import Codes, branch_of_each
 
 SPLIT, SIZE, N_OWN = range(3)
 """The rows of `children[field, child]`: its parent's split, its entries, and those that are not shared out."""
@@ -13,22 +13,12 @@ SPLIT, SIZE, N_OWN = range(3)
 
 @kernel
 def assign_branches(
-    nodes: Ints, tests: Records, links: Records, surrogates: Records, groups: Ints,
-    starts: Ints, rows: Ints, codes: Ints, lookup: Ints, branches: Ints,
-) -> None:  # fmt: skip
-    """`branch_of_each` entry of these nodes."""
+    nodes: Ints, routes: Routes, starts: Ints, rows: Ints, table: Codes, lookup: Ints, branches: Ints
+) -> None:
+    """Give each entry of these nodes its branch."""
     for split in range(len(nodes)):
         start, stop = starts[nodes[split]], starts[nodes[split] + 1]
-        branch_of_each(
-            tests[split],
-            links[split],
-            surrogates,
-            groups,
-            codes,
-            rows[start:stop],
-            lookup,
-            branches[start:stop],
-        )
+        branch_of_each(routes, split, table, rows[start:stop], lookup, branches[start:stop])
 
 
 @kernel

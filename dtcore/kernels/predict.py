@@ -1,12 +1,15 @@
 """Send rows down a validated tree."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints, Records
 from dtcore.kernels.jit import kernel, step
-from dtcore.kernels.records import MISSING, NONE
-from dtcore.kernels.route import branch_by_surrogates, branch_of_value
+from dtcore.kernels.packing import pending
+from dtcore.kernels.records import MISSING, NONE, Routes
+from dtcore.kernels.route import branch_by_surrogates, branch_of_value, value_of
 
 HOP = np.dtype(
     [
@@ -24,28 +27,38 @@ QUICK_STEPS = 3
 """Levels that rows descend before each full step, which serves other tests and drops rows that are done."""
 
 
-@step
-def _branch_of_row(
-    takers: Ints,
-    tests: Records,
-    links: Records,
-    surrogates: Records,
-    groups: Ints,
-    cells: Floats,
-    row: int,
-    node: int,
-) -> int:
-    """The one branch that the row takes, NONE if it ends here, or MISSING if it is shared or refused.
+class Ways(NamedTuple):
+    """What prediction works out once for each node."""
 
-    takers[node] is the one branch that takes every missing row, or MISSING.
-    """
-    if links[node]["n_children"] == 0:
+    hops: Records
+    """HOP[node]"""
+    default_branch: Ints
+    """[node]: the one branch that takes every missing row, or MISSING."""
+    shares: Floats
+    """[node]: the part of its parent's missing rows that it takes."""
+
+
+class Parts(NamedTuple):
+    """Where the parts of shared rows end."""
+
+    n_parts: Ints
+    """[row]"""
+    nodes: Ints
+    """[part]. It is empty if only their numbers are wanted."""
+    weights: Floats
+    """[part]"""
+
+
+@step
+def _branch_of_row(routes: Routes, ways: Ways, cells: Floats, row: int, node: int) -> int:
+    """The one branch that the row takes, NONE if it ends here, or MISSING if it is shared or refused."""
+    if routes.links[node]["n_children"] == 0:
         return NONE
-    value = cells[row, tests[node]["column"]]
+    value = value_of(routes.tests[node], routes, cells, row)
     if value == value:
-        return branch_of_value(tests[node], groups, value)
-    branch = branch_by_surrogates(links[node], surrogates, groups, cells, row, np.nan)
-    return takers[node] if branch == MISSING else branch
+        return branch_of_value(routes.tests[node], routes, value)
+    branch = branch_by_surrogates(routes.links[node], routes, cells, row, np.nan)
+    return ways.default_branch[node] if branch == MISSING else branch
 
 
 @step
@@ -65,12 +78,8 @@ def _read_ahead(cells: Floats, start: int, stop: int, columns: Ints) -> int:
 
 @kernel
 def descend(
-    takers: Ints,
-    tests: Records,
-    links: Records,
-    surrogates: Records,
-    groups: Ints,
-    hops: Records,
+    routes: Routes,
+    ways: Ways,
     cells: Floats,
     start: int,
     stop: int,
@@ -82,11 +91,11 @@ def descend(
 ) -> bool:
     """Take rows start..stop as far as each goes whole. Gives whether any is shared or refused.
 
-    ends[row] becomes the node where it ends, or ~node where it is held up. If `out` is not empty, out[row]
-    gets values[node]. Rows move in flights, a level at a time, with moving[(row, node), :] as scratch: their
-    reads of memory overlap, and a plain cut needs no jump that the processor could guess wrong.
+    ends[row] becomes the node where it ends, or the pending node where it is held up. If `out` is not empty,
+    out[row] gets values[node]. Rows move in flights, a level at a time, with moving[(row, node), :] as scratch:
+    their reads of memory overlap, and a plain cut needs no jump that the processor could guess wrong.
     """
-    rows, nodes, n_held = moving[0], moving[1], 0
+    rows, nodes, hops, n_held = moving[0], moving[1], ways.hops, 0
     for first in range(start, stop, len(rows)):
         n_rows = n_moving = min(len(rows), stop - first)
         ends[first] = _read_ahead(cells, first, first + n_rows, busy_columns)  # stored, so not optimised away
@@ -107,9 +116,12 @@ def descend(
                     ends[row] = onward = hops[node]["child"] + np.uint32(value > threshold)
                     goes_on = hops[onward]["threshold"] != np.inf
                 else:
-                    branch = _branch_of_row(takers, tests, links, surrogates, groups, cells, row, node)
-                    onward, goes_on = np.uint32(max(links[node]["first_child"] + branch, 0)), branch >= 0
-                    ends[row] = ~np.int64(node) if branch == MISSING else np.int64(node)
+                    branch = _branch_of_row(routes, ways, cells, row, node)
+                    onward, goes_on = (
+                        np.uint32(max(routes.links[node]["first_child"] + branch, 0)),
+                        branch >= 0,
+                    )
+                    ends[row] = pending(node) if branch == MISSING else np.int64(node)
                     n_held += branch == MISSING
                 rows[np.uintp(n_left)], nodes[np.uintp(n_left)] = row, onward
                 n_left += goes_on
@@ -123,12 +135,8 @@ def descend(
 
 @kernel
 def share_out(
-    takers: Ints,
-    tests: Records,
-    links: Records,
-    surrogates: Records,
-    groups: Ints,
-    shares: Floats,
+    routes: Routes,
+    ways: Ways,
     cells: Floats,
     rows: Ints,
     nodes: Ints,
@@ -136,23 +144,20 @@ def share_out(
     stack_weights: Floats,
     values: Floats,
     mixed: Floats,
-    n_parts: Ints,
-    part_nodes: Ints,
-    part_weights: Floats,
+    parts: Parts,
 ) -> int:
     """Send each of `rows` on from its place in `nodes`, in parts, depth first.
 
-    Adds the weighted values of the parts' ends to mixed[i], counts them in n_parts[i], leaves the heaviest in
-    nodes[i], and lists them while there is room. Gives NONE, or the first i that nodes[i] refuses.
+    Adds the weighted values of the parts' ends to mixed[i], leaves the heaviest end in nodes[i], and lists the
+    parts while there is room. Gives NONE, or the first i that nodes[i] refuses.
     """
-    n_listed = 0
+    links, shares, n_listed = routes.links, ways.shares, 0
     for i in range(len(rows)):
         stack[0], stack_weights[0], top, heaviest = nodes[i], 1.0, 1, -1.0
         while top:
             top -= 1
             node, weight = stack[top], stack_weights[top]
-            branch = _branch_of_row(takers, tests, links, surrogates, groups, cells, rows[i], node)
-            first = links[node]["first_child"]
+            branch, first = _branch_of_row(routes, ways, cells, rows[i], node), links[node]["first_child"]
             if branch >= 0:
                 stack[top] = first + branch
                 top += 1
@@ -170,8 +175,20 @@ def share_out(
                     mixed[i, at] += weight * values[node, at]
                 if weight > heaviest:
                     nodes[i], heaviest = node, weight
-                n_parts[i] += 1
-                if n_listed < len(part_nodes):
-                    part_nodes[n_listed], part_weights[n_listed] = node, weight
+                parts.n_parts[i] += 1
+                if n_listed < len(parts.nodes):
+                    parts.nodes[n_listed], parts.weights[n_listed] = node, weight
                     n_listed += 1
     return NONE
+
+
+@kernel
+def sum_terms(first: Ints, terms: Records, cells: Floats, rows: Ints, nodes: Ints, sums: Floats) -> None:
+    """Add to sums[part] the terms of the linear leaf at nodes[part], for the row rows[part]."""
+    for part in range(len(rows)):
+        for at in range(first[nodes[part]], first[nodes[part] + 1]):
+            term = terms[at]
+            value = np.float64(cells[rows[part], term["column"]])
+            if value == value:
+                value = value if term["category"] == NONE else np.float64(value == term["category"])
+                sums[part] += term["weight"] * (value - term["centre"])

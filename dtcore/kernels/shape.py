@@ -4,7 +4,7 @@ import numpy as np
 
 from dtcore.arrays import Bools, Floats, Ints, Records
 from dtcore.kernels.jit import brief_kernel
-from dtcore.kernels.records import NONE
+from dtcore.kernels.records import LEAF, NONE
 
 
 @brief_kernel
@@ -19,8 +19,8 @@ def copy_breadth_first(
         new_tests[at], new_links[at] = tests[node], links[node]
         test, link = new_tests[at], new_links[at]
         first, n_children = link["first_child"], link["n_children"]
-        if cut[node] or n_children == 0 or test["column"] == NONE:
-            test["threshold"] = np.nan
+        if cut[node] or n_children == 0 or test["kind"] == LEAF:
+            test["kind"], test["threshold"] = LEAF, np.nan
             test["column"] = test["below"] = test["otherwise"] = link["first_child"] = NONE
             test["first_value"] = test["n_values"] = 0
             link["n_children"] = link["first_surrogate"] = link["n_surrogates"] = 0

@@ -14,7 +14,7 @@ from dtcore import limits
 from dtcore.arrays import Ints, Records
 from dtcore.atomic import atomic_write
 from dtcore.errors import ExportError, TreeFileError
-from dtcore.kernels.records import LINK, NONE, TEST
+from dtcore.kernels.records import CATEGORIES, CUT, LINK, NONE, TEST
 from dtcore.tree.json_values import dump_array, field, read_array
 from dtcore.tree.saved_columns import dump_column, read_column
 from dtcore.tree.structure import Structure, offsets
@@ -163,5 +163,6 @@ def _read_tests(record: dict[str, Any], size: int, first_value: int) -> Records:
     tests = np.zeros(size, TEST)
     for name, array in fields.items():
         tests[name] = array
+    tests["kind"] = np.where(tests["below"] == NONE, CATEGORIES, CUT)
     tests["first_value"] = first_value + offsets(_sizes(tests["n_values"]))
     return tests

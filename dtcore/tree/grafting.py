@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dtcore.arrays import Bools, Ints, Records
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.kernels.records import BRANCH, CODE, LINK, NONE, TEST
+from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, LINK, NONE, TEST
 from dtcore.tree.structure import Structure, offsets, spans
 
 _AFTER_EVERY_CODE = 1 << 31
@@ -17,7 +17,7 @@ _AFTER_EVERY_CODE = 1 << 31
 def has_branch_per_value(structure: Structure) -> Bools:
     """[node]: its test lists categories, sends each to a branch of its own, and has none for the others."""
     tests = structure.tests
-    listing = ~structure.is_leaf & (tests["below"] == NONE) & (tests["otherwise"] == NONE)
+    listing = (tests["kind"] == CATEGORIES) & (tests["otherwise"] == NONE)
     owners, _, children = _listed(structure, np.flatnonzero(listing))
     listing[owners[np.bincount(children, minlength=structure.n_nodes)[children] > 1]] = False
     return listing  # type: ignore[no-any-return]
@@ -74,6 +74,8 @@ def add_leaves(
         np.concatenate([packed.shares, np.asarray(shares, np.float64)])[order],
         np.concatenate([packed.counts, np.asarray(counts, np.float64)])[order],
         packed.moments[sources],
+        packed.bounds,
+        packed.terms,
     )
     grafted, kept = draft.compact()
     return grafted, sources[kept]
@@ -96,7 +98,7 @@ def _renumbered_surrogates(packed: Structure, branches: Ints) -> tuple[Records, 
     """Point each surrogate at the same children as before, whose branch numbers are now branches[child]."""
     surrogates, groups = packed.surrogates.copy(), packed.groups.copy()
     firsts = packed.links["first_child"].repeat(packed.links["n_surrogates"])
-    listed = groups[packed.tests["n_values"].sum() :, BRANCH]
+    listed = groups[len(groups) - surrogates["n_values"].sum() :, BRANCH]
     for numbers, first in (
         (surrogates["below"], firsts),
         (surrogates["otherwise"], firsts),

@@ -164,7 +164,7 @@ class Node:
         return self.share if decider is None else float(branch == self.branch)
 
     def _read_test(self, record: Any) -> Test:
-        cut, position, below, otherwise, first, size = record
+        cut, _, position, below, otherwise, first, size = record
         column, otherwise = self.tree.columns[position], None if otherwise == NONE else otherwise
         if below != NONE:
             return Test(column, position, cut, below, {}, otherwise, self._n_children)

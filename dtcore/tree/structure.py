@@ -11,8 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from dtcore.arrays import Bools, Floats, Ints, Records, as_frozen, frozen
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.kernels.records import LINK, TEST
+from dtcore.kernels.records import CATEGORIES, INTERVALS, LINEAR, LINK, NO_BOUNDS, NO_TERMS, TEST, Routes
 from dtcore.kernels.shape import add_to_parents, copy_breadth_first, trace_lineage
+
+LISTS = {CATEGORIES: "groups", INTERVALS: "bounds", LINEAR: "terms"}
+"""The array in which each kind of test lists its values."""
 
 
 def spans(firsts: Ints, sizes: Ints) -> Ints:
@@ -46,9 +49,17 @@ class Structure:
     shares: Floats = attrs.field(converter=as_frozen)
     """[node]: the part of its parent's missing rows that it takes. Siblings' shares sum to 1, or to 0."""
     counts: Floats = attrs.field(converter=as_frozen)
-    """[node, class]: training weight, before class weights and costs. Regression has one class."""
+    """[node, label]: training weight, before class weights and costs. The labels are the classes, if any."""
     moments: Floats = attrs.field(converter=as_frozen)
-    """[node, (mean, variance)] of a regression target; [node, 0] for classification."""
+    """[node, 2 * quantity]: the mean and the variance of each of the target's quantities. Classes have none."""
+    bounds: Floats = attrs.field(default=NO_BOUNDS, converter=as_frozen)
+    """[bound] of the INTERVALS tests."""
+    terms: Records = attrs.field(default=NO_TERMS, converter=as_frozen)
+    """TERM[term] of the LINEAR tests."""
+
+    @property
+    def routes(self) -> Routes:
+        return Routes(self.tests, self.links, self.surrogates, self.groups, self.bounds, self.terms)
 
     @property
     def n_nodes(self) -> int:
@@ -102,7 +113,7 @@ class Structure:
         """The nodes that the root reaches, in breadth-first order, and the index that each had here.
 
         Here siblings must be consecutive, but nodes may otherwise be in any order. Those marked in `cut`
-        become leaves. Surrogates and groups that fall out of use stay, unread.
+        become leaves. Surrogates and lists that fall out of use stay, unread.
         """
         size = len(self.links)
         cut = np.zeros(size, np.bool_) if cut is None else cut
@@ -113,14 +124,12 @@ class Structure:
         if n_kept < 0:
             raise DataError("The nodes are not a tree: a child does not exist, or is its own ancestor.")
         kept = kept[:n_kept]
-        shares, counts, moments = (
-            self.shares.take(kept),
-            self.counts.take(kept, 0),
-            self.moments.take(kept, 0),
-        )
+        shares, per_node = self.shares.take(kept), (self.counts.take(kept, 0), self.moments.take(kept, 0))
         shares[0] = 1.0
         tests, links = tests[:n_kept], links[:n_kept]
-        return Structure(tests, links, self.surrogates, self.groups, shares, counts, moments), kept
+        return Structure(
+            tests, links, self.surrogates, self.groups, shares, *per_node, self.bounds, self.terms
+        ), kept
 
     def packed(self) -> "Structure":
         """A copy in the one layout that this tree has: what is in use, end to end, in order of nodes."""
@@ -128,17 +137,19 @@ class Structure:
         tests, links = compact.tests.copy(), compact.links.copy()
         surrogates = self.surrogates.take(spans(links["first_surrogate"], links["n_surrogates"]))
         links["first_surrogate"] = offsets(links["n_surrogates"])
-        groups: list[Ints] = []
+        lists: dict[str, Any] = {}
+        for kind, name in LISTS.items():
+            pieces: list[NDArray[Any]] = []
+            for records in (tests, surrogates):
+                sizes = records["n_values"] * (is_own := records["kind"] == kind)
+                pieces.append(getattr(self, name).take(spans(records["first_value"], sizes), 0))
+                records["first_value"][is_own] = offsets(sizes)[is_own] + sum(map(len, pieces[:-1]))
+            lists[name] = np.concatenate(pieces, dtype=pieces[0].dtype)
         for records in (tests, surrogates):
-            is_cut = records["below"] >= 0
-            records["n_values"][is_cut] = 0
-            records["threshold"][~is_cut] = np.nan
-            listed = self.groups.take(spans(records["first_value"], records["n_values"]), 0)
-            records["first_value"] = offsets(records["n_values"]) + sum(map(len, groups))
-            groups.append(listed)
-        return attrs.evolve(
-            compact, tests=tests, links=links, surrogates=surrogates, groups=np.concatenate(groups)
-        )
+            lists_none = np.isin(records["kind"], list(LISTS), invert=True)
+            records["first_value"][lists_none] = records["n_values"][lists_none] = 0
+            records["threshold"][records["below"] < 0] = np.nan
+        return attrs.evolve(compact, tests=tests, links=links, surrogates=surrogates, **lists)
 
     def with_leaves(
         self, nodes: ArrayLike, codes: ArrayLike, counts: ArrayLike, shares: ArrayLike

@@ -20,6 +20,7 @@ from dtcore.tree.importance import column_importances
 from dtcore.tree.nodes import Node
 from dtcore.tree.predictor import Predictor
 from dtcore.tree.probabilities import Adjustment, find_adjustment
+from dtcore.tree.slopes import Slopes
 from dtcore.tree.structure import Structure
 from dtcore.tree.unseen import warn_of_unseen_columns
 from dtcore.tree.validation import check_tree
@@ -40,7 +41,7 @@ class Tree:
     target: Column
     structure: Structure
     values: Floats = attrs.field(converter=as_frozen)
-    """[node, class] probabilities, or [node, 1] predictions of a regression tree."""
+    """[node, output]: the classes' probabilities, or numbers."""
     labels: Ints = attrs.field(converter=as_frozen)
     """[node]: the class that each node predicts; 0 for regression."""
     recipe: dict[str, Any]
@@ -49,6 +50,12 @@ class Tree:
     """[true class, predicted class]. With costs, the prediction is the class of least expected cost."""
     notes: dict[str, Any] = attrs.field(factory=dict)
     """What components recorded during the fit, such as a pruning path. Notes are not saved."""
+    outputs: tuple[str, ...] = ()
+    """The names of the numbers in a leaf, unless it holds probabilities or just the one number of `target`."""
+    n_predicted: int = 1
+    """How many of the first outputs are the prediction. The others, such as a curve, go with it."""
+    slopes: Slopes | None = None
+    """The terms of linear leaves."""
     _sound: bool = attrs.field(default=False, init=False)
 
     @property
@@ -133,11 +140,12 @@ class Tree:
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
-        return self._predictor.route(cells)
+        return self._predictor.router.route(cells)
 
     def _labels(self, predictor: Predictor, cells: Floats, n_jobs: int | None) -> NDArray[Any]:
         if self.is_regression:
-            return predictor.values(cells, n_jobs)[:, 0]
+            values = predictor.values(cells, n_jobs)
+            return values[:, 0] if self.n_predicted == 1 else values[:, : self.n_predicted]
         return self._class_array.take(predictor.labels(cells, n_jobs))
 
     def _encoded(self, X: Any, needed: Bools | None = None) -> Encoded:
@@ -203,8 +211,9 @@ class Tree:
 
     def _reshaped(self, structure: Structure, sources: Ints) -> "Tree":
         values, labels = self.values.take(sources, 0), self.labels.take(sources)
-        return Tree(
-            self.columns, self.target, structure, values, labels, self.recipe, self.costs, dict(self.notes)
+        slopes, notes = self.slopes and self.slopes.take(sources), dict(self.notes)
+        return attrs.evolve(
+            self, structure=structure, values=values, labels=labels, slopes=slopes, notes=notes
         )
 
     def validate(self) -> None:
@@ -317,7 +326,7 @@ class Tree:
         """The same columns, tests, counts and values, whatever recipes grew them."""
         if not isinstance(other, Tree):
             return NotImplemented
-        if (self.columns, self.target, self.n_nodes) != (other.columns, other.target, other.n_nodes):
+        if self._outline() != other._outline():
             return False
         return all(
             np.array_equal(mine, theirs, equal_nan=True)
@@ -327,7 +336,11 @@ class Tree:
     def __hash__(self) -> int:
         return hash((self.target.name, self.structure.tests["column"].tobytes()))
 
+    def _outline(self) -> tuple[Any, ...]:
+        return self.columns, self.target, self.n_nodes, self.outputs, self.n_predicted, self.slopes is None
+
     def _contents(self) -> Iterator[NDArray[Any]]:
-        for array in attrs.astuple(self.structure.packed(), recurse=False):
+        slopes = attrs.astuple(self.slopes.take(np.arange(self.n_nodes))) if self.slopes else ()
+        for array in (*attrs.astuple(self.structure.packed(), recurse=False), *slopes):
             yield from (array[name] for name in array.dtype.names) if array.dtype.names else (array,)
         yield from (self.values, self.labels, np.empty(0) if self.costs is None else self.costs)

@@ -9,7 +9,21 @@ import numpy as np
 from dtcore.arrays import Bools, Ints, Records
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.kernels.records import BRANCH, CODE, LINK, NONE, TEST
+from dtcore.kernels.records import (
+    BRANCH,
+    CATEGORIES,
+    CODE,
+    CUT,
+    INTERVALS,
+    KNOWN,
+    LEAF,
+    LINEAR,
+    LINK,
+    NONE,
+    TERM,
+    TEST,
+)
+from dtcore.tree.slopes import Slopes
 from dtcore.tree.structure import Structure, offsets, spans
 
 if TYPE_CHECKING:
@@ -51,18 +65,26 @@ def check_structure(structure: Structure, columns: Sequence[Column]) -> None:
     _require_array(tests, "tests", TEST, size)
     _require_array(structure.surrogates, "surrogates", TEST, None)
     _require_array(structure.groups, "groups", np.int32, None, 2)
+    _require_array(structure.bounds, "bounds", np.float64, None)
+    _require_array(structure.terms, "terms", TERM, None)
     _require_array(shares, "shares", np.float64, size)
     _require_array(structure.counts, "counts", np.float64, size, None)
     _require_array(structure.moments, "moments", np.float64, size, None)
 
     parents = attrs.evolve(structure).parents  # traced afresh, in case the links changed since
-    _require(structure.is_leaf == (tests["column"] == NONE), "has a test without children, or the reverse")
+    has_no_test = (structure.is_leaf == (tests["kind"] == LEAF)) & (
+        structure.is_leaf == (tests["column"] == NONE)
+    )
+    _require(has_no_test, "has a test without children, or the reverse")
     inner = np.flatnonzero(~structure.is_leaf)
     firsts, sizes = links["first_surrogate"][inner], links["n_surrogates"][inner]
     _require(_within(firsts, sizes, len(structure.surrogates)), "has surrogates that do not exist", inner)
     _check_tests(structure, columns, tests.take(inner), inner)
     if sizes.any():
-        _check_tests(structure, columns, structure.surrogates.take(spans(firsts, sizes)), inner.repeat(sizes))
+        surrogates, owners = structure.surrogates.take(spans(firsts, sizes)), inner.repeat(sizes)
+        is_plain = (surrogates["kind"] == CUT) | (surrogates["kind"] == CATEGORIES)
+        _require(is_plain, "has a surrogate that is neither a cut nor a list of categories", owners)
+        _check_tests(structure, columns, surrogates, owners)
 
     _require((shares[1:] >= 0) & (shares[1:] <= 1 + SUM_TOLERANCE), "has a share outside 0 to 1", parents[1:])
     totals = np.bincount(parents[1:], shares[1:], size)
@@ -70,8 +92,8 @@ def check_structure(structure: Structure, columns: Sequence[Column]) -> None:
     _require(
         (structure.counts >= 0) & (structure.counts <= MAX_COUNT), "has a count that is negative or too large"
     )
-    _require(np.isfinite(structure.moments[:, :1]), "has a mean that is not a finite number")
-    _require(~np.isnan(structure.moments[:, 1:]), "has a variance that is not a number")
+    _require(np.isfinite(structure.moments[:, ::2]), "has a mean that is not a finite number")
+    _require(~np.isnan(structure.moments[:, 1::2]), "has a variance that is not a number")
 
 
 def _check_tests(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:
@@ -81,40 +103,125 @@ def _check_tests(structure: Structure, columns: Sequence[Column], tests: Records
     n_branches = structure.links["n_children"][nodes]
     for branches in (below, otherwise):
         _require((branches >= NONE) & (branches < n_branches), "names a branch that does not exist", nodes)
-    is_cut = below != NONE
+    kind = tests["kind"]
+    _require((kind > LEAF) & (kind <= LINEAR), "has a test of no known kind", nodes)
     categorical = np.array([column.kind == "categorical" for column in columns], np.bool_)[positions]
-    _require(is_cut != categorical, "has a test that does not suit its column's kind", nodes)
-    _require(~(is_cut & np.isnan(tests["threshold"])), "has a threshold that is not a number", nodes)
-    if is_cut.all():
-        return
+    has_threshold = (kind == CUT) | (kind == LINEAR)
+    suits = ((kind == KNOWN) | ((kind == CATEGORIES) == categorical)) & (has_threshold == (below != NONE))
+    _require(suits, "has a test that does not suit its column's kind", nodes)
+    _require(~(has_threshold & np.isnan(tests["threshold"])), "has a threshold that is not a number", nodes)
+    for own, check in _CHECKS.items():
+        if (is_own := kind == own).any():
+            check(structure, columns, tests[is_own], nodes[is_own])
 
-    firsts, sizes = tests["first_value"], np.where(is_cut, 0, tests["n_values"])
-    exists = _within(firsts, sizes, len(structure.groups))
-    _require(is_cut | ((sizes > 0) & exists), "lists no categories, or ones that do not exist", nodes)
-    listed, owners = structure.groups.take(spans(firsts, sizes), 0), nodes.repeat(sizes)
-    codes, branches = listed[:, CODE], listed[:, BRANCH]
-    n_categories = np.array([len(column.categories) for column in columns])[positions].repeat(sizes)
-    _require((codes >= 0) & (codes < n_categories), "lists a category that does not exist", owners)
-    rising = np.diff(codes, prepend=NONE) > 0
-    rising[offsets(sizes)[~is_cut]] = True
-    _require(rising, "lists categories out of order, or twice", owners)
+
+def _listed(tests: Records, array: Any, what: str, nodes: Ints) -> tuple[Any, Ints]:
+    """What these tests list, end to end, and the node of each entry."""
+    firsts, sizes = tests["first_value"], tests["n_values"]
     _require(
-        (branches >= 0) & (branches < n_branches.repeat(sizes)), "names a branch that does not exist", owners
+        (sizes > 0) & _within(firsts, sizes, len(array)), f"lists no {what}, or ones that do not exist", nodes
     )
+    return array.take(spans(firsts, sizes), 0), nodes.repeat(sizes)
+
+
+def _is_rising(values: Any, sizes: Ints) -> Bools:
+    """[value]: it is the first of its list, or above the one before."""
+    rising = np.append(True, values[1:] > values[:-1])
+    rising[offsets(sizes)] = True
+    return rising
+
+
+def _check_categories(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:
+    listed, owners = _listed(tests, structure.groups, "categories", nodes)
+    codes, branches, sizes = listed[:, CODE], listed[:, BRANCH], tests["n_values"]
+    n_categories = np.array([len(column.categories) for column in columns])[tests["column"]].repeat(sizes)
+    _require((codes >= 0) & (codes < n_categories), "lists a category that does not exist", owners)
+    _require(_is_rising(codes, sizes), "lists categories out of order, or twice", owners)
+    n_branches = structure.links["n_children"][owners]
+    _require((branches >= 0) & (branches < n_branches), "names a branch that does not exist", owners)
+
+
+def _check_intervals(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:
+    bounds, owners = _listed(tests, structure.bounds, "bounds", nodes)
+    _require(_is_rising(bounds, tests["n_values"]) & ~np.isnan(bounds), "has bounds that do not rise", owners)
+    _require(tests["otherwise"] == tests["n_values"], "lacks a branch for each interval", nodes)
+
+
+def _check_known(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:
+    links, fault = (
+        structure.links[nodes],
+        "tests for a value, but its branches are not known and then missing",
+    )
+    _require(
+        (tests["otherwise"] == 0) & (links["n_children"] == 2) & (links["n_surrogates"] == 0), fault, nodes
+    )
+    shares = structure.shares[links["first_child"][:, None] + np.arange(2)]
+    _require((shares == (0, 1)).all(axis=1), fault, nodes)
+
+
+def _check_linear(structure: Structure, columns: Sequence[Column], tests: Records, nodes: Ints) -> None:
+    terms, owners = _listed(tests, structure.terms, "terms", nodes)
+    _check_terms(terms, columns, owners)
+    is_numeric = np.array([column.kind == "numeric" for column in columns])[terms["column"]]
+    _require(is_numeric & (terms["centre"] == 0), "has a term that is not a number times a weight", owners)
+    first = terms["column"][offsets(tests["n_values"])]
+    _require((first == tests["column"]) & (tests["otherwise"] != NONE), "has a malformed linear test", nodes)
+
+
+def _check_terms(terms: Records, columns: Sequence[Column], owners: Ints) -> None:
+    positions, categories = terms["column"], terms["category"]
+    _require(
+        (positions >= 0) & (positions < len(columns)), "has a term on a column that does not exist", owners
+    )
+    n_categories = np.array([len(column.categories) for column in columns], np.int64)[positions]
+    is_numeric = np.array([column.kind == "numeric" for column in columns], np.bool_)[positions]
+    suits = np.where(is_numeric, categories == NONE, (categories >= 0) & (categories < n_categories))
+    _require(suits, "has a term that does not suit its column's kind", owners)
+    _require(
+        np.isfinite(terms["weight"]) & np.isfinite(terms["centre"]), "has a term that is not finite", owners
+    )
+
+
+_CHECKS = {
+    CATEGORIES: _check_categories,
+    INTERVALS: _check_intervals,
+    KNOWN: _check_known,
+    LINEAR: _check_linear,
+}
+
+
+def _check_slopes(slopes: Slopes, size: int, columns: Sequence[Column]) -> None:
+    _require_array(slopes.first, "linear leaves", np.int64, size + 1)
+    _require_array(slopes.terms, "linear leaves' terms", TERM, None)
+    sizes = np.diff(slopes.first)
+    _require(_within(slopes.first[:-1], sizes, len(slopes.terms)), "has terms that do not exist")
+    _check_terms(slopes.terms.take(spans(slopes.first[:-1], sizes)), columns, np.arange(size).repeat(sizes))
 
 
 def check_tree(tree: "Tree") -> None:
     """Check the structure, and that what the nodes predict fits it and the target."""
     structure = tree.structure
     check_structure(structure, tree.columns)
-    size, width = structure.n_nodes, 1 if tree.is_regression else len(tree.target.categories)
-    _require_array(structure.counts, "counts", np.float64, size, width)
-    _require_array(structure.moments, "moments", np.float64, size, 2 if tree.is_regression else 0)
+    size, classes = structure.n_nodes, tree.target.categories
+    width, n_moments = len(classes) or len(tree.outputs) or 1, structure.moments.shape[1]
+    _require_array(structure.counts, "counts", np.float64, size, len(classes) or None)
+    if not structure.counts.shape[1] or n_moments % 2 or bool(n_moments) == bool(classes):
+        raise DataError("The tree's counts or moments have the wrong type or shape.")
+    if (
+        (classes and tree.outputs)
+        or len(set(tree.outputs)) < len(tree.outputs)
+        or not 0 < tree.n_predicted <= width
+    ):
+        raise DataError("The tree's outputs do not fit its target, or repeat a name.")
+    if tree.slopes is not None:
+        if classes or width > 1:
+            raise DataError("Only a tree that predicts one number can have linear leaves.")
+        _check_slopes(tree.slopes, size, tree.columns)
     _require_array(tree.values, "values", np.float64, size, width)
     _require_array(tree.labels, "labels", np.int32 if tree.labels.dtype == np.int32 else np.int64, size)
     _require(np.isfinite(tree.values), "has a value that is not a finite number")
-    _require((tree.labels >= 0) & (tree.labels < width), "predicts a class that does not exist")
-    if not tree.is_regression:
+    _require((tree.labels >= 0) & (tree.labels < (len(classes) or 1)), "predicts a class that does not exist")
+    if classes:
         _require((tree.values >= 0) & (tree.values <= 1 + SUM_TOLERANCE), "has a probability outside 0 to 1")
         _require(abs(tree.values.sum(axis=1) - 1) <= SUM_TOLERANCE, "has probabilities that do not sum to 1")
     if tree.costs is not None:

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from dtcore.data.table import Column
-from dtcore.kernels.records import LINK, NONE, TEST
+from dtcore.kernels.records import CATEGORIES, CUT, LEAF, LINK, NONE, TEST
 from dtcore.tree import Structure, Tree, decide
 
 YES_NO = Column("answer", "categorical", ("no", "yes"))
@@ -58,7 +58,8 @@ def build(root, columns, target=YES_NO, costs=None):
     def record(ask):
         first = len(groups)
         groups.extend(sorted(ask.listed.items()))
-        return ask.threshold, ask.column, ask.below, ask.otherwise, first, len(ask.listed)
+        kind = LEAF if ask.column == NONE else CATEGORIES if ask.below == NONE else CUT
+        return ask.threshold, kind, ask.column, ask.below, ask.otherwise, first, len(ask.listed)
 
     for node in nodes:
         tests.append(record(node.ask or Ask(NONE)))

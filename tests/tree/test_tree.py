@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from dtcore.data.table import Column
 from dtcore.errors import DataError, DataTypeError
-from dtcore.tree import decide, load, predictor
+from dtcore.tree import decide, load, predictor, router
 from tests.tree.by_hand import build, by_value, chain, cut, fork, from_sklearn, leaf, naive_parts, weather
 from tests.tree.strategies import probe_rows, trees
 
@@ -53,7 +53,7 @@ def test_tasks_threads_and_scratch_size_change_nothing(monkeypatch):
     methods = tree.predict, tree.predict_proba, tree.apply
     wanted = [method(rows).tolist() for method in methods]
     monkeypatch.setattr(predictor, "ROWS_PER_TASK", 130)
-    monkeypatch.setattr(predictor, "ROWS_IN_FLIGHT", 50)
+    monkeypatch.setattr(router, "ROWS_IN_FLIGHT", 50)
     monkeypatch.setattr(predictor, "MIXED_CELLS", 16)
     assert [method(rows, n_jobs=3).tolist() for method in methods] == wanted
 

@@ -87,8 +87,9 @@ class _Job:
         )  # fmt: skip
         while state[machine.N_TASKS]:
             lack = machine.advance(
-                self.tests, self.links, self.surrogates, self.source.groups, self.shares, self.counts,
-                self.estimates, self.facts, roles, context.grid.codes, context.classes,
+                self.source.routes._replace(tests=self.tests, links=self.links, surrogates=self.surrogates),
+                self.shares, self.counts,
+                self.estimates, self.facts, roles, context.grid.as_codes, context.classes,
                 context.recipe.has(Trait.PROPORTIONAL), *self.bound, state, trial, tasks, rows, weights, leaves,
                 leaf_weights, *scratch,
             )  # fmt: skip

@@ -8,6 +8,8 @@
 Tasks wait on a stack, and their rows on another, so the work can pause at any point.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dtcore.plugin import (
@@ -100,8 +102,8 @@ def _decide(
 
 @kernel
 def advance(
-    tests: Records, links: Records, surrogates: Records, groups: Ints, shares: Floats, counts: Floats,
-    estimates: Floats, facts: Ints, roles: Ints, codes: Ints, classes: Ints, proportional: bool,
+    routes: Any, shares: Floats, counts: Floats,
+    estimates: Floats, facts: Ints, roles: Ints, table: Any, classes: Ints, proportional: bool,
     confidence: float, z: float, state: Ints, trial: Floats, tasks: Ints, rows: Ints, weights: Floats,
     leaves: Ints, leaf_weights: Floats,
     keys: Ints, lookup: Ints, spare_rows: Ints, spare_weights: Floats, buckets: Ints, vectors: Floats,
@@ -111,6 +113,7 @@ def advance(
     `trial` holds the estimate so far of the subtree being tried, and the most that would still raise it.
     `leaves` (node, category, stamp) and `leaf_weights` (counts, share) log the leaves that raising calls for.
     """
+    tests, links, groups = routes.tests, routes.links, routes.groups
     n_classes, patience = counts.shape[1], ROWS_PER_CALL
     while state[N_TASKS] and patience > 0:
         n_tasks = state[N_TASKS] - 1
@@ -141,7 +144,7 @@ def advance(
             top = stop
         n_children, is_visit = link["n_children"], kind <= REVISIT
         n_keys, joined = sort_by_branch(
-            tests[node], link, facts[PER_VALUE, node], surrogates, groups, counts, codes, rows[start:stop],
+            routes, node, facts[PER_VALUE, node], counts, table, rows[start:stop],
             weights[start:stop], keys, lookup, spare_rows, spare_weights, buckets,
         )  # fmt: skip
         n_lost, lost, vector, known = buckets[END, 0], vectors[0, :n_classes], vectors[1], 0.0

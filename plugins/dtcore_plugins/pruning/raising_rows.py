@@ -8,7 +8,6 @@ from dtcore.plugin import (
     WEIGHT_TOLERANCE,
     Floats,
     Ints,
-    Records,
     branch_of_each,
     loose_step,
     on_grid,
@@ -39,7 +38,7 @@ def _copy_back(rows: Ints, weights: Floats, spare_rows: Ints, spare_weights: Flo
 
 @step
 def sort_by_branch(
-    test: Any, link: Any, per_value: bool, surrogates: Records, groups: Ints, counts: Floats, codes: Ints,
+    routes: Any, node: int, per_value: bool, counts: Floats, table: Any,
     rows: Ints, weights: Floats, keys: Ints, lookup: Ints, spare_rows: Ints, spare_weights: Floats, buckets: Ints,
 ) -> tuple[int, int]:  # fmt: skip
     """Sort the rows by key, and set `buckets[END, key]`. Returns the number of keys, and a branch or NONE.
@@ -47,10 +46,11 @@ def sort_by_branch(
     Key 0 is for rows without a value, then come the children, then any categories that have no child yet.
     Where the test groups its values, those join the heavier child instead, which is the branch returned.
     """
+    test, link, codes = routes.tests[node], routes.links[node], table.codes
     n_keys, joined, ends = link["n_children"] + 1, NONE, buckets[END]
     for key in range(n_keys):
         ends[key] = 0
-    branch_of_each(test, link, surrogates, groups, codes, rows, lookup, keys)
+    branch_of_each(routes, node, table, rows, lookup, keys)
     n_unusual = 0
     for at in range(len(rows)):
         n_unusual += keys[at] < 0

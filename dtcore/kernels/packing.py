@@ -1,0 +1,116 @@
+"""Every format that packs several facts into one integer, each with a worked example.
+
+The kernels pack because they are bound by memory: an item of 32 bits moves twice as fast as a pair. Nothing
+outside this file shifts or masks these numbers.
+"""
+
+from dtcore.kernels.jit import signed, step
+from dtcore.kernels.records import MISSING
+
+# An ITEM is one place in a sorted list: an entry, and whether its value differs from the one before.
+# The values 5, 5, 7 at the entries 2, 0, 1 are the items 5, 0, 3.
+
+
+@step
+def pack_item(entry: int, is_new: int) -> int:
+    return (entry << 1) | is_new
+
+
+@step
+def entry_of(item: int) -> int:
+    return item >> 1
+
+
+@step
+def starts_value(item: int) -> int:
+    return item & 1
+
+
+# A RUN END says how many of a segment's items lie up to the end of a run, and whether a cut follows it.
+# The classes a, a | b, b, a, with one cut at the bar, are three runs with the ends 5, 8, 10.
+
+
+@step
+def pack_end(n_items: int, is_cut: int) -> int:
+    return (n_items << 1) | is_cut
+
+
+@step
+def items_upto(end: int) -> int:
+    return end >> 1
+
+
+@step
+def ends_in_cut(end: int) -> int:
+    """1 if a cut follows the run, else 0."""
+    return signed(end) & 1
+
+
+# A MOVE says where an entry goes when its node is split: its new place, and then three flags. A shared entry
+# has a copy in several children, so in place of its new place it holds its number among the shared entries.
+# An entry that becomes entry 6, in the second child, is 6 * 8 + TO_SECOND = 50. The third shared entry, if both
+# children take it, is 2 * 8 + SHARED + TO_SECOND + TO_FIRST = 23.
+# Where more than two children are gathered, TO_FIRST only says that some child takes the entry.
+TO_FIRST, TO_SECOND, SHARED = 1, 2, 4
+
+
+@step
+def pack_move(place: int, flags: int) -> int:
+    return (place << 3) | flags
+
+
+@step
+def place_of(move: int) -> int:
+    """Of a move, or of a numbered one."""
+    return (move & 0xFFFFFFFF) >> 3
+
+
+# A NUMBERED MOVE also holds, above 32 bits, how many distinct values its sorted list has passed. Two
+# neighbours in a child have the same value if those numbers are equal.
+# The move 50, at the third distinct value, is 3 * 2**32 + 50.
+NEXT_VALUE = 1 << 32
+
+
+@step
+def values_differ(numbered: int, other: int) -> bool:
+    return ((numbered ^ other) >> 32) != 0
+
+
+# A SURROGATE'S BRANCH is stored below MISSING (-2), because its row is not among the test's known rows.
+# The branches 0 and 1 are -3 and -4.
+
+
+@step
+def pack_surrogate_branch(branch: int) -> int:
+    return MISSING - 1 - branch
+
+
+@step
+def plain_branch(outcome: int) -> int:
+    """The branch, whether the test or a surrogate gave it. MISSING and NONE both become -1."""
+    return max(outcome, MISSING - 1 - outcome)
+
+
+# A PENDING number stands where a result is expected, and says where to go on from: the node at which a row
+# must be shared out, or the entry whose rank has not been fetched. A result is never negative.
+# Node 0 is pending as -1, and node 5 as -6. In NumPy, `~` packs and unpacks it.
+
+
+@step
+def pending(number: int) -> int:
+    """Packs a number, and unpacks a packed one."""
+    return ~signed(number)
+
+
+# A SORT KEY is a value's bits, turned so that they sort as the value does, with its row in the lowest bits.
+# With a mask of 3, a value whose bits end in ...1101, in row 2, has a key that ends in ...1110.
+
+
+@step
+def pack_key(bits: int, row: int, row_mask: int) -> int:
+    return (bits & ~row_mask) | row
+
+
+@step
+def row_of(key: int, row_mask: int) -> int:
+    return key & row_mask
