@@ -79,6 +79,8 @@ def _check_paths(options: argparse.Namespace) -> None:
     check_no_table("--save", options.save)
     for path in options.plot:
         forms.check(forms.form_of(path), path)
+    printed = [] if options.no_tree else ["text"]
+    forms.check_flags([*printed, *map(forms.form_of, options.plot)], options)
 
 
 def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:

@@ -23,9 +23,12 @@ def _importances(tree: Tree, _: argparse.Namespace) -> str:
     )
 
 
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _drawing(options: argparse.Namespace) -> dict[str, Any]:
-    given = {"max_leaves": options.draw_leaves, "max_depth": options.draw_depth}
-    return {name: limit for name, limit in given.items() if limit is not None} | {"full": options.surrogates}
+    return _given(max_leaves=options.draw_leaves, max_depth=options.draw_depth, full=options.surrogates)
 
 
 _TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
@@ -33,12 +36,19 @@ _TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
     "rules": lambda tree, options: str(tree.rules(full=options.surrogates)),
     "importances": _importances,
     "dot": lambda tree, options: tree.to_dot(**_drawing(options)),
-    "sql": lambda tree, options: tree.to_sql(options.table, options.dialect),
+    "sql": lambda tree, options: tree.to_sql(**_given(table=options.table, dialect=options.dialect)),
     "python": lambda tree, _: tree.to_python(),
     "html": lambda tree, _: tree.to_html(),
 }
 _PICTURES = ("svg", "png", "pdf")
 FORMS = (*_TEXTS, *_PICTURES)
+_FLAGS = {  # each flag's name among the options, and the forms that take it
+    "--full (--surrogates)": ("surrogates", ("text", "rules", "dot", *_PICTURES)),
+    "--draw-leaves": ("draw_leaves", ("dot", *_PICTURES)),
+    "--draw-depth": ("draw_depth", ("dot", *_PICTURES)),
+    "--table": ("table", ("sql",)),
+    "--dialect": ("dialect", ("sql",)),
+}
 _BY_SUFFIX = {
     ".png": "png",
     ".svg": "svg",
@@ -64,8 +74,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--draw-depth", type=values.whole_number(0), metavar="N", help="picture: fold what lies below depth N"
     )
-    add("--table", default="data", metavar="NAME", help="SQL: the table to select from (default: data)")
-    add("--dialect", default="sqlite", choices=("sqlite", "duckdb", "postgres"), help="SQL (default: sqlite)")
+    add("--table", metavar="NAME", help="SQL: the table to select from (default: data)")
+    add("--dialect", choices=("sqlite", "duckdb", "postgres"), help="SQL (default: sqlite)")
 
 
 def form_of(path: str) -> str:
@@ -82,6 +92,16 @@ def check(form: str, path: str | None) -> None:
         import_extra("matplotlib", "plot")
     if form in ("png", "pdf") and path is None and sys.stdout.isatty():
         raise ExportError(f"A terminal cannot show {form.upper()}. Give --output tree.{form}.")
+
+
+def check_flags(forms: list[str], options: argparse.Namespace) -> None:
+    """Refuse a flag that none of the forms to be written would take."""
+    for flag, (name, takers) in _FLAGS.items():
+        value = getattr(options, name)
+        if value is not None and value is not False and not set(forms) & set(takers):
+            written = " or ".join(dict.fromkeys(forms))
+            fault = f"does not apply to {written}" if forms else "has no tree to apply to, with --no-tree"
+            raise ExportError(f"{flag} {fault}. It is for {', '.join(takers)}.")
 
 
 def write(tree: Tree, form: str, path: str | None, options: argparse.Namespace) -> None:

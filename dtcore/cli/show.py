@@ -21,6 +21,7 @@ def run(options: argparse.Namespace) -> None:
     check_outputs([("--output", options.output)], [options.model])
     form = options.form or (forms.form_of(options.output) if options.output else "text")
     forms.check(form, options.output)
+    forms.check_flags([form], options)
     tree = load(options.model)
     say_model(options.model, tree)
     forms.write(tree, form, options.output, options)
