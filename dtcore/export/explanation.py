@@ -59,6 +59,8 @@ class Explanation:
     """One, unless missing values shared the row among branches. Their weights sum to 1."""
     lines: tuple[str, ...]
     """The prediction, then each step. Steps that only part of the row took are indented."""
+    line_nodes: tuple[int, ...]
+    """For each line, the index of the node that the row has then reached."""
 
     def __repr__(self) -> str:
         return "\n".join(self.lines)
@@ -81,12 +83,13 @@ def _explain(
         headline += f", with probability {wording.percent_text(probabilities[prediction])}"
         headline += f" ({wording.ADJUSTMENTS[tree.adjustment]})" if tree.adjustment else ""
         headline += "" if tree.costs is None else " and the least expected cost"
-    lines, paths, taken = [headline], [], {}
+    lines, line_nodes, paths, taken = [headline], [0], [], {}
     stack: list[tuple[Node, float, Step | None, int]] = [(tree.root, 1.0, None, 0)]
     while stack:
         node, weight, step, indent = stack.pop()
         if step is not None:
             lines.append("|   " * indent + step.text)
+            line_nodes.append(node.index)
             indent += step.share < 1
             taken[node.index] = step
         steps = list(_steps(node, cells, unseen, full))
@@ -94,7 +97,8 @@ def _explain(
         if not steps:
             paths.append(Path(node, weight, taken))
             lines.append("|   " * indent + _ending(node, cells, weight))
-    return Explanation(prediction, probabilities, tuple(paths), tuple(lines))
+            line_nodes.append(node.index)
+    return Explanation(prediction, probabilities, tuple(paths), tuple(lines), tuple(line_nodes))
 
 
 def _steps(node: Node, cells: Floats, unseen: dict[str, int], full: bool) -> Iterator[Step]:

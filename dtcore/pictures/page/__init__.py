@@ -7,15 +7,17 @@ import json
 import math
 import os
 import string
+import sys
 from importlib import resources
 from typing import Any
 
 from dtcore.atomic import atomic_write
 from dtcore.data.phrases import count_text
 from dtcore.export import wording
+from dtcore.export.explanation import Explanation
 from dtcore.pictures.colours import tint
-from dtcore.pictures.outline import Card, Outline, outline
-from dtcore.tree import Tree
+from dtcore.pictures.outline import MISSING_MARK, Card, Outline, outline
+from dtcore.tree import Condition, Tree
 
 NOTEBOOK_LEAVES = 2000
 """Keeps a notebook's output to a megabyte or two."""
@@ -76,8 +78,36 @@ def _data(tree: Tree, shown: Outline) -> dict[str, Any]:
         "tints": {card.colour: tint(card.colour) for card in shown.cards if card.colour},
         "notes": shown.notes,
         "row": shown.explanation and shown.explanation.lines,
+        **(_row_links(shown.explanation) if shown.explanation else {}),
+        "scales": _scales(shown),
         "nodes": [_node(shown, card) for card in shown.cards],
     }
+
+
+def _row_links(explanation: Explanation) -> dict[str, Any]:
+    """The node of each line, and the nodes where the row ends, heaviest first."""
+    paths = sorted(explanation.paths, key=lambda path: -path.weight)
+    return {"lineNodes": explanation.line_nodes, "outcomes": [path.node.index for path in paths]}
+
+
+def _scales(shown: Outline) -> list[tuple[str, str | list[str]]]:
+    """How the search reads a value of a tested column whose bounds count seconds or levels."""
+    conditions = (card.part.nodes[0].condition for card in shown.cards)
+    tested = {each.column.name: each.column for each in conditions if each}
+    return [
+        (wording.value_text(column.name), column.time or list(map(wording.value_text, column.categories)))
+        for column in tested.values()
+        if column.time or column.kind == "ordinal"
+    ]
+
+
+def _values_taken(condition: Condition) -> dict[str, Any]:
+    """What lets a search for `column = value` find the branches that the value takes."""
+    if condition.codes is not None:
+        return {"except" if condition.negated else "among": list(map(wording.value_text, condition.values))}
+    bounds = {"above": condition.above, "atMost": condition.at_most}
+    # JSON has no minus infinity.
+    return {name: max(cut, -sys.float_info.max) for name, cut in bounds.items() if cut is not None}
 
 
 def _short(weight: float) -> float:
@@ -90,6 +120,7 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
     record: dict[str, Any] = {
         "parent": card.part.parent,
         "edge": shown.edge_text(card),
+        "marks": shown.edge_text(card).removeprefix(card.branch.removesuffix(MISSING_MARK)),
         "title": card.title,
         "facts": card.facts,
         "weight": _short(card.weight),
@@ -102,6 +133,7 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
         record |= {
             "index": node.index,
             "condition": wording.branch_text(node),
+            "takes": node.condition and _values_taken(node.condition),
             "label": wording.label_text(node),
             "surrogates": list(map(wording.condition_text, wording.surrogate_conditions(node))),
         }
