@@ -1,57 +1,13 @@
-"""The page, in headless Chromium."""
-
-import shutil
+"""The page, in a headless browser."""
 
 import pytest
 
 from dtcore.export.wording import value_text
 from dtcore.pictures import page as page_module
+from tests.pictures.browsing import box, titles, without_policy
 from tests.pictures.geometry import clashes
 from tests.pictures.samples import MARKUP, bushy, marked_up, named, regression
 from tests.tree.by_hand import chain, weather
-
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-QUIET += ["--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs Debian's chromium")
-    with (
-        api.sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=QUIET) as b,
-    ):
-        yield b
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page offline, and fails if it logs an error or asks for anything else."""
-    problems, file = [], tmp_path / "tree.html"
-    with browser.new_context(offline=True, viewport={"width": 1280, "height": 720}) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda request: request.url == file.as_uri() or problems.append(request.url))
-
-        def visit(source):
-            file.write_text(source, "utf-8")
-            page.goto(file.as_uri())
-            return page
-
-        yield visit
-    assert not problems
-
-
-def titles(page, selector=".node"):
-    return sorted(page.locator(f"{selector} .title").all_text_contents())
-
-
-def box(page, index):
-    page.evaluate("new Promise(requestAnimationFrame)")
-    return page.locator(f"#node-{index}").bounding_box()
 
 
 def test_it_folds_and_unfolds_in_place(visit):
@@ -124,14 +80,23 @@ def test_a_rows_weighted_paths_are_marked(visit):
 @pytest.mark.parametrize("has_policy", [True, False])
 def test_no_value_runs_as_a_script(visit, has_policy):
     source = marked_up().to_html(row={MARKUP[0]: MARKUP[1]}, title=f"</title>{MARKUP[1]}")
-    page = visit(source if has_policy else source.replace("Content-Security-Policy", "none"))
+    page = visit(source if has_policy else without_policy(source))
     assert page.locator(".branch").all_text_contents() == [value_text(value) for value in MARKUP]
+    assert f"{MARKUP[0]} = {MARKUP[1]}" in page.locator("#row .link").all_text_contents()
     for at, value in enumerate(MARKUP):
         page.click(f"#node-{at + 1} .card")
         assert value_text(value) in page.text_content("#details")
+    page.fill("#search", MARKUP[2])
+    assert page.text_content(".selected .title") == MARKUP[2]
     assert page.title() == f"</title>{MARKUP[1]}"
     assert page.evaluate("window.ran") is None
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+
+
+def test_a_divided_rows_outcomes_stay_text(visit):
+    page = visit(without_policy(marked_up().to_html(row={MARKUP[0]: None})))
+    assert set(page.locator(".outcomes span").all_text_contents()) == set(map(value_text, MARKUP[:4]))
+    assert (page.evaluate("window.ran"), page.locator("img").count()) == (None, 0)
 
 
 def test_chinese_survives_any_encoding(visit, tmp_path):

@@ -23,7 +23,7 @@ NOTEBOOK_LEAVES = 2000
 """Keeps a notebook's output to a megabyte or two."""
 CLASSES_IN_DETAILS = 30
 
-_SCRIPTS = ("model.js", "view.js", "panel.js", "controls.js")
+_SCRIPTS = ("model.js", "search.js", "camera.js", "view.js", "panel.js", "controls.js")
 
 
 def to_html(

@@ -21,8 +21,11 @@ for (const node of [...nodes].reverse()) {
   node.nLeaves ||= 1;
   if (node.parent) node.parent.nLeaves += node.nLeaves;
 }
+const byIndex = new Map(nodes.map((node) => [node.index, node]));
+const outcomes = (data.outcomes ?? []).map((index) => byIndex.get(index)); // where the marked row ends, heaviest first
 
 const world = { shown: [], width: 0, height: 0 };
+let selected = null; // the card last used, on which the keys act
 
 const ruler = document.createElement("canvas").getContext("2d");
 const family = getComputedStyle(document.body).fontFamily;
@@ -100,8 +103,14 @@ function layOut() {
   world.height = bottom - top + ROW;
 }
 
+// Opens what hides a node. Returns the nodes that it opened, deepest first.
 function reveal(node) {
-  for (let above = node.parent; above; above = above.parent) above.open = true;
+  const opened = [];
+  for (let above = node.parent; above; above = above.parent) {
+    if (!above.open) opened.push(above);
+    above.open = true;
+  }
+  return opened;
 }
 
 // Opens the root and the marked row's paths, and then the heaviest nodes for as long as the tree fits.
@@ -125,17 +134,4 @@ function foldToFit(fits) {
 function unfoldAll() {
   for (const node of nodes) node.open = node.children.length > 0;
   layOut();
-}
-
-// Heaviest first. A test matches as it is drawn and as it is typed, with either sign for "at most".
-function search(query) {
-  const plain = (text) => text.toLowerCase().replaceAll("\u2264", "<=").replaceAll("\u2260", "!=").replace(/\s+/g, "");
-  const wanted = plain(query);
-  const index = /^#\d+$/.test(wanted) ? Number(wanted.slice(1)) : -1;
-  for (const node of nodes) {
-    node.words ??= [node.condition ?? "", node.children.length ? "" : node.title].map(plain);
-    [node.isBranchMatch, node.isTitleMatch] = node.words.map((text) => wanted !== "" && text.includes(wanted));
-    node.isMatch = node.isBranchMatch || node.isTitleMatch || node.index === index;
-  }
-  return nodes.filter((node) => node.isMatch).sort((a, b) => b.weight - a.weight);
 }

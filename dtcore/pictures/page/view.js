@@ -1,21 +1,8 @@
 // Draws what is in the window and nothing else, so the size of the tree hardly matters.
 
-const stage = byId("stage"), canvas = byId("edges"), layer = byId("cards");
-// A point of the world is at (x + zoomX * its x, y + zoom * its y). From afar, a tall tree keeps its width.
-const camera = {
-  x: 0, y: 0, zoom: 1,
-  get zoomX() {
-    return Math.max(this.zoom, Math.min(TEXT_ZOOM, room(stage.clientWidth) / world.width));
-  },
-};
-const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
-const MAX_ZOOM = 3, MARGIN = 20;
-const TEXT_ZOOM = 0.3; // further out, cards are plain blocks
-const READABLE_ZOOM = 0.75, LEAST_FIRST_ZOOM = 0.5;
-const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
-const [INK, LINE, MUTED, ACCENT] = ["--ink", "--line", "--muted", "--accent"].map(cssColour);
-
-let selected = null;
+const canvas = byId("edges"), layer = byId("cards");
+const FADED = 0.3; // from afar, what a search did not find
+const palette = {};
 let elements = new Map();
 let isRenderDue = false;
 
@@ -25,6 +12,16 @@ function element(tag, className, ...contents) {
   made.append(...contents); // a string becomes a text node, never markup
   return made;
 }
+
+// The browser does not put a user's forced colours on a canvas, so the style sheet names them for it.
+function readPalette() {
+  for (const name of ["ink", "paper", "line", "muted", "path", "accent"]) {
+    canvas.style.color = `var(--${name})`;
+    palette[name] = getComputedStyle(canvas).color;
+  }
+}
+
+const cardId = (node) => `node-${node.index ?? `${node.parent.index}-others`}`;
 
 function makeCard(node) {
   const pieces = (node.bar ?? []).map(([colour, part]) => {
@@ -40,7 +37,9 @@ function makeCard(node) {
   if (node.colour) Object.assign(card.style, { background: data.tints[node.colour], borderColor: node.colour });
   const made = element("div", "node", card);
   if (node.edge) {
-    const label = element("div", "branch", node.edge);
+    // A long label is cut short before its marks: the dagger of missing values, and the marked row's share.
+    const marks = node.marks ?? "", test = node.edge.slice(0, node.edge.length - marks.length);
+    const label = element("div", "branch", element("span", "test", test), element("span", "marks", marks));
     label.title = node.condition ?? node.edge;
     label.style.maxWidth = `${node.labelWidth}px`;
     made.append(label);
@@ -50,8 +49,7 @@ function makeCard(node) {
     Object.assign(made.toggle, { tabIndex: -1, disabled: !node.children.length });
     made.append(made.toggle);
   }
-  Object.assign(made, { node, role: "treeitem", ariaLevel: node.depth + 1 });
-  if ("index" in node) made.id = `node-${node.index}`;
+  Object.assign(made, { node, id: cardId(node), role: "treeitem", ariaLevel: node.depth + 1 });
   Object.assign(made.style, { width: `${node.width}px`, height: `${CARD_HEIGHT}px` });
   return made;
 }
@@ -62,7 +60,9 @@ function updateCard(made, node, left, top) {
   made.classList.toggle("reached", Boolean(node.reach));
   made.classList.toggle("branch-match", Boolean(node.isBranchMatch));
   made.classList.toggle("title-match", Boolean(node.isTitleMatch));
+  made.classList.toggle("hides-match", Boolean(node.holdsMatch) && !node.open);
   made.classList.toggle("selected", node === selected);
+  made.ariaSelected = node === selected;
   if (node.children.length) {
     const text = node.open ? "\u2212" : `+${node.nLeaves.toLocaleString("en")}`;
     if (made.toggle.textContent !== text) made.toggle.textContent = text;
@@ -72,35 +72,51 @@ function updateCard(made, node, left, top) {
 }
 
 function drawEdges(pen, children) {
-  const { zoomX } = camera;
-  const x = (at) => camera.x + zoomX * at, y = (at) => camera.y + camera.zoom * at;
   for (const node of children) {
     const from = node.parent, end = node.column.start, start = end - GUTTER, middle = end - GUTTER / 2;
     const width = camera.zoom * (1 + (7 * node.weight) / (root.weight || 1));
-    pen.strokeStyle = node.reach ? INK : LINE;
+    pen.strokeStyle = node.reach ? palette.path : palette.line;
     pen.lineWidth = Math.max(width, node.reach ? 2 : 0.6);
     pen.beginPath();
-    pen.moveTo(x(from.x + from.width), y(from.y));
-    pen.lineTo(x(start), y(from.y));
-    pen.bezierCurveTo(x(middle), y(from.y), x(middle), y(node.y), x(end), y(node.y));
-    pen.lineTo(x(node.x), y(node.y));
+    pen.moveTo(toX(from.x + from.width), toY(from.y));
+    pen.lineTo(toX(start), toY(from.y));
+    pen.bezierCurveTo(toX(middle), toY(from.y), toX(middle), toY(node.y), toX(end), toY(node.y));
+    pen.lineTo(toX(node.x), toY(node.y));
     pen.stroke();
   }
 }
 
+// A card from afar, as left, top, width and height: at least `least` pixels each way, with `border` more all round.
+function block(node, least, border = 0) {
+  const { x, y } = middleOf(node);
+  const width = Math.max(camera.zoomX * node.width, least) + 2 * border;
+  const height = Math.max(camera.zoom * CARD_HEIGHT, least) + 2 * border;
+  return [x - width / 2, y - height / 2, width, height];
+}
+
+// Matches have a colour that no class has, and the rest fades, so they stand out to the colour-blind too.
 function drawBlocks(pen, blocks) {
-  const { x, y, zoom, zoomX } = camera;
+  const fill = (colour, box) => {
+    pen.fillStyle = colour;
+    pen.fillRect(...box);
+  };
+  pen.globalAlpha = root.isMatch || root.holdsMatch ? FADED : 1;
+  for (const node of blocks) fill(node.colour ?? palette.muted, block(node, 1.5));
+  pen.globalAlpha = 1;
+  Object.assign(pen, { strokeStyle: palette.accent, lineWidth: 1.5 });
   for (const node of blocks) {
-    const isMarked = node.isMatch || node === selected, least = isMarked ? 5 : 1.5;
-    pen.fillStyle = isMarked ? ACCENT : (node.colour ?? MUTED);
-    const width = Math.max(zoomX * node.width, least), height = Math.max(zoom * CARD_HEIGHT, least);
-    pen.fillRect(x + zoomX * node.x, y + zoom * node.y - height / 2, width, height);
+    if (node.isMatch) fill(palette.accent, block(node, 5));
+    else if (node.holdsMatch && !node.open) pen.strokeRect(...block(node, 5));
   }
+  if (!blocks.includes(selected)) return;
+  fill(palette.ink, block(selected, 7, 6));
+  fill(palette.paper, block(selected, 7, 3));
+  fill(selected.isMatch ? palette.accent : (selected.colour ?? palette.muted), block(selected, 7));
 }
 
 function render() {
   isRenderDue = false;
-  const { clientWidth: width, clientHeight: height } = stage;
+  const { width, height } = camera;
   const left = -camera.x / camera.zoomX, right = left + width / camera.zoomX;
   const top = -camera.y / camera.zoom, bottom = top + height / camera.zoom;
   const meets = (x0, x1, y0, y1) =>
@@ -125,49 +141,12 @@ function render() {
   for (const [node, made] of elements) if (!kept.has(node)) made.remove();
   elements = kept;
   layer.style.transform = `scale(${camera.zoom})`;
+  layer.style.setProperty("--shrink", clamp(camera.zoom, BUTTON_ZOOM, 1));
+  layer.classList.toggle("tiny", camera.zoom < BUTTON_ZOOM);
+  stage.setAttribute("aria-activedescendant", elements.get(selected)?.id ?? "");
 }
 
 function renderSoon() {
   if (!isRenderDue) requestAnimationFrame(render);
   isRenderDue = true;
-}
-
-function fittingZoom() {
-  return Math.min(room(stage.clientWidth) / world.width, room(stage.clientHeight) / world.height, 1.15);
-}
-
-function fit() {
-  camera.zoom = fittingZoom();
-  camera.x = (stage.clientWidth - camera.zoomX * world.width) / 2;
-  camera.y = (stage.clientHeight - camera.zoom * world.height) / 2;
-  render();
-}
-
-// All of the tree if it could then be read, and otherwise its root.
-function fitReadably() {
-  fit();
-  if (camera.zoom >= LEAST_FIRST_ZOOM) return;
-  Object.assign(camera, { zoom: READABLE_ZOOM, x: MARGIN, y: stage.clientHeight / 2 - READABLE_ZOOM * root.y });
-  render();
-}
-
-function zoomBy(factor, x = stage.clientWidth / 2, y = stage.clientHeight / 2) {
-  const zoom = Math.min(Math.max(camera.zoom * factor, Math.min(fittingZoom(), TEXT_ZOOM, camera.zoom)), MAX_ZOOM);
-  const before = camera.zoomX;
-  camera.y = y - ((y - camera.y) * zoom) / camera.zoom;
-  camera.zoom = zoom;
-  camera.x = x - ((x - camera.x) * camera.zoomX) / before;
-  renderSoon();
-}
-
-function bringIntoSight(node) {
-  const wasFar = camera.zoom < TEXT_ZOOM;
-  if (wasFar) camera.zoom = 1;
-  const { x, y, zoom } = camera, { clientWidth: width, clientHeight: height } = stage;
-  if (wasFar || x + zoom * (node.x - node.labelWidth) < 0 || x + zoom * (node.x + node.width) > width) {
-    camera.x = width / 2 - zoom * node.x;
-  }
-  if (wasFar || y + zoom * (node.y - ROW / 2) < 0 || y + zoom * (node.y + ROW / 2) > height) {
-    camera.y = height / 2 - zoom * node.y;
-  }
 }
