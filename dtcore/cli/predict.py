@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--proba", action="store_true", help="add a column with each class's probability")
     add("--explain", action="store_true", help="add a column with the tests that the row passed")
     add("--keep", action="append", default=[], metavar="COL", help="copy a column of DATA, such as an id")
+    add("--categorical", action="append", default=[], metavar="COL", help="take even Total there for a label")
     add("-o", "--output", metavar="FILE", help="write here, not to standard output")
     add("-j", "--jobs", type=int, metavar="N", help="threads (default: one for each core)")
     tables.add_reader_arguments(parser)
@@ -30,7 +31,15 @@ def run(options: argparse.Namespace) -> None:
     # Kept columns are read as typed, so that an id keeps its zeros, unless the tree needs their numbers.
     features = {column.name.casefold() for column in tree.columns}
     typed = [name for name in options.keep if name.strip().casefold() not in features]
-    table = tables.read_for_tree(options.data, options, tree.columns, tree.target, categorical=typed)
+    table = tables.read_for_tree(
+        options.data,
+        options,
+        tree.columns,
+        tree.target,
+        scored=False,
+        unused=typed,
+        categorical=options.categorical,
+    )
     tables.say_unseen(options.data, table, tree.columns)
     cells = tree.encode(table)
 

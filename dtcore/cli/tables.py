@@ -9,11 +9,13 @@ import attrs
 from dtcore.cli import values
 from dtcore.cli.terminal import say
 from dtcore.data import Column, Table, encode
+from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text
-from dtcore.files import BUNDLED, read_table
-from dtcore.files.options import FORMATS
+from dtcore.files import BUNDLED
+from dtcore.files.options import FORMATS, SKIP, Options
+from dtcore.files.reading import read_file
 
 DATA_HELP = f"a file, - for standard input, or a bundled table: {', '.join(BUNDLED)}"
 _READER_OPTIONS = (
@@ -48,6 +50,7 @@ def add_column_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="COL", help="the column to predict (default: the last)")
     add("--ignore", **several, help="leave a column out")
     add("--categorical", **several, help="treat a column's values as labels; or: all")
+    add("--numeric", **several, help="read a column as numbers, even if they are written like 007")
     add("--ordinal", action="append", default=[], metavar="COL=A,B,...", help="levels, lowest first")
     add("--extra", **several, help="a column that components may read, and the tree never tests")
     add("--weight", metavar="COL", help="the column of the rows' weights")
@@ -58,7 +61,7 @@ def read(path: str, options: argparse.Namespace, **own: Any) -> Table:
         text for each in options.missing_values for text in values.listed(each)
     ]
     given = {name: getattr(options, name) for name in _READER_OPTIONS}
-    return read_table(path, missing=missing, **given, **own)
+    return read_file(path, Options(missing=missing, **given | own))
 
 
 def check_standard_input(paths: Iterable[str | None]) -> None:
@@ -76,12 +79,17 @@ class Training:
 
 
 def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:
-    # Ignored columns are read as typed, so that no stray text in them stops the command.
-    typed: Any = [*(name for name in options.categorical if name != "all"), *options.ignore]
     is_all = "all" in options.categorical
     needs_numbers = regression or options.weight or options.extra
     table = read(
-        path, options, categorical="all" if is_all and not needs_numbers else typed, weight=options.weight
+        path,
+        options,
+        categorical="all"
+        if is_all and not needs_numbers
+        else [name for name in options.categorical if name != "all"],
+        numeric=options.numeric,
+        unused=options.ignore,
+        weight=options.weight,
     )
     if len(table.columns) == 1:
         raise DataError(
@@ -100,8 +108,11 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
         column = table.column(name)
         if not column.declared and any(isinstance(value, str) for value in column.categories):
             raise DataError(f"Column {name!r} has no order of its own. Give one: --ordinal {name}=LOWEST,...")
+    categorical = "all" if is_all else options.categorical
+    if is_all and options.numeric:
+        categorical = table.drop(options.numeric, aside, ordinal, target).names
     fit_options = {
-        "categorical": "all" if is_all else options.categorical,
+        "categorical": categorical,
         "ordinal": ordinal,
         "ignore": options.ignore,
         "extra": [table.column(name).name for name in options.extra],
@@ -111,12 +122,39 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
 
 
 def read_for_tree(
-    path: str, options: argparse.Namespace, columns: Sequence[Column], target: Column, **own: Any
+    path: str,
+    options: argparse.Namespace,
+    columns: Sequence[Column],
+    target: Column,
+    *,
+    scored: bool = True,
+    **own: Any,
 ) -> Table:
-    """A table read with a tree's kinds. It says what was guessed."""
-    table = read(path, options, like=(*columns, target), **own)
+    """A table read as a tree's own was. It says what was guessed. One that is `scored` needs the target."""
+    table = (_read_scored if scored else read)(path, options, like=(*columns, target), **own)
     say(f"{shown(path)}: {count_text(len(table), 'row')}")
     say_notes(table)
+    return table
+
+
+def _read_scored(path: str, options: argparse.Namespace, like: Sequence[Column], **own: Any) -> Table:
+    aside = ("all", *options.ignore, *options.extra)
+    labels = [name for name in options.categorical if name not in aside]
+    try:
+        # What lies above one table says nothing of another, which would lose rows to the same --skip.
+        table = read(path, options, like=like, skip=None, categorical=labels, **own)
+    except DataError as error:
+        if SKIP not in str(error):
+            raise
+        raise DataError(
+            f"{error} Here --skip is for DATA alone, so delete such lines from this file."
+        ) from None
+    position = Matcher(table.names).find(like[-1].name)
+    if position == NO_MATCH or table.values(position).missing().all():
+        raise DataError(
+            f"{shown(path)} has no values of the target, {like[-1].name!r}, to score the tree with. "
+            "To label its rows, save the tree with --save and use dtcore predict."
+        )
     return table
 
 

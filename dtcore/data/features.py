@@ -75,6 +75,8 @@ class Layout:
                 column, array = kinds.by_type(values, name, positional)
             if left_out and not source.named:
                 column = attrs.evolve(column, origin=(position, len(self.names)))
+            if source.notations and source.notations[position] != column.notation:
+                column = attrs.evolve(column, notation=source.notations[position])
             columns.append(column)
             cells.append(array)
         return Table(tuple(columns), tuple(cells), source.n_rows if rows is None else len(rows))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from dtcore import limits
 from dtcore.data.libraries import library_of
+from dtcore.data.notation import Notation
 from dtcore.data.table import Table, as_keys, find_columns
 from dtcore.errors import DataError, DataTypeError
 
@@ -31,6 +32,8 @@ class Source:
     """The columns' names as they came, which need not be text. None if the input has none."""
     made_up: bool = False
     """The labels are those that a Table made up."""
+    notations: Sequence[Notation] = ()
+    """For each column of a Table, how its file wrote it."""
 
     @property
     def named(self) -> bool:
@@ -83,7 +86,8 @@ def _split(X: Any) -> Source:
         return _split_array(X)
     if isinstance(X, Table):
         made_up = all(column.positional for column in X.columns)
-        return Source([X.values(position) for position in range(len(X.columns))], X.n_rows, X.names, made_up)
+        values = [X.values(position) for position in range(len(X.columns))]
+        return Source(values, X.n_rows, X.names, made_up, [column.notation for column in X.columns])
     if isinstance(X, list | tuple):
         return _split_rows(X)
     if hasattr(X, "tocsr"):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, as_frozen, frozen
 from dtcore.data.matching import NO_MATCH, Matcher
+from dtcore.data.notation import Notation
 from dtcore.data.phrases import first_few
 from dtcore.data.scalars import python_values
 from dtcore.data.values import Coded, Measures, Time, Values
@@ -36,6 +37,8 @@ class Column:
     """The input gave no name, so `name` is made up."""
     origin: tuple[int, int] | None = attrs.field(default=None, eq=False, repr=False)
     """Its position in an input without names, and that input's width, if some columns were left out."""
+    notation: Notation = attrs.field(default=Notation(), eq=False, repr=False)
+    """How its file wrote numbers, dates and missing values. `read_table(like=)` reads others the same way."""
     bits: int = attrs.field(default=64, eq=False, repr=False, kw_only=True)
     """32 or 16 if its numbers came as narrow floats. A saved tree has no need of it."""
 

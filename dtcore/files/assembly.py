@@ -6,20 +6,20 @@ import numpy as np
 from dtcore.data.kinds import by_type
 from dtcore.data.sources import check_distinct
 from dtcore.data.table import Column, Table
-from dtcore.data.values import Coded, Values
+from dtcore.data.values import Coded
 from dtcore.errors import DataError
 from dtcore.files import naming
-from dtcore.files.grid import Grid, respelled
+from dtcore.files.grid import Grid, empty_rows, without
 from dtcore.files.inference import infer
 from dtcore.files.numbers import read_number
-from dtcore.files.options import CATEGORICAL, Options
+from dtcore.files.options import CATEGORICAL, KEEP_ROW_NUMBERS, NAMES, Options
 
-_TOTALS = frozenset(
-    {"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計", "總計"}
-)
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計", "總計")
 
 
 def assemble(grid: Grid, options: Options, notes: list[str]) -> Table:
+    if not grid.columns:
+        raise DataError("It has no columns.")
     grid = _without_repeated_headers(_without_empty_columns(grid, options), notes)
     header, width = grid.header, len(grid.columns)
     given = options.names
@@ -30,19 +30,20 @@ def assemble(grid: Grid, options: Options, notes: list[str]) -> Table:
 
     placed: dict[int, Column] = {}
     if given:
-        names = naming.given_names(given[lead:] if len(given) == width else given, width - lead)
-    elif header and not (options.like and _lacks_names(options, header)):
+        names = list(given[lead:] if len(given) == width else given)
+        if len(names) != width - lead:
+            raise DataError(f"{NAMES} has {len(names)} names, but there are {width - lead} columns.")
+    elif header and (grid.is_typed or not options.like or _has_names(options, header)):
         names = [name or f"x{position}" for position, name in enumerate(header[lead:])]
     else:
         if options.like:
-            known = [_without(values, options.missing_texts) for values in grid.columns]
+            known = [without(v, options.missing_texts) if isinstance(v, Coded) else v for v in grid.columns]
             lead, placed = naming.line_up(known, bool(lead), options)
-            notes.append(
-                "Matched the columns to the tree's by position; a header with their names overrides that."
-            )
+            notes.append("Matched the columns to the tree's by position; a header overrides that.")
         names = _made_up_names(placed, width - lead)
-    if lead:
-        naming.note_row_numbers(first_name, options, notes)
+    if lead and options.row_numbers is None:
+        called = f", {first_name!r}," if first_name else ""
+        notes.append(f"Left out the first column{called} as row numbers; {KEEP_ROW_NUMBERS} keeps it.")
     if not names:
         raise DataError("It has no columns besides its row numbers.")
     check_distinct(names)
@@ -50,31 +51,25 @@ def assemble(grid: Grid, options: Options, notes: list[str]) -> Table:
     grid = attrs.evolve(grid, columns=grid.columns[lead:])
     models = options.models(names)
     _refuse_totals(grid, names, models, options)
-    values = infer(grid, names, models, options, notes)
-    unnamed = not given and not header
-    made = [
-        by_type(column, name, model.positional if model else unnamed)
-        for column, name, model in zip(values, names, models, strict=True)
-    ]
-    columns, cells = zip(*made, strict=True)
-    return Table(columns, cells, len(values[0]), left_out=first_name if lead else None)
+    columns, cells, unnamed = [], [], not given and not header
+    for at, (values, notation) in enumerate(infer(grid, names, models, options, notes)):
+        column, array = by_type(values, names[at], model.positional if (model := models[at]) else unnamed)
+        if grid.has_number_cells and notation.decimal == ".":
+            notation = attrs.evolve(notation, decimal=options.decimal)
+        columns.append(attrs.evolve(column, notation=notation))
+        cells.append(array)
+    return Table(tuple(columns), tuple(cells), len(cells[0]), left_out=first_name if lead else None)
 
 
-def _lacks_names(options: Options, header: list[str]) -> bool:
-    """Whether the tree was learned from columns with no names."""
-    return all(column.positional for column in options.like or ()) and not any(options.models(header))
+def _has_names(options: Options, header: list[str]) -> bool:
+    """Whether the tree's columns have names of their own, or the header has those that were made up."""
+    return not all(column.positional for column in options.like or ()) or any(options.models(header))
 
 
 def _made_up_names(placed: dict[int, Column], width: int) -> list[str]:
     taken = {column.name for column in placed.values()}
     spare = (f"x{position}_" if f"x{position}" in taken else f"x{position}" for position in range(width))
     return [placed[position].name if position in placed else name for position, name in enumerate(spare)]
-
-
-def _without(values: Values, texts: tuple[str, ...]) -> Values:
-    if not isinstance(values, Coded):
-        return values
-    return respelled(values, [None if text in texts else text for text in values.categories])
 
 
 def _without_empty_columns(grid: Grid, options: Options) -> Grid:
@@ -89,14 +84,13 @@ def _without_empty_columns(grid: Grid, options: Options) -> Grid:
         # Position is all that tells these columns apart, and another file may fill any of them.
         expected = len(options.names or options.like or ())
         kept = list(range(max(kept[-1] + 1 if kept else 0, min(expected, width))))
-    return attrs.evolve(
-        grid, header=header and [header[p] for p in kept], columns=[grid.columns[p] for p in kept]
-    )
+    header, columns = header and [header[at] for at in kept], [grid.columns[at] for at in kept]
+    return attrs.evolve(grid, header=header, columns=columns)
 
 
 def _without_repeated_headers(grid: Grid, notes: list[str]) -> Grid:
     """Files that were joined, and reports of several pages, repeat their header."""
-    if not grid.header or len(grid.header) < 2:
+    if not grid.header or len(grid.header) < 2 or grid.is_typed:
         return grid
     repeats = np.True_
     for name, values in zip(grid.header, grid.columns, strict=True):
@@ -108,27 +102,24 @@ def _without_repeated_headers(grid: Grid, notes: list[str]) -> Grid:
         if repeats.ndim and (repeats != holds_name).any():
             return grid
         repeats = holds_name
-    rows = np.flatnonzero(~repeats)
-    notes.append(
-        f"Skipped the rows that repeat the header ({grid.place(int(np.argmax(repeats)))} is the first)."
-    )
+    rows, first = np.flatnonzero(~repeats), grid.place(int(np.argmax(repeats)))
+    notes.append(f"Skipped the rows that repeat the header ({first} is the first).")
     columns = [values.take(rows) for values in grid.columns]
     return attrs.evolve(grid, columns=columns, place=lambda row: grid.place(int(rows[row])))
 
 
 def _refuse_totals(grid: Grid, names: list[str], models: list[Column | None], options: Options) -> None:
-    """A last row with one label, such as Total, and otherwise only numbers would be learned from."""
-    last = [
-        (position, values, values.categories[values.codes[-1]])
-        for position, values in enumerate(grid.columns)
-        if isinstance(values, Coded) and len(values) > 2 and values.codes[-1] >= 0
-    ]
-    for position, values, text in last:
-        if text.casefold().rstrip(":：") not in _TOTALS or (values.codes == values.codes[-1]).sum() > 1:
-            continue
-        others_are_numbers = all(read_number(other) for at, _, other in last if at != position)
-        if others_are_numbers and not models[position] and position not in options.typed_positions(names):
+    """A last row with one label, such as Total, and otherwise only numbers would be learned from or scored."""
+    empty, n_rows = set(empty_rows(grid.columns).tolist()), len(grid.columns[0])
+    if grid.is_typed or (row := next((row for row in range(n_rows - 1, 1, -1) if row not in empty), 0)) == 0:
+        return
+    last = (values.take([row]).user_values()[0] for values in grid.columns)
+    labels = [(at, cell) for at, cell in enumerate(last) if isinstance(cell, str) and not read_number(cell)]
+    for position, text in labels if len(labels) == 1 else ():
+        model, codes = models[position], grid.columns[position].coded().codes
+        is_label = (model and text in model.matcher.exact) or position in options.positions(names)[0]
+        if text.casefold().rstrip(":：") in _TOTALS and not is_label and (codes == codes[row]).sum() == 1:
             raise DataError(
-                f"{grid.place(len(values) - 1)} looks like a row of totals: {text!r} is in column "
+                f"{grid.place(row)} looks like a row of totals: {text!r} is in column "
                 f"{names[position]!r}. Delete it, or keep it by naming that column in {CATEGORICAL}."
             )

@@ -4,11 +4,15 @@ import datetime as dt
 import re
 from collections.abc import Iterable, Iterator
 
+import attrs
+import numpy as np
+
 from dtcore.data.scalars import to_number
-from dtcore.data.table import Column, Table
+from dtcore.data.table import Column, find_columns
 from dtcore.errors import DataError
-from dtcore.files.declared import Field, Row, check_fields, tabulate
-from dtcore.files.options import FORMAT, Options
+from dtcore.files.declared import Field, check_fields, tabulate, with_weights
+from dtcore.files.grid import Grid, Row
+from dtcore.files.options import FORMAT, MISSING, Options
 
 _COMMENT = re.compile(r"(\\.)|\|.*")
 _ESCAPE = re.compile(r"\\(.)")
@@ -17,6 +21,11 @@ _ENTRY = re.compile(r"(?:\\.|[^\\.]|\.(?!\s|$))++")
 _CELL = re.compile(r"((?:\\.|[^\\,]|\\$)*+)(?:,|$)")
 _NAMED = re.compile(r"((?:\\.|[^\\:])++):(.*)", re.DOTALL)
 _SKIPPED = ("ignore", "label")
+_CASE_WEIGHT = "case weight"
+
+
+class ProseError(DataError):
+    """The names are not in C4.5's format at all."""
 
 
 def read_names(text: Iterable[str]) -> tuple[list[Field], list[int]]:
@@ -24,33 +33,48 @@ def read_names(text: Iterable[str]) -> tuple[list[Field], list[int]]:
     entries = _entries(text)
     _, first = next(entries, (0, ""))
     fields: list[Field] = []
-    kept = []
+    skipped = set()
     for number, entry in entries:
         if not (match := _NAMED.fullmatch(entry)):
-            raise DataError(
-                f"Line {number} of the names: expected 'name: values.', but found {entry[:40]!r}."
-            )
-        if match[2].strip().lower() not in _SKIPPED:
-            kept.append(len(fields))
-        fields.append(_field(_unescape(match[1]), match[2].strip(), number))
+            raise ProseError(f"Line {number} of the names: expected 'name: values.', not {entry[:40]!r}.")
+        name, declared = _unescape(match[1]), match[2].strip()
+        if name in ("attributes excluded", "attributes included"):
+            names = [field.column.name for field in fields]
+            listed = set(find_columns(map(_unescape, _cells(declared)), names))
+            skipped |= listed if name.endswith("excluded") else set(range(len(fields))) - listed
+            continue
+        if declared.lower() in _SKIPPED:
+            skipped.add(len(fields))
+        fields.append(_field(name, declared, number))
     if not fields:
-        raise DataError("The names declare no columns. List the classes, then each column as 'name: values.'")
+        raise ProseError("The names declare no columns. List the classes, then each as 'name: values.'")
     names = [field.column.name for field in fields]
-    if _unescape(first) in names:
+    if _unescape(first) in names and first != _CASE_WEIGHT:
         # As in C5.0, the first entry may name the target.
         target = names.index(_unescape(first))
+    elif first.partition(":")[0].strip() in names:
+        raise DataError("The names cut the target into classes at thresholds, which dtcore cannot do.")
     else:
         target, name = len(fields), "class"
         while name in names:
             name += "_"
         fields.append(_field(name, first, 1))
     check_fields(fields)
-    return fields, [*(position for position in kept if position != target), target]
+    skipped.add(target)
+    kept = (at for at, name in enumerate(names) if at not in skipped or name == _CASE_WEIGHT)
+    return fields, [*kept, target]
 
 
-def read_c45(fields: list[Field], kept: list[int], text: Iterable[str], options: Options) -> Table:
-    missing = ("N/A",) if options.missing is None else options.missing
-    return tabulate(fields, _rows(text, len(fields)), _unescape, missing).select(kept)
+def read_c45(fields: list[Field], kept: list[int], text: Iterable[str], options: Options) -> Grid:
+    columns = {fields[position].column.name: position for position in kept}
+    weight = columns.pop(_CASE_WEIGHT, None)
+    grid = tabulate(fields, _rows(text, fields, list(columns.values()), options), _unescape, options)
+    result = attrs.evolve(grid, header=list(columns), columns=[grid.columns[at] for at in columns.values()])
+    if weight is None:
+        return result
+    # C5.0 divides by the mean, and gives 1 to a row whose weight is unknown or not positive.
+    weights = np.ma.masked_less_equal(np.ma.masked_invalid(grid.columns[weight].user_values()), 0)
+    return with_weights(result, (weights / weights.mean()).filled(1), options)
 
 
 def _without_comment(line: str) -> str:
@@ -84,17 +108,19 @@ def _entries(text: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 def _field(name: str, declared: str, number: int) -> Field:
     kind = declared.lower()
-    if kind == "continuous":
+    if kind == "continuous" or name == _CASE_WEIGHT:
         return Field(Column(name, "numeric"))
+    if kind == "time":
+        return Field(Column(name, "numeric"), lambda time: _seconds(f"1970-01-01 {time:0>8}"), "a time")
     if kind in ("date", "timestamp"):
         column = Column(name, "numeric", time="date" if kind == "date" else "datetime")
         return Field(column, _seconds, "a date like 2024/12/31")
     if kind in _SKIPPED or re.fullmatch(r"discrete(\s+\d+)?", kind):
         return Field(Column(name, "categorical"))
-    if not declared or declared.startswith("="):
-        raise DataError(
-            f"Line {number} of the names: {name!r} needs a type or values. Formulas are not read."
-        )
+    if not declared:
+        raise ProseError(f"Line {number} of the names: {name!r} needs a type or values.")
+    if declared.startswith("="):
+        raise DataError(f"Line {number} of the names: {name!r} is a formula, which dtcore cannot compute.")
     ordered = kind.startswith("[ordered]")
     values = map(_unescape, _cells(declared[len("[ordered]") :] if ordered else declared))
     categories = tuple(dict.fromkeys(filter(None, values)))
@@ -105,14 +131,28 @@ def _seconds(text: str) -> float:
     return to_number(dt.datetime.fromisoformat(text.replace("/", "-")))
 
 
-def _rows(text: Iterable[str], width: int) -> Iterator[Row]:
+def _rows(text: Iterable[str], fields: list[Field], kept: list[int], options: Options) -> Iterator[Row]:
+    width = len(fields)
     for number, line in enumerate(map(_without_comment, text), 1):
         if not line:
             continue
         cells = _cells(line if line.endswith("\\.") else line.removesuffix("."))
+        if options.like and len(cells) == width - 1:
+            cells.insert(kept[-1], "?")  # Rows to predict need no class.
         if len(cells) != width:
             raise DataError(
                 f"Line {number} has {len(cells)} values, but the names declare {width}, with the class. "
                 f"Write ? for a missing value. To read the file without its names, give {FORMAT}."
             )
+        for position in range(width) if "N/A" in cells else ():
+            column = fields[position].column
+            is_value = "N/A" in column.categories if column.declared else column.kind == "categorical"
+            if cells[position] != "N/A" or is_value:
+                continue
+            if position in kept[:-1] and "N/A" not in (options.given_missing or ()):
+                raise DataError(
+                    f"Line {number}: C5.0 gives N/A in {column.name!r} a branch of its own, which dtcore does only "
+                    f"for a declared value. Declare it, or read it as unknown by listing it in {MISSING}."
+                )
+            cells[position] = "?"
         yield number, cells

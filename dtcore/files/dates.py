@@ -2,13 +2,14 @@
 
 import datetime as dt
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from dtcore.data.scalars import to_number
 
 ISO_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:end]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for end in (3, 4, None)}
+MONTHS = {name[:end]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for end in (3, 4, None)}
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?P<second>:\d\d(?:[.,]\d+)?)?"
     r"\s?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?"
@@ -28,6 +29,8 @@ _SPELLINGS = [
     )
 ]
 _starts_as_iso = re.compile(ISO_DAY + "(?:$|[T ])").match
+SECONDS_A_DAY = 86_400
+_SERIAL_OF_1970 = 25_569
 _FIRST_SHORT_YEAR = 1969
 """As in POSIX: 69 is 1969, and 68 is 2068."""
 
@@ -41,11 +44,8 @@ class Date(NamedTuple):
 
 def read_date(text: str) -> Date | None:
     if _starts_as_iso(text):
-        try:
-            seconds = to_number(dt.datetime.fromisoformat(text))
-            return Date(seconds, seconds)
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            return Date(*[to_number(dt.datetime.fromisoformat(text))] * 2)
     for spelling in _SPELLINGS:
         if match := spelling(text):
             parts = match.groupdict()
@@ -58,6 +58,14 @@ def read_date(text: str) -> Date | None:
     return None
 
 
+def read_date_or_serial(text: str) -> Date | None:
+    """Once a date has lost its format, a spreadsheet shows the days since 1899: five digits, for 1927 to 2173."""
+    if not re.fullmatch(r"[1-9][0-9]{4}([.,][0-9]+)?", text):
+        return read_date(text)
+    seconds = round((float(text.replace(",", ".")) - _SERIAL_OF_1970) * SECONDS_A_DAY)
+    return Date(seconds, seconds)
+
+
 def _seconds(parts: dict[str, str], day: str, month: str) -> float | None:
     year, hour = int(parts["year"]), int(parts["hour"] or 0)
     if len(parts["year"]) == 2:
@@ -66,7 +74,7 @@ def _seconds(parts: dict[str, str], day: str, month: str) -> float | None:
         hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
     zone = parts["zone"] if (parts["zone"] or "").startswith(("+", "-")) else ""
     try:
-        date = dt.date(year, _MONTHS.get(month.lower()) or int(month), int(day))
+        date = dt.date(year, MONTHS.get(month.lower()) or int(month), int(day))
         time = dt.time.fromisoformat(f"{hour:02}:{parts['minute'] or '00'}{parts['second'] or ''}{zone}")
     except ValueError:
         return None

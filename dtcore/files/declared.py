@@ -1,27 +1,20 @@
 """The rows of a file that declares its columns, as ARFF and C4.5's files do."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from dtcore import limits
-from dtcore.data.kinds import by_type
+from dtcore.arrays import Floats
 from dtcore.data.matching import NO_MATCH
 from dtcore.data.sources import check_distinct
-from dtcore.data.table import Column, Table
-from dtcore.data.values import code_type, sorted_coded
+from dtcore.data.table import Column
+from dtcore.data.values import Coded, Measures, Values, code_type, sorted_coded
 from dtcore.errors import DataError
-from dtcore.files.options import MISSING
-
-Row = tuple[int, Sequence[str]]
-"""A line's number, and its words as they are written."""
-
-_BLOCK_CELLS = 200_000
-"""Words become numbers in blocks of this many, so that few are Python objects at any time."""
+from dtcore.files.grid import Grid, Row, in_blocks
+from dtcore.files.options import MISSING, WEIGHT, Options
 
 
 @attrs.frozen
@@ -39,28 +32,27 @@ def check_fields(fields: Sequence[Field]) -> None:
 
 
 def tabulate(
-    fields: Sequence[Field],
-    rows: Iterable[Row],
-    unescape: Callable[[str], str],
-    missing: Sequence[str] | None,
-) -> Table:
-    """A table of rows that each have one word for each field."""
-    readers = [_Reader(field, unescape, missing or ()) for field in fields]
-    width, n_rows, rows = len(fields), 0, iter(rows)
-    while True:
-        lines: list[int] = []
-        words: list[str] = []
-        for line, row in islice(rows, max(_BLOCK_CELLS // width, 100)):
-            lines.append(line)
-            words += row
-        for position, reader in enumerate(readers):
-            reader.add(words[position::width], lines)
-        if not lines:
-            break
-        n_rows += len(lines)
-        limits.check_limit(n_rows, limits.MAX_ROWS, "rows or more")
-    columns, cells = zip(*(reader.finish() for reader in readers), strict=True)
-    return Table(columns, cells, n_rows)
+    fields: Sequence[Field], rows: Iterator[Row], unescape: Callable[[str], str], options: Options
+) -> Grid:
+    """The columns of rows that each have one word for each field."""
+    readers = [_Reader(field, unescape, options.given_missing or ()) for field in fields]
+    for lines, columns in in_blocks(rows, len(fields)):
+        for reader, words in zip(readers, columns, strict=True):
+            reader.add(words, lines)
+    names = [field.column.name for field in fields]
+    return Grid(names, [reader.finish() for reader in readers], is_typed=True)
+
+
+def with_weights(grid: Grid, weights: Floats, options: Options) -> Grid:
+    """A file's own row weights become a column only under a name that the user gave, or it would be tested."""
+    if options.weight is None and not options.like and (weights != 1).any():
+        raise DataError(
+            f"Its rows have weights. Name a column for them with {WEIGHT}; "
+            "in Python, also give that name to fit as sample_weight."
+        )
+    if options.weight is None or not grid.header or options.weight in grid.header:
+        return grid
+    return Grid([options.weight, *grid.header], [Measures(weights), *grid.columns], is_typed=True)
 
 
 class _Reader(dict[str, float]):
@@ -71,7 +63,8 @@ class _Reader(dict[str, float]):
         self.numeric = field.column.kind == "numeric"
         self.blank = np.nan if self.numeric else -1
         self.texts: list[str] = []
-        self.blocks: list[NDArray[Any]] = []
+        self.dtype = np.float64 if self.numeric else code_type(len(field.column.categories) or 2**31)
+        self.blocks = [np.empty(0, self.dtype)]
 
     def __missing__(self, word: str) -> float:
         self[word] = cell = self.blank if word == "?" else self._cell(self.unescape(word))
@@ -91,13 +84,10 @@ class _Reader(dict[str, float]):
         return position
 
     def add(self, words: list[str], lines: list[int]) -> None:
-        column = self.field.column
-        dtype = np.float64 if self.numeric else code_type(len(column.categories) or 2**31)
+        column, dtype = self.field.column, self.dtype
         if self.numeric and self.field.parse is float and not self.missing:
-            try:
+            with suppress(ValueError):  # Some may be missing, quoted or wrong.
                 return self.blocks.append(np.fromiter(map(float, words), dtype, len(words)))
-            except ValueError:
-                pass  # Some are missing, quoted or wrong.
         try:
             self.blocks.append(np.fromiter(map(self.__getitem__, words), dtype, len(words)))
         except ValueError:
@@ -111,8 +101,10 @@ class _Reader(dict[str, float]):
             self.clear()
         return None
 
-    def finish(self) -> tuple[Column, NDArray[Any]]:
+    def finish(self) -> Values:
         column, cells = self.field.column, np.concatenate(self.blocks)
-        if self.numeric or column.declared:
-            return column, cells
-        return by_type(sorted_coded(cells, self.texts), column.name, False)
+        if self.numeric:
+            return Measures(cells, untyped=True, time=column.time)
+        if not column.declared:
+            return sorted_coded(cells, self.texts)
+        return Coded(cells, column.categories, True, column.kind == "ordinal")

@@ -1,4 +1,4 @@
-"""Which character separates a text file's cells, and its rows one by one, with their line numbers."""
+"""Which characters separate and quote a text file's cells, and its rows one by one, with their line numbers."""
 
 import csv
 import re
@@ -27,17 +27,32 @@ _SAMPLE_CHARACTERS = 2**18
 _FEWEST_LINES = 12
 
 
-def records(text: Iterable[str], separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+def find_quote(file: File) -> str:
+    """The single quote, if whole cells are in those and none is in double ones."""
+
+    def wraps_a_cell(quote: str) -> bool:
+        cell = rf"{quote}(?:(?<![^\r\n\t,;|\xbf].)|(?<=[,;|] .))[^{quote}\n]*{quote}(?![^\s,;|])"
+        return file.data.find(quote.encode(), 0) >= 0 and bool(re.search(cell.encode(), file.data))
+
+    return "'" if wraps_a_cell("'") and not wraps_a_cell('"') else '"'
+
+
+def records(text: Iterable[str], separator: str, quote: str, skip: int) -> Iterator[tuple[int, list[str]]]:
     """Each row below `skip` lines, with the line that it starts on. A blank line is a row of no cells."""
-    text = islice(text, skip, None)
+    mark = re.escape(separator)
+    padded = re.compile(rf"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote * 2})*+{quote}?)(?: +(?={mark}|$))?")
+
+    def unpadded(number: int, words: str) -> str:
+        """The csv module refuses spaces after a closing quote. A row's later lines start inside quotes."""
+        return padded.sub(r"\1", quote + words)[1:] if number > line else padded.sub(r"\1", words)
+
+    text, line = islice(text, skip, None), skip + 1
     if separator == " ":
-        text = (line.replace("\t", " ").replace(WIDE_SPACE, " ").strip(" \n") + "\n" for line in text)
+        text = (each.replace("\t", " ").replace(WIDE_SPACE, " ").strip(" \n") + "\n" for each in text)
     else:
-        padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
-        text = (padding.sub('"', line) if '" ' in line else line for line in text)
+        text = (unpadded(at, each) if quote + " " in each else each for at, each in enumerate(text, line))
     # Strict, since otherwise a quote that is never closed swallows the rows below it.
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    line = skip + 1
+    reader = csv.reader(text, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             yield line, row
@@ -45,7 +60,7 @@ def records(text: Iterable[str], separator: str, skip: int) -> Iterator[tuple[in
     except csv.Error as error:
         raise DataError(
             f"Line {line}: a cell that starts with a quote must end with one, and hold at most "
-            f'{csv.field_size_limit():,} characters ({error}). Inside quotes, write a quote as "".'
+            f"{csv.field_size_limit():,} characters ({error}). Inside quotes, write a quote as {quote * 2}."
         ) from None
 
 
@@ -62,23 +77,19 @@ def check_commas(line: int, row: list[str], width: int, separator: str) -> None:
 def sample_lines(file: File, skip: int) -> list[str]:
     """The first lines: fewer where they are long."""
     sample, size = [], 0
-    for line in islice(lines(file), skip, None):
-        if line.strip():
-            sample.append(line)
-            size += len(line)
-        if len(sample) >= (_FEWEST_LINES if size > _SAMPLE_CHARACTERS else SAMPLE_ROWS):
+    for line in islice(filter(str.strip, islice(lines(file), skip, None)), SAMPLE_ROWS):
+        sample.append(line)
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(sample) >= _FEWEST_LINES:
             break
     return sample
 
 
-def find_separator(file: File, sample: list[str], options: Options, notes: list[str]) -> str:
-    if options.separator:
-        return options.separator
-    fits = {separator: _fit(sample, separator) for separator in _SEPARATORS}
+def find_separator(file: File, sample: list[str], quote: str, options: Options, notes: list[str]) -> str:
+    fits = {separator: _fit(sample, separator, quote) for separator in _SEPARATORS}
     separator = max(fits, key=lambda candidate: fits[candidate][0])
     best = fits[separator][0]
     # Spaces also occur inside values, so they must fit better than that.
-    share, width = _fit(sample, " ")
+    share, width = _fit(sample, " ", quote)
     one_column = len(options.like or options.names or ()) == 1
     if not best and one_column and (share < 1 or file.suffix == ".csv"):
         return ","
@@ -92,12 +103,12 @@ def find_separator(file: File, sample: list[str], options: Options, notes: list[
     return separator
 
 
-def _fit(sample: list[str], separator: str) -> tuple[float, int]:
+def _fit(sample: list[str], separator: str, quote: str) -> tuple[float, int]:
     """The share of rows with the most common width, and that width. Zeros if most are not split at all."""
     widths: Counter[int] = Counter()
     broken = True
     with suppress(DataError):
-        for _, row in records(sample, separator, 0):
+        for _, row in records(sample, separator, quote, 0):
             widths[len(row)] += 1
         broken = False
     n_rows, unsplit = widths.total() + broken, widths.pop(1, 0)

@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from functools import reduce
+from functools import cache, reduce
+from math import prod
 from typing import Any
 
 import fastexcel
@@ -15,17 +16,19 @@ from dtcore import limits
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.values import Coded
 from dtcore.errors import DataError, suggest
+from dtcore.files.dates import SECONDS_A_DAY
 from dtcore.files.grid import Grid, text_column
 from dtcore.files.header import SAMPLE_ROWS, find_start
 from dtcore.files.options import SHEET, Options
 from dtcore.files.source import File, check_unpacked
 
-_LAST_CELL = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})"')
+_STATED_CORNER = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^<>]*(?<!/)><(?!/c>)')
 _SHEET_HEAD_BYTES = 4096
 _SMALLER = 10
 """A sheet with this many times fewer cells than the largest is not the table."""
-_DAY_ZERO = "1899-12-31 "
-"""The date that comes with a cell which holds only a time of day."""
+_EARLY_DATE = r"^(18\d\d|19[0-4]\d)-\d\d-\d\d \d\d:"
+"""As text, a time of day or a duration looks like a date soon after 1899."""
 
 
 def read_excel(file: File, options: Options, notes: list[str]) -> Grid:
@@ -35,12 +38,10 @@ def read_excel(file: File, options: Options, notes: list[str]) -> Grid:
             _check_size(data)
         book = fastexcel.read_excel(data)
         name = _choose_sheet(book, options, notes)
-        columns = _read_sheet(book, name)
+        columns = _read_sheet(book, name, "," in options.learned["decimal"])
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         cause = str(error).splitlines()[0]
-        raise DataError(
-            f"It is not a workbook that can be read ({cause}). Save it again, with no password."
-        ) from error
+        raise DataError(f"It is not a workbook ({cause}). Save it again, with no password.") from error
 
     rows = np.flatnonzero(np.any([column.codes >= 0 for column in columns], axis=0))
     rows = rows[rows >= (options.skip or 0)]
@@ -49,11 +50,11 @@ def read_excel(file: File, options: Options, notes: list[str]) -> Grid:
     sample = [column.take(rows[:SAMPLE_ROWS]).user_values() for column in columns]
     head = [[cell or "" for cell in row] for row in zip(*sample, strict=True)]
     start, has_header = find_start(head, options, notes)
-    rows = rows[start + has_header :]
+    # Each row gets a prediction, even one whose values are all missing.
+    rows = np.arange(rows[start] + has_header, rows[-1] + 1) if options.like else rows[start + has_header :]
+    header, body = head[start] if has_header else None, (column.take(rows) for column in columns)
     return Grid(
-        head[start] if has_header else None,
-        [column.take(rows) for column in columns],
-        lambda row: f"Row {rows[row] + 1} of sheet {name!r}",
+        header, list(body), lambda row: f"Row {rows[row] + 1} of sheet {name!r}", has_number_cells=True
     )
 
 
@@ -63,13 +64,20 @@ def _check_size(data: bytes) -> None:
         check_unpacked(sum(entry.file_size for entry in archive.infolist()), len(data))
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = _LAST_CELL.search(part.read(_SHEET_HEAD_BYTES))
-            if corner:
-                width = reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, corner[1], 0)
-                advice = (
-                    f"Delete what lies beyond the table, up to cell {corner[1].decode()}{int(corner[2])}."
-                )
-                limits.check_limit(width * int(corner[2]), limits.MAX_SHEET_CELLS, "cells in a sheet", advice)
+                head = part.read(_SHEET_HEAD_BYTES)
+                # The size that a sheet states also spans the cells that have only a format.
+                if prod(_extent(_STATED_CORNER, head)) > limits.MAX_SHEET_CELLS:
+                    width, height = _extent(_FILLED_CELL, head + part.read())
+                    advice = f"Delete what lies beyond the table, up to row {height:,} and column {width:,}."
+                    limits.check_limit(width * height, limits.MAX_SHEET_CELLS, "cells in a sheet", advice)
+
+
+def _extent(cells: re.Pattern[bytes], sheet: bytes) -> tuple[int, int]:
+    width = height = 0
+    for cell in cells.finditer(sheet):
+        width = max(width, reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, cell[1], 0))
+        height = max(height, int(cell[2]))
+    return width, height
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: Options, notes: list[str]) -> str:
@@ -95,25 +103,34 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: Options, notes: list[str
     return name
 
 
-def _read_sheet(book: fastexcel.ExcelReader, name: str) -> list[Coded]:
+def _read_sheet(book: fastexcel.ExcelReader, name: str, expects_commas: bool) -> list[Coded]:
     """Each column as texts, from the sheet's first row on."""
 
-    def read_as(dtype: Any) -> pl.DataFrame:
-        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+    @cache
+    def read_as(dtype: Any, top: int = 0, n_rows: int | None = None) -> pl.DataFrame:
+        return book.load_sheet(name, header_row=None, skip_rows=top, n_rows=n_rows, dtypes=dtype).to_polars()
 
-    # As text, fastexcel rounds numbers to nine decimals.
-    columns = [
-        exact.cast(pl.String).zip_with(
-            (texts.cast(pl.Float64, strict=False) != exact).fill_null(False),
-            texts.str.strip_prefix(_DAY_ZERO),
-        )
-        for texts, exact in zip(read_as("string"), read_as("float"), strict=True)
-    ]
-    if any(texts.str.contains(r"\d,\d").any() for texts in columns):
-        # Beside texts with decimal commas, the number 1.234 must not pass for a text with a thousands point.
-        # Only number cells can be read as booleans.
+    columns = []
+    for at, (texts, exact) in enumerate(zip(read_as("string"), read_as("float"), strict=True)):
+        if len(early := texts.str.contains(_EARLY_DATE).arg_true()):
+            # Only the type that fastexcel gives a single cell tells a duration of a day or more from a date.
+            lengths = read_as("duration").to_series(at).dt.total_milliseconds()
+            is_duration = read_as(None, early[0], 1).dtypes[at] == pl.Duration
+            rows = (lengths.is_not_null() if is_duration else lengths < 1000 * SECONDS_A_DAY).arg_true()
+            texts = texts.scatter(rows, list(map(_clock, lengths[rows])))
+        # As text, fastexcel rounds numbers to nine decimals.
+        is_rounded = (texts.cast(pl.Float64, strict=False) != exact).fill_null(False)
+        columns.append(exact.cast(pl.String).zip_with(is_rounded, texts))
+    if expects_commas or any(texts.str.contains(r"\d,\d").any() for texts in columns):
+        # The number 1.234 must not pass for a text with a thousands point. Only numbers can be read as booleans.
         columns = [
             texts.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0").zip_with(truths.is_not_null(), texts)
             for texts, truths in zip(columns, read_as("boolean"), strict=True)
         ]
     return list(map(text_column, columns))
+
+
+def _clock(milliseconds: int) -> str:
+    minutes, rest = divmod(abs(milliseconds), 60_000)
+    seconds = f"{rest / 1000:06.3f}".removesuffix(".000")
+    return f"{'-' * (milliseconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds}"

@@ -3,83 +3,101 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from dtcore.arrays import Floats
 from dtcore.data.kinds import spread
 from dtcore.data.matching import NO_MATCH
-from dtcore.data.table import Column
-from dtcore.data.values import Coded, Measures, Values
+from dtcore.data.notation import Notation
+from dtcore.data.table import Column, find_columns
+from dtcore.data.values import Coded, Measures, Values, sorted_coded
 from dtcore.errors import DataError
 from dtcore.files import numbers
-from dtcore.files.dates import read_date
-from dtcore.files.grid import Grid, Parsed, first_row, respelled
-from dtcore.files.options import CATEGORICAL, DAY_FIRST, DECIMAL, MISSING, MONTH_FIRST, SKIP, Options
+from dtcore.files.dates import SECONDS_A_DAY, read_date, read_date_or_serial
+from dtcore.files.grid import Grid, Parsed, respelled, without
+from dtcore.files.options import CATEGORICAL, DAY_FIRST, DECIMAL, MISSING, MONTH_FIRST, NUMERIC, SKIP, Options
 
 _FEW_VALUES = 10
 _STRAY_SHARE = 0.1
 """Among numbers, a few distinct texts or a smaller share of rows than this are slips. More are labels."""
 _FREE_TEXT_VALUES = 100
 """Among more values than this, most of them in one row only, letter case may differ by chance."""
-_DECIMAL_COMMA = f"Read numbers with a decimal comma; {DECIMAL} overrides that."
 _DASHES = frozenset({"-", "--", "–", "—", "——", "−", "－"})
-_SECONDS_A_DAY = 86_400
 _has_digit = re.compile(r"\d|^[+-]?(?:inf|infinity|nan)$", re.IGNORECASE).search
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
 _is_code = re.compile("[A-Z]{2,5}").fullmatch
 _is_region = re.compile("(?!NO|OK|ON|UP|HI|LO)[A-Z]{2}|APAC|EMEA|LATAM").fullmatch
+_WAYS: dict[str, tuple[Any, Any]] = {"decimal": (".", ","), "day_first": (True, False)}
+"""For each option, the two ways to read a text, in the order of the fields of `Number` and `Date`."""
+_FORMS = {
+    ".": "numbers with a decimal point",
+    ",": "numbers with a decimal comma",
+    True: "dates with the day first",
+    False: "dates with the month first",
+}
+_DOUBTS = {
+    "decimal": f"may have a mark of decimals or of thousands. Give {DECIMAL}, as '.' or ','.",
+    "day_first": f"may have the day or the month first. Give {DAY_FIRST} or {MONTH_FIRST}.",
+}
 
 
-@attrs.define(eq=False)
-class _Candidate:
-    """A column of measures, whose texts may each have two readings."""
+class _Candidate(NamedTuple):
+    """A column of measures, whose texts may each have two readings. `option` chooses between them."""
 
-    name: str
     coded: Coded
     readings: Sequence[Any]
-    """For each text, a `Number` or a `Date`."""
-    dates: bool
+    option: str
+    unit: str | None
 
-    def reads(self, way: int) -> bool:
-        return all(reading[way] is not None for reading in self.readings)
+    def failures(self) -> list[list[int]]:
+        return [[at for at, reading in enumerate(self.readings) if reading[way] is None] for way in (0, 1)]
 
 
 def infer(
-    grid: Grid, names: Sequence[str], models: Sequence[Column | None], options: Options, notes: list[str]
-) -> list[Values]:
-    """Each column's values. A column that has a model gets that model's kind."""
-    reader = _Inference(grid, options, notes)
-    typed = options.typed_positions(names)
-    found = [
-        reader.read(values, name, model, position in typed)
-        for position, (values, name, model) in enumerate(zip(grid.columns, names, models, strict=True))
+    grid: Grid, names: list[str], models: list[Column | None], options: Options, notes: list[str]
+) -> list[tuple[Values, Notation]]:
+    """Each column's values, and how they were written. One that has a model is read as that model was."""
+    reader, (typed, numeric) = _Inference(grid, options, notes), options.positions(names)
+    typed.update(find_columns(options.unused, names))
+    models = [
+        Column(name, "numeric") if at in numeric and not models[at] else models[at]
+        for at, name in enumerate(names)
     ]
+    found = [reader.read(grid.columns[at], name, models[at], at in typed) for at, name in enumerate(names)]
     # One column that can be read in only one way settles the others.
     candidates = [column for column in found if isinstance(column, _Candidate)]
-    parsed_mark = (grid.decimal or ".") if any(map(_has_fractions, grid.columns)) else None
-    needed_mark = numbers.decimal_mark(column.readings for column in candidates if not column.dates)
-    reader.mark = "," if parsed_mark == "," else needed_mark or parsed_mark
-    if reader.mark == "," and not grid.decimal and any(isinstance(values, Parsed) for values in grid.columns):
-        # Decimal commas turned up below the parser's sample, so what it took for 1.234 may be 1234.
+    needed = numbers.decimal_mark(column.readings for column in candidates if column.option == "decimal")
+    mark = options.decimal or needed or grid.decimal
+    if needed not in (None, grid.decimal or ".") and any(isinstance(each, Parsed) for each in grid.columns):
+        # Another mark turned up below the parser's sample, so what it took for 1.234 may be 1234.
         texts = [values.texts() if isinstance(values, Parsed) else values for values in grid.columns]
-        return infer(attrs.evolve(grid, columns=texts), names, models, options, notes)
-    orders = {int(c.reads(1)) for c in candidates if c.dates and c.reads(0) != c.reads(1)}
-    reader.order = orders.pop() if len(orders) == 1 else None
-    if parsed_mark == "," and options.decimal is None:
-        notes.append(_DECIMAL_COMMA)
-    return [reader.settle(column) if isinstance(column, _Candidate) else column for column in found]
+        return infer(attrs.evolve(grid, columns=texts, decimal=None), names, models, options, notes)
+    failures = (column.failures() for column in candidates if column.option == "day_first")
+    orders = {not by_day for by_day, by_month in failures if bool(by_day) != bool(by_month)}
+    order = orders.pop() if len(orders) == 1 and options.day_first is None else options.day_first
+    if grid.decimal == "," and options.decimal is None:
+        notes.append(f"Read {_FORMS[',']}; {DECIMAL} overrides that.")
+    shown = Notation(mark, order, None, options.given_missing)
+    return [
+        reader.settle(values, name, model, shown) if isinstance(values, _Candidate) else (values, shown)
+        for values, name, model in zip(found, names, models, strict=True)
+    ]
 
 
+@attrs.frozen
 class _Inference:
-    def __init__(self, grid: Grid, options: Options, notes: list[str]) -> None:
-        self.grid, self.options, self.notes = grid, options, notes
-        self.mark: str | None = None
-        self.order: int | None = None
-        self.missing_numbers = [float(text) for text in options.missing or () if numbers.is_plain(text)]
+    grid: Grid
+    options: Options
+    notes: list[str]
 
     def read(self, values: Values, name: str, model: Column | None, typed: bool) -> Values | _Candidate:
+        if self.grid.is_typed and isinstance(values, Coded) and model and model.kind == "numeric":
+            values = sorted_coded(values.codes, list(map(str, values.categories))).without_unused()
+        elif self.grid.is_typed:
+            return self._as_declared(values, typed)
         typed = typed or bool(model and model.kind != "numeric")
         if isinstance(values, Parsed):
             if not typed and (not model or bool(model.time) == bool(values.time)):
@@ -90,150 +108,130 @@ class _Inference:
         if typed:
             return _as_typed(coded, model)
         if not model and numbers.are_codes(texts):
-            self.notes.append(f"Kept {name!r} as labels like 007; without leading zeros it would be numbers.")
+            self.notes.append(f"Kept {name!r} as labels like 007; {NUMERIC} reads it as numbers.")
             return coded
-        if self.options.decimal != "," and all(map(numbers.is_whole, texts)) and not (model and model.time):
+        if all(map(numbers.is_whole, texts)) and not (model and model.time):
             return self._measures(spread(map(float, texts), coded), False)
         if not model and not any(map(_has_digit, texts)):
             return self._labels(coded, name)
         return self._read_mixed(coded, name, model)
 
+    def _as_declared(self, values: Values, typed: bool) -> Values:
+        missing = self.options.given_missing
+        if missing and isinstance(values, Measures) and not values.time_kind():
+            values = attrs.evolve(self._measures(values.floats(), False), untyped=True)
+        elif missing and isinstance(values, Coded) and not values.declared and not values.loose:
+            values = without(values, missing)
+        return attrs.evolve(values.coded(), ordered=False, loose=False) if typed else values
+
     def _read_mixed(self, coded: Coded, name: str, model: Column | None) -> Values | _Candidate:
         texts = coded.categories
         readings: Sequence[Any]
-        readings, unit = numbers.read_numbers(texts)
+        readings, unit = numbers.read_numbers(texts, model.notation.unit if model else None)
         dates = bool(model and model.time)
         if dates or (None in readings and not model):
             as_dates = list(map(read_date, texts))
             if dates := dates or as_dates.count(None) < readings.count(None):
-                readings, unit = as_dates, ""
+                readings, unit = list(map(read_date_or_serial, texts)) if None in as_dates else as_dates, None
+                if readings != as_dates:
+                    self.notes.append(f"Read numbers in {name!r} as Excel's dates: 45292 is 2024-01-01.")
         strays = [position for position, reading in enumerate(readings) if reading is None]
         if not strays:
-            if unit:
+            if unit and not model:
                 self.notes.append(f"Read {name!r} as numbers of {unit}; {CATEGORICAL} overrides that.")
-            return _Candidate(name, coded, readings, dates)
-        unused = self.options.like and not model
-        if not model and (unused or not _are_slips(coded, strays)):
+            return _Candidate(coded, readings, "day_first" if dates else "decimal", unit)
+        if not model and (self.options.like or not _are_slips(coded, strays)):
             return self._labels(coded, name)
-        row, text = first_row(coded, strays)
+        held = "dates" if dates else f"numbers of {unit}" if unit else "numbers"
         cure = "" if model else f", or keep the column as labels with {CATEGORICAL}"
-        raise DataError(
-            f"{self.grid.place(row)}: column {name!r} holds {'dates' if dates else 'numbers'}, "
-            f"but {text[:60]!r} is not one. Correct it, or list it in {MISSING}{cure}."
-            + (f" If that row is no data, delete it, or start below it with {SKIP}." if not row else "")
-        )
+        cure += f". If that row is no data, delete it, or give {SKIP}" if coded.codes[0] in strays else ""
+        complaint = f"is not one of its {held}. Correct it, or list it in {MISSING}{cure}."
+        raise self._error(coded, strays, name, complaint)
 
-    def settle(self, column: _Candidate) -> Values:
+    def settle(
+        self, column: _Candidate, name: str, model: Column | None, shown: Notation
+    ) -> tuple[Values, Notation]:
         """Choose between a column's two readings: point or comma, or else day first or month first."""
-        given = self.options.day_first if column.dates else self.options.decimal
-        ways = [way for way in (0, 1) if column.reads(way)]
-        doubts = [position for position, reading in enumerate(column.readings) if reading[0] != reading[1]]
-        if given is not None:
-            way = int(given in (False, ","))
-        elif len(ways) < 2 or not doubts:
-            way = ways[0] if ways else self._commoner_way(column)
-        else:
-            way = self._likelier_way(column, doubts)
-        if way not in ways:
-            wrong = [position for position, reading in enumerate(column.readings) if reading[way] is None]
-            row, text = first_row(column.coded, wrong)
-            what = ("a number with a decimal point", "a number with a decimal comma")
-            what = ("a date with the day first", "a date with the month first") if column.dates else what
-            raise DataError(
-                f"{self.grid.place(row)}: {text!r} in column {column.name!r} is not {what[way]}, "
-                f"{'as others there are' if given is None else 'as was asked'}. "
-                f"Correct it, or keep the column as labels with {CATEGORICAL}."
-            )
-        if given is None and doubts and column.dates:
-            first, other = ("month", DAY_FIRST) if way else ("day", MONTH_FIRST)
-            self.notes.append(f"Read dates with the {first} first; {other} overrides that.")
-        elif given is None and way:
-            self.notes.append(_DECIMAL_COMMA)
-        elif given is None and any("," in text for text in column.coded.categories):
-            self.notes.append(f"Read commas in numbers as marks of thousands; {DECIMAL} overrides that.")
-        return self._measures(
-            spread((reading[way] for reading in column.readings), column.coded), column.dates
-        )
+        (coded, readings, option, unit), failures = column, column.failures()
+        chosen = given = getattr(self.options, option)
+        doubts = [position for position, each in enumerate(readings) if len({each[0], each[1]} - {None}) > 1]
+        if given is None and doubts and (not any(failures) or (model and self.options.like)):
+            chosen = self._likelier(column, doubts, model, getattr(shown, option))
+            if chosen is None and self.options.like and not model:
+                return coded, shown  # The tree has no use for it.
+            if chosen is None:
+                raise self._error(coded, doubts, name, _DOUBTS[option])
+        way = int(len(failures[0]) > len(failures[1])) if chosen is None else _WAYS[option].index(chosen)
+        chosen = _WAYS[option][way]
+        if failures[way]:
+            cure = f"Correct it, or keep the column as labels with {CATEGORICAL}."
+            raise self._error(coded, failures[way], name, f"is not one of its {_FORMS[chosen]}. {cure}")
+        if doubts or any(failures):
+            shown = attrs.evolve(shown, **{option: chosen})
+            if given is None and (chosen != "." or any("," in text for text in coded.categories)):
+                cure = DECIMAL if option == "decimal" else DAY_FIRST if way else MONTH_FIRST
+                self.notes.append(f"Read {_FORMS[chosen]}; {cure} overrides that.")
+        cells = spread((reading[way] for reading in readings), coded)
+        return self._measures(cells, option == "day_first"), attrs.evolve(shown, unit=unit)
 
-    def _commoner_way(self, column: _Candidate) -> int:
-        return int(sum((reading[0] is None) - (reading[1] is None) for reading in column.readings) > 0)
+    def _likelier(self, column: _Candidate, doubts: list[int], model: Column | None, shown: Any) -> Any:
+        """How to read texts that fit both ways, or None. For a tree, other rows may object but never decide."""
+        option, texts, learned = column.option, column.coded.categories, self.options.learned[column.option]
+        usual = "." if option == "decimal" and not any("," in texts[at] for at in doubts) else None
+        if self.options.like and (model or shown is None):
+            own = getattr(model.notation, option) if model else None
+            chosen = own if own is not None else learned[0] if learned else usual
+            return chosen if shown in (None, chosen, *learned) else None
+        # Who writes 1.200 with decimals also writes 950.000, and not 950.
+        has_whole = any(numbers.is_whole(text) and len(text) > 2 for text in texts)
+        return shown if shown is not None else None if has_whole and not self.grid.has_number_cells else usual
 
-    def _likelier_way(self, column: _Candidate, doubts: list[int]) -> int:
-        row, text = first_row(column.coded, doubts)
-        if column.dates and self.order is not None:
-            return self.order
-        if not column.dates and (self.mark or not any("," in text for text in column.coded.categories)):
-            return int(self.mark == ",")
-        cure = f"{DAY_FIRST} or {MONTH_FIRST}" if column.dates else f"{DECIMAL}, as '.' or ','"
-        doubt = (
-            "the day or the month may be first"
-            if column.dates
-            else "the comma may mark decimals or thousands"
-        )
-        raise DataError(
-            f"{self.grid.place(row)}: in {text!r} of column {column.name!r}, {doubt}. Give {cure}."
-        )
+    def _error(self, coded: Coded, positions: list[int], name: str, complaint: str) -> DataError:
+        row = int(np.argmax(np.isin(coded.codes, positions)))
+        text = coded.categories[coded.codes[row]]
+        return DataError(f"{self.grid.place(row)}: {text[:60]!r} in column {name!r} {complaint}")
 
-    def _measures(self, cells: Any, dates: bool) -> Measures:
+    def _measures(self, cells: Floats, dates: bool) -> Measures:
         if dates:
-            return Measures(cells, time="datetime" if (cells % _SECONDS_A_DAY > 0).any() else "date")
-        if self.missing_numbers:
-            cells = np.where(np.isin(cells, self.missing_numbers), np.nan, cells)
-        return Measures(cells)
+            return Measures(cells, time="datetime" if (cells % SECONDS_A_DAY > 0).any() else "date")
+        # A number that means no value, such as -999, does so however it is spelled.
+        markers = [float(text) for text in self.options.given_missing or () if numbers.is_plain(text)]
+        return Measures(np.where(np.isin(cells, markers), np.nan, cells) if markers else cells)
 
     def _without_missing(self, coded: Coded, name: str, model: Column | None) -> Coded:
         missing = set(self.options.missing_texts).intersection(coded.categories)
         if model:
             missing.difference_update(model.matcher.exact)
-        elif "NA" in missing and self.options.missing is None:
+        elif "NA" in missing and self.options.given_missing is None:
             others = [text for text in coded.categories if text not in missing]
             if all(map(_is_code, others)) and any(map(_is_region, others)):
                 missing.remove("NA")
                 self.notes.append(
                     f"Kept NA in {name!r} as a code like {others[0]}; {MISSING} overrides that."
                 )
-        if not missing:
-            return coded
-        return respelled(coded, [None if text in missing else text for text in coded.categories])
+        return without(coded, missing)
 
     def _labels(self, coded: Coded, name: str) -> Coded:
         texts = coded.categories
         if self.options.like or (len(texts) > _FREE_TEXT_VALUES and 2 * len(texts) > len(coded)):
             return coded
-        self._refuse_dashes(coded, name)
+        # Books print a dash for no value. Beside another sign, such as +, it is plainly a label.
+        dashes = [at for at, text in enumerate(texts) if text in _DASHES and self.options.missing is None]
+        if dashes and 0 < sum(any(map(str.isalnum, text)) for text in texts) == len(texts) - len(dashes):
+            cure = f"List it in {MISSING}, or keep it with {CATEGORICAL}."
+            raise self._error(coded, dashes, name, f"may be a label, or mean no value. {cure}")
         spellings: dict[str, int] = {}
         for position, text in enumerate(texts):
             if (other := spellings.setdefault(_folded(text), position)) != position:
                 rare, common = sorted((other, position), key=lambda code: int((coded.codes == code).sum()))
-                raise DataError(
-                    f"{self.grid.place(first_row(coded, [rare])[0])}: {texts[rare]!r} in column {name!r} "
-                    f"differs from {texts[common]!r} only in letter case, width or a final period. "
-                    f"Spell them alike, or keep both with {CATEGORICAL}."
-                )
+                slip = f"differs from {texts[common]!r} only in letter case, width or a final period"
+                cure = f"Spell them alike, or keep both with {CATEGORICAL}."
+                raise self._error(coded, [rare], name, f"{slip}. {cure}")
         return coded
-
-    def _refuse_dashes(self, coded: Coded, name: str) -> None:
-        """Books print a dash for no value. Beside another sign, such as +, it is plainly a label."""
-        texts = coded.categories
-        if self.options.missing is not None or _DASHES.isdisjoint(texts):
-            return
-        others = [text for text in texts if text not in _DASHES]
-        if others and all(any(map(str.isalnum, text)) for text in others):
-            row, text = first_row(coded, [at for at, text in enumerate(texts) if text in _DASHES])
-            raise DataError(
-                f"{self.grid.place(row)}: {text!r} in column {name!r} may be a label, or mean no value. "
-                f"List it in {MISSING}, or keep it with {CATEGORICAL}."
-            )
 
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
-
-
-def _has_fractions(values: Values) -> bool:
-    return (
-        isinstance(values, Measures) and not values.time and bool((np.modf(values.array[:1000])[0] > 0).any())
-    )
 
 
 def _as_typed(coded: Coded, model: Column | None) -> Coded:

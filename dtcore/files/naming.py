@@ -29,26 +29,16 @@ def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Optio
     if options.row_numbers is not None:
         return options.row_numbers
     named = name is not None and _ROW_NUMBER_NAMES.fullmatch(name)
-    asked = [options.weight, *as_keys(options.categorical)]
+    asked = [options.weight, *as_keys(options.categorical), *as_keys(options.numeric), *options.unused]
     if len(columns) < 3 or (name and (name in asked or options.models([name])[0])):
         return False
     cells = _whole_numbers(columns[0])
     if cells is None or len(cells) < (2 if named else _FEWEST_COUNTED):
         return False
     if not named:
-        return (
-            cells[0] in (0, 1)
-            and cells[-1] - cells[0] == len(cells) - 1
-            and bool((np.diff(cells) == 1).all())
-        )
+        return cells[0] in (0, 1) and bool((np.diff(cells) == 1).all())
     # A part of a table keeps its rows' numbers, with gaps and perhaps shuffled.
     return bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all())
-
-
-def note_row_numbers(name: str | None, options: Options, notes: list[str]) -> None:
-    if options.row_numbers is None:
-        called = f", {name!r}," if name else ""
-        notes.append(f"Left out the first column{called} as row numbers; {KEEP_ROW_NUMBERS} keeps it.")
 
 
 def _whole_numbers(values: Values) -> Floats | None:
@@ -60,13 +50,8 @@ def _whole_numbers(values: Values) -> Floats | None:
         cells = spread(map(float, values.categories), values)
     else:
         return None
-    return cells if np.isfinite(cells).all() and (np.rint(cells) == cells).all() else None
-
-
-def given_names(names: Sequence[str], width: int) -> list[str]:
-    if len(names) != width:
-        raise DataError(f"{NAMES} has {len(names)} names, but there are {width} columns.")
-    return list(names)
+    parts = cells[:_VALUES_ASKED], cells  # The first tells most measures at once.
+    return cells if all(np.isfinite(part).all() and (np.rint(part) == part).all() for part in parts) else None
 
 
 def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple[int, dict[int, Column]]:
@@ -91,7 +76,14 @@ def line_up(columns: Sequence[Values], counted: bool, options: Options) -> tuple
         return sum(_misfit(columns[lead + position], model) for position, model in models.items())
 
     # Among those that fit as well, the first is the most usual.
-    return min(layouts, key=misfit) if len(layouts) > 1 else layouts[0]
+    best = min(layouts, key=misfit) if len(layouts) > 1 else layouts[0]
+    plain = (0, dict(enumerate(like)))
+    if best[0] and len(leads) > 1 and len(like) == len(columns) and misfit(plain) <= misfit(best):
+        raise DataError(
+            f"Its first column counts up, and may be row numbers or {like[0].name!r}. "
+            f"Give row_numbers=True (--row-numbers) or {KEEP_ROW_NUMBERS}."
+        )
+    return best
 
 
 def _layouts(like: list[Column], width: int) -> Iterator[Sequence[int]]:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 PLAIN = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))"
-"""What `float` and polars both read, and to the same double."""
+"""What `float` and pyarrow both read, and to the same double."""
 PADDED_WITH_ZEROS = r"0[0-9]+"
+EITHER_WAY = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+"""Its mark may be for decimals or for thousands."""
 
 is_plain = re.compile(PLAIN).fullmatch
 is_whole = re.compile(r"[+-]?[0-9]+").fullmatch
@@ -26,8 +28,9 @@ _BY_MARK = {
     )
     for mark, group in (".,", ",.")
 }
-_AS_ASCII = str.maketrans("−’。", "-'.")
-"""What word processors and Chinese keyboards put for these marks, and NFKC leaves."""
+_CLOCK = re.compile(r"(-?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?(?: ?([AP]M))?", re.I)
+_AS_MEANT = str.maketrans("−’。Ł", "-'.£")
+"""What word processors and Chinese keyboards put for these marks, and a lone £ that was taken for Polish."""
 _SYMBOLS = frozenset("%$€£¥₹₩")
 
 
@@ -43,8 +46,9 @@ def read_number(text: str) -> Number | None:
     if is_plain(text):
         number = float(text)
         return Number(number, _with_mark(text.lstrip("+-"), ",", number < 0) if "." in text else number)
-    match = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).translate(_AS_ASCII))
-    if not match:
+    if clock := _CLOCK.fullmatch(text):
+        return _seconds(*clock.groups(""))
+    if not (match := _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).translate(_AS_MEANT))):
         return None
     signs = [sign for sign in match.group("open", "sign", "late_sign", "end_sign") if sign]
     if len(signs) > 1:
@@ -54,6 +58,13 @@ def read_number(text: str) -> Number | None:
     return None if point is None and comma is None else Number(point, comma, unit)
 
 
+def _seconds(sign: str, hour: str, minute: str, second: str, half: str) -> Number:
+    """A time of day or a duration. The units differ since beside 1:02:10, 59:30 has minutes first."""
+    hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
+    total = (-1 if sign else 1) * (3600 * hours + 60 * int(minute) + float(second.replace(",", ".") or 0))
+    return Number(total, total, " seconds, from h:mm:ss" if second else " seconds, from h:mm")
+
+
 def _with_mark(digits: str, mark: str, negative: bool) -> float | None:
     if not (match := _BY_MARK[mark].fullmatch(digits)):
         return None
@@ -61,23 +72,19 @@ def _with_mark(digits: str, mark: str, negative: bool) -> float | None:
     return -number if negative else number
 
 
-def read_numbers(texts: Sequence[str]) -> tuple[list[Number | None], str]:
-    """A column's numbers, and their unit. A number with a unit that is not the column's is no number."""
+def read_numbers(texts: Sequence[str], unit: str | None) -> tuple[list[Number | None], str | None]:
+    """A column's numbers, and their unit unless that is known. A number with another unit is no number."""
     numbers = list(map(read_number, texts))
     units = {number.unit for number in numbers if number}
-    names = {unit.strip() for unit in units} - {""}
-    if not names:
-        return numbers, ""
-    if len(names) == 1:
+    if not unit and len(names := {each.strip() for each in units} - {""}) == 1:
         [name] = names
         # 3G and 4G are labels, while 3 kg and 3.5kg are measures.
         measured = units == {f" {name}"} or any(n and n.point is not None and n.point % 1 for n in numbers)
-        if not _SYMBOLS.isdisjoint(name) or (measured and "" not in units):
-            return numbers, name
-    return [None if number is None or number.unit else number for number in numbers], ""
+        unit = name if not _SYMBOLS.isdisjoint(name) or (measured and "" not in units) else None
+    return [number if number and number.unit.strip() in ("", unit) else None for number in numbers], unit
 
 
-def are_codes(texts: Sequence[str]) -> bool:
+def are_codes(texts: Collection[str]) -> bool:
     """Whether these are labels of which some are written like 007, not measures with fractions."""
     return any(map(_is_padded, texts)) and not any(map(_has_fraction, texts))
 
@@ -92,3 +99,11 @@ def decimal_mark(columns: Iterable[Sequence[Number | None]]) -> str | None:
         if number
     )
     return None if not lead else "." if lead > 0 else ","
+
+
+def shown_mark(columns: Sequence[Collection[str]]) -> str | None:
+    """`decimal_mark` of these texts. With no comma among them, it stops at the first column that shows one."""
+    readings = (list(map(read_number, texts)) for texts in columns if not all(map(is_whole, texts)))
+    if any("," in text for texts in columns for text in texts):
+        return decimal_mark(readings)
+    return next(filter(None, (decimal_mark([numbers]) for numbers in readings)), None)

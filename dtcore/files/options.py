@@ -1,6 +1,8 @@
 """What the user says about a file, in place of a guess."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -27,6 +29,7 @@ DAY_FIRST = "day_first=True (--day-first)"
 MONTH_FIRST = "day_first=False (--month-first)"
 SHEET = "sheet= (--sheet)"
 CATEGORICAL = "categorical= (--categorical)"
+NUMERIC = "numeric= (--numeric)"
 FORMAT = "format='csv' (--format csv)"
 WEIGHT = "weight= (--weight)"
 
@@ -67,24 +70,44 @@ class Options:
     day_first: bool | None = _one_of(True, False)
     sheet: str | int | None = None
     categorical: Any = None
+    numeric: Any = None
     weight: str | None = None
     format: str | None = _one_of(*FORMATS)
     like: Sequence[Column] | None = None
+    unused: Sequence[str] = ()
+    """The columns that a command ignores or only copies. They are kept as typed, and may hold anything."""
 
     @skip.validator
     def _check_skip(self, _: Any, given: Any) -> None:
         if given is not None and (type(given) is not int or given < 0):
             raise DataError(f"skip must be a number of lines, not {given!r}.")
 
+    @cached_property
+    def given_missing(self) -> tuple[str, ...] | None:
+        """The texts for no value that were given now, or when the columns of `like` were read."""
+        given = {self.missing, *(column.notation.missing for column in self.like or ())} - {None}
+        return tuple(sorted({text for texts in given for text in texts or ()})) if given else None
+
     @property
     def missing_texts(self) -> tuple[str, ...]:
-        return DEFAULT_MISSING if self.missing is None else self.missing
+        return DEFAULT_MISSING if self.given_missing is None else self.given_missing
 
-    def typed_positions(self, names: Sequence[str]) -> set[int]:
-        """The columns that `categorical` asks to keep as typed."""
+    @cached_property
+    def learned(self) -> dict[str, list[Any]]:
+        """For "decimal" and "day_first", how the columns of `like` were read: the commonest way first."""
+        notations = [column.notation for column in self.like or ()]
+        ways = {key: Counter(getattr(each, key) for each in notations) for key in ("decimal", "day_first")}
+        return {key: [way for way, _ in ways[key].most_common() if way is not None] for key in ways}
+
+    def positions(self, names: Sequence[str]) -> tuple[set[int], set[int]]:
+        """The columns that are asked for as labels, and those that are asked for as numbers."""
+        numeric = set(find_columns(as_keys(self.numeric), names))
         if isinstance(self.categorical, str) and self.categorical == "all":
-            return set(range(len(names)))
-        return set(find_columns(as_keys(self.categorical), names))
+            return set(range(len(names))) - numeric, numeric
+        categorical = set(find_columns(as_keys(self.categorical), names))
+        for position in categorical & numeric:
+            raise DataError(f"Column {names[position]!r} cannot be both categorical and numeric.")
+        return categorical, numeric
 
     def models(self, names: Sequence[str]) -> list[Column | None]:
         """For each name, the column of `like` that it stands for."""

@@ -1,41 +1,34 @@
-"""Parquet, by polars. Its columns have types, so nothing is inferred."""
+"""Parquet, by pyarrow. Its columns have types, so nothing is inferred."""
 
-import attrs
-import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dtcore import limits
-from dtcore.data import Table, as_table
+from dtcore.data.libraries import read_values
+from dtcore.data.values import Coded
 from dtcore.errors import DataError
-from dtcore.files import naming
-from dtcore.files.numbers import is_plain
-from dtcore.files.options import Options
+from dtcore.files.grid import Grid
 from dtcore.files.source import File
 
 
-def read_parquet(file: File, options: Options, notes: list[str]) -> Table:
+def read_parquet(file: File) -> Grid:
     try:
-        scan = pl.scan_parquet(file.data[:])
-        n_rows = scan.select(pl.len()).collect().item()
+        stored = pq.ParquetFile(file.for_arrow())
+        n_rows, width = stored.metadata.num_rows, stored.metadata.num_columns
         limits.check_limit(n_rows, limits.MAX_ROWS, "rows")
-        limits.check_limit(
-            8 * n_rows * len(scan.collect_schema()), limits.MAX_FILE_BYTES, "bytes once it is unpacked"
-        )
-        # pandas stores its index as a last column, which would be taken for the target.
-        frame = scan.select(pl.exclude(r"^__index_level_\d+__$")).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        limits.check_limit(8 * n_rows * width, limits.MAX_FILE_BYTES, "bytes once it is unpacked")
+        frame = stored.read()
+    except (pa.ArrowException, OSError) as error:
         raise DataError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from error
-    if options.missing:
-        numbers = [float(text) for text in options.missing if is_plain(text)]
-        text, number = pl.selectors.string(include_categorical=True), pl.selectors.numeric()
-        frame = frame.with_columns(
-            pl.when(~text.as_expr().cast(pl.String).is_in(list(options.missing))).then(text),
-            pl.when(
-                ~number.as_expr().cast(pl.Float64).is_in(pl.Series(numbers, dtype=pl.Float64).implode())
-            ).then(number),
-        )
-    table = as_table(frame)
-    columns = [table.values(position) for position in range(frame.width)]
-    if columns and options.row_numbers is None and naming.numbers_the_rows(table.names[0], columns, options):
-        naming.note_row_numbers(table.names[0], options, notes)
-        return attrs.evolve(table.drop(0), left_out=table.names[0])
-    return table
+    # pandas stores its index last, where it would be taken for the target. In its CSV, it comes first.
+    index = (frame.schema.pandas_metadata or {}).get("index_columns", [])
+    names, columns = [], []
+    for field, cells in sorted(
+        zip(frame.schema, frame.columns, strict=True), key=lambda each: each[0].name not in index
+    ):
+        if not field.name.startswith("__index_level_"):
+            names.append(field.name)
+            columns.append(values := read_values(cells, field.name))
+            if isinstance(values, Coded) and any(key.startswith(b"_PL_ENUM") for key in field.metadata or ()):
+                values.ordered = False  # polars marks each Enum as ordered.
+    return Grid(names, columns, is_typed=True)

@@ -8,15 +8,19 @@ from typing import IO, Any
 
 import attrs
 
-from dtcore.data import Column, Table, as_table
-from dtcore.data.table import as_keys
+from dtcore.data import Column, Table
 from dtcore.errors import DataError, DataTypeError
-from dtcore.files.naming import given_names
+from dtcore.files.arff import read_arff
+from dtcore.files.assembly import assemble
+from dtcore.files.c45 import ProseError, read_c45, read_names
+from dtcore.files.delimited import read_delimited
+from dtcore.files.grid import Grid
 from dtcore.files.options import FORMAT, Options
 from dtcore.files.source import File, as_utf8, lines, load
 
-_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-_C45_ROWS = (".data", ".test")
+_MAGIC = {"parquet": rb"PAR1[\x00-\x08\x0e-\x1f]", "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0"}
+"""Parquet's is followed by a control character, unlike a column that is named PAR1."""
+_C45_ROWS = (".data", ".test", ".cases")
 _TEXT_OPTIONS = ("header", "skip", "decimal", "day_first")
 _UNUSED = {
     "csv": ("sheet",),
@@ -41,6 +45,7 @@ def read_table(
     day_first: bool | None = None,
     sheet: str | int | None = None,
     categorical: Any = None,
+    numeric: Any = None,
     weight: str | None = None,
     format: str | None = None,
     like: Sequence[Column] | None = None,
@@ -55,27 +60,16 @@ def read_table(
     encoding: a codec's name. decimal: "." or ",". missing: the texts that mean no value.
     row_numbers: whether the first column only numbers the rows, and so is left out.
     day_first: whether 01/02/2024 is in February. sheet: a sheet's name, or its number from 1.
-    categorical: the columns to keep as labels, as they are typed, or "all".
-    weight: a name for the column that takes the row weights of an ARFF file.
+    categorical: the columns to keep as labels, as they are typed, or "all". numeric: those to read as numbers.
+    weight: a name for the column that takes the row weights of an ARFF or C5.0 file.
     format: "csv", "arff", "c45", "excel" or "parquet".
-    like: a tree's columns, and then its target if that is wanted. The file is read with their kinds.
+    like: a tree's columns, and then its target if that is wanted. The file is read as theirs was.
     """
-    options = Options(
-        header=header,
-        names=names,
-        separator=separator,
-        skip=skip,
-        encoding=encoding,
-        decimal=decimal,
-        missing=missing,
-        row_numbers=row_numbers,
-        day_first=day_first,
-        sheet=sheet,
-        categorical=categorical if isinstance(categorical, str) else as_keys(categorical) or None,
-        weight=weight,
-        format=format,
-        like=like,
-    )
+    arguments = dict(locals())
+    return read_file(arguments.pop("source"), Options(**arguments))
+
+
+def read_file(source: Any, options: Options) -> Table:
     file = load(source)
     notes: list[str] = []
     try:
@@ -86,36 +80,31 @@ def read_table(
 
 
 def _read(file: File, options: Options, notes: list[str]) -> Table:
-    form = options.format or _MAGIC.get(file.data[:4])
+    form = options.format or next((form for form in _MAGIC if re.match(_MAGIC[form], file.data[:5])), None)
     if form not in ("excel", "parquet"):
         file = as_utf8(file, options.encoding, notes)
     form = form or _text_format(file)
-    table = None
-    if form == "c45" and (table := _read_pair(file, options, notes)) is None:
+    if form == "c45" and (pair := _read_pair(file, options, notes)):
+        grid = pair
+    elif form == "c45":
         form = "csv"
     if unused := [name for name in _UNUSED[form] if getattr(options, name) is not None]:
         notes.append(f"The format {form!r} has no use for {', '.join(unused)}.")
+    if form == "csv":
+        grid = read_delimited(file, options, notes)
+    elif form == "arff":
+        grid = read_arff(lines(file), options)
+    elif form == "excel":
+        from dtcore.files.excel import read_excel
 
-    if form == "arff":
-        from dtcore.files.arff import read_arff
-
-        table = read_arff(lines(file), options)
+        grid = read_excel(file, options, notes)
     elif form == "parquet":
         from dtcore.files.parquet import read_parquet
 
-        table = read_parquet(file, options, notes)
-    if table is not None:
-        return _adjusted(table, options)
-
-    from dtcore.files.assembly import assemble
-
-    if form == "excel":
-        from dtcore.files.excel import read_excel
-
-        return assemble(read_excel(file, options, notes), options, notes)
-    from dtcore.files.delimited import read_delimited
-
-    return assemble(read_delimited(file, options, notes), options, notes)
+        grid = read_parquet(file)
+    if form in ("arff", "c45") and options.row_numbers is None:
+        options = attrs.evolve(options, row_numbers=False)  # Their authors declared each column on purpose.
+    return assemble(grid, options, notes)
 
 
 def _text_format(file: File) -> str:
@@ -141,10 +130,8 @@ def _beside(file: File, suffix: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _read_pair(file: File, options: Options, notes: list[str]) -> Table | None:
-    """A table from C4.5's two files. None where the names are prose, as most at UCI are."""
-    from dtcore.files.c45 import read_c45, read_names
-
+def _read_pair(file: File, options: Options, notes: list[str]) -> Grid | None:
+    """The rows of C4.5's two files. None where the names are prose, as most at UCI are."""
     is_names = file.suffix == ".names"
     suffix = ".data" if is_names else ".names"
     if not (path := _beside(file, suffix)):
@@ -153,25 +140,14 @@ def _read_pair(file: File, options: Options, notes: list[str]) -> Table | None:
     names, rows = (file, other) if is_names else (other, file)
     try:
         fields, kept = read_names(lines(names))
-    except DataError as error:
+    except ProseError as error:
         if is_names or options.format:
             raise
         notes.append(f"Read it as plain text, since {path.name} is not in C4.5's format. {error}")
         return None
     try:
-        table = read_c45(fields, kept, lines(rows), options)
+        grid = read_c45(fields, kept, lines(rows), options)
     except DataError as error:
         raise DataError(f"In {path.name}: {error}" if is_names else str(error)) from None
     notes.append(f"Read it together with {path.name}; {FORMAT} reads the rows alone.")
-    return table
-
-
-def _adjusted(table: Table, options: Options) -> Table:
-    """Apply the options to a table whose file declared its columns."""
-    names = options.names
-    if options.row_numbers:
-        names = names[1:] if names and len(names) == len(table.columns) else names
-        table = table.drop(0)
-    return as_table(
-        table, feature_names=names and given_names(names, len(table.columns)), categorical=options.categorical
-    )
+    return grid

@@ -1,12 +1,15 @@
 """From a path, a stream or a bundled table's name to bytes, and from bytes to text."""
 
+import gzip
 import io
+import json
 import mmap
 import os
 import re
 import sys
 import unicodedata
-from codecs import BOM_UTF8
+import zlib
+from codecs import BOM_UTF8, getincrementaldecoder
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -24,11 +27,8 @@ _CHUNK_BYTES = 2**24
 _BLOCK_BYTES = 2**17
 MAPPED_BYTES = 2**22
 """A larger file is mapped, since copying it into memory takes half as long as parsing it."""
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
-)
-"""What spreadsheets save. Among all encodings, a table's few accented letters are too little to go by."""
+_AS_WINDOWS_SAVES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs"}
+"""chardetng names encodings as browsers do. Python's codecs of those names lack some of the characters."""
 
 
 @attrs.frozen
@@ -44,6 +44,15 @@ class File:
     def suffix(self) -> str:
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
+    def for_arrow(self) -> Any:
+        """The contents in pyarrow's own memory. Its threads can crash the exit if they hold Python's."""
+        import pyarrow as pa
+
+        if isinstance(self.data, mmap.mmap):
+            return pa.memory_map(str(self.path)).read_buffer()
+        memoryview(buffer := pa.allocate_buffer(len(self.data))).cast("B")[:] = self.data
+        return buffer
+
 
 def load(source: Any) -> File:
     try:
@@ -51,9 +60,7 @@ def load(source: Any) -> File:
             name = getattr(source, "name", None)
             return _read(source, name if isinstance(name, str) else "the input")
         if not isinstance(source, str | os.PathLike):
-            raise DataTypeError(
-                f"A table is read from a path or an open file, not from a {type(source).__name__}."
-            )
+            raise DataTypeError(f"Read from a path or an open file, not from a {type(source).__name__}.")
         if source == "-":
             return _read(getattr(sys.stdin, "buffer", sys.stdin), "standard input")
         path = _locate(os.fsdecode(source))
@@ -67,19 +74,19 @@ def load(source: Any) -> File:
 
 def as_utf8(file: File, encoding: str | None, notes: list[str]) -> File:
     """The file with its text in UTF-8, which may start with a byte-order mark."""
-    if encoding is None:
-        if not (telling := _beyond_ascii(file.data)):
-            return file
-        import chardet
+    # json's function reads a byte-order mark, or else the zero bytes of UTF-16 and UTF-32.
+    chosen = encoding or json.detect_encoding(file.data[:4])
+    if not encoding and chosen == "utf-8" and not _is_utf8(file.data):
+        import chardetng_py
 
-        encoding = chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-        if encoding is None:
+        if b"\0" in file.data[:_BLOCK_BYTES]:
             raise DataError(f"It is not text, an Excel workbook or Parquet. If it is text, give {ENCODING}.")
-        if not encoding.startswith(("utf", "ascii")):
-            notes.append(f"Read the text as {encoding}; {ENCODING} overrides that.")
-    if encoding in ("ascii", "utf-8", "utf-8-sig"):
+        chosen = chardetng_py.detect(file.data[:])
+        chosen = _AS_WINDOWS_SAVES.get(chosen, chosen)
+        notes.append(f"Read the text as {chosen}; {ENCODING} overrides that.")
+    if chosen in ("utf-8", "utf-8-sig"):
         return file
-    return attrs.evolve(file, data=_decode(file.data, 0, len(file.data), encoding).encode(errors="replace"))
+    return attrs.evolve(file, data=_decode(file.data, 0, len(file.data), chosen).encode(errors="replace"))
 
 
 def text_start(file: File) -> int:
@@ -100,18 +107,18 @@ def lines(file: File) -> Iterator[str]:
 def check_unpacked(size: int, packed_size: int) -> None:
     _check_size(size)
     limit = max(limits.FREELY_UNPACKED_BYTES, limits.MAX_UNPACKING_RATIO * packed_size)
-    limits.check_limit(
-        size, limit, "bytes or more once it is unpacked", "If it is sound, give it as plain CSV."
-    )
+    limits.check_limit(size, limit, "bytes or more once it is unpacked", "If it is sound, give plain CSV.")
 
 
-def _beyond_ascii(data: bytes | mmap.mmap) -> bytes:
-    """The part for chardet to look at: from the first block that is not ASCII. Most files have none."""
+def _is_utf8(data: bytes | mmap.mmap) -> bool:
+    """chardetng would take seconds to say so, and would garble a whole file for one damaged character."""
     octets = np.frombuffer(data, np.int8)
     for start in range(0, len(data), _BLOCK_BYTES):
-        if octets[start : start + _BLOCK_BYTES].min() <= 0:
-            return data[start : start + _CHUNK_BYTES]
-    return b""
+        if octets[start : start + _BLOCK_BYTES].min() < 0:
+            text = getincrementaldecoder("utf-8")("replace").decode(data[start : start + 2 * _BLOCK_BYTES])
+            beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+            return 4 * text.count("\N{REPLACEMENT CHARACTER}") < beyond_ascii
+    return True
 
 
 def _decode(data: bytes | mmap.mmap, start: int, end: int, encoding: str) -> str:
@@ -144,11 +151,8 @@ def _read(stream: IO[Any], name: str, path: Path | None = None) -> File:
     size = os.fstat(stream.fileno()).st_size if path else 0
     try:
         _check_size(size)
-        data: bytes | mmap.mmap
-        if size > MAPPED_BYTES:
-            data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        else:
-            data = _drain(stream, _check_size)
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if size > MAPPED_BYTES else None
+        data = mapped or _drain(stream, _check_size)
         return File(name, _gunzip(data[:]) if data[:2] == _GZIP_MAGIC else data, path)
     except DataError as error:
         raise DataError(f"{name}: {error}") from error.__cause__
@@ -163,9 +167,6 @@ def _drain(stream: Any, check: Callable[[int], None]) -> bytes:
 
 
 def _gunzip(data: bytes) -> bytes:
-    import gzip
-    import zlib
-
     try:
         return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), lambda size: check_unpacked(size, len(data)))
     except (OSError, EOFError, zlib.error) as error:

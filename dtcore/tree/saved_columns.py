@@ -2,8 +2,10 @@
 
 from typing import Any, get_args
 
+import attrs
 import numpy as np
 
+from dtcore.data.notation import Notation
 from dtcore.data.table import Column, Kind
 from dtcore.tree.json_values import dump_value, field, read_array, read_value
 
@@ -11,6 +13,7 @@ _NULL = type(None)
 
 
 def dump_column(column: Column) -> dict[str, Any]:
+    notation = attrs.asdict(column.notation, filter=lambda _, value: value is not None)
     return {
         "name": column.name,
         "kind": column.kind,
@@ -19,7 +22,7 @@ def dump_column(column: Column) -> dict[str, Any]:
         "time": column.time,
         "positional": bool(column.positional),
         "origin": column.origin,
-    }
+    } | ({"notation": notation} if notation else {})
 
 
 def read_column(record: Any) -> Column:
@@ -37,4 +40,17 @@ def read_column(record: Any) -> Column:
         if not 0 <= position < width:
             raise ValueError(f"column {name!r} has an impossible origin")
     declared, positional = field(record, "declared", bool), field(record, "positional", bool)
-    return Column(name, kind, categories, declared, time, positional, origin)
+    notation = _read_notation(field(record, "notation", dict), name) if "notation" in record else Notation()
+    return Column(name, kind, categories, declared, time, positional, origin, notation)
+
+
+def _read_notation(record: dict[str, Any], name: str) -> Notation:
+    kinds = {"decimal": str, "day_first": bool, "unit": str, "missing": list}
+    given = {key: field(record, key, kind) for key, kind in kinds.items() if key in record}
+    if given.get("decimal", ".") not in (".", ","):
+        raise ValueError(f"column {name!r} has a decimal mark that is neither a point nor a comma")
+    if "missing" in given:
+        given["missing"] = tuple(given["missing"])
+        if any(type(text) is not str for text in given["missing"]):
+            raise ValueError(f"column {name!r} has a marker of missing values that is not text")
+    return Notation(**given)

@@ -100,3 +100,53 @@ def test_public_sets_read_as_scipy_reads_them(reference, name):
     assert table.to_rows() == [
         [None if cell == "?" or cell != cell else cell for cell in row] for row in expected
     ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "expected"),
+    [
+        ('"yy-MM-dd"', "55-01-02", "1955-01-02T00:00:00Z"),
+        ('"yy-MM-dd"', "30-01-02", "2030-01-02T00:00:00Z"),
+        ('"yy-MM-dd"', "1955-01-02", "1955-01-02T00:00:00Z"),
+        ('"yyMMdd"', "550131", "1955-01-31T00:00:00Z"),
+        ('"HH:mm:ss.S"', "01:02:03.5", "1970-01-01T01:02:03.005Z"),
+        ('"HH:mm:ss.SSS"', "01:02:03.123", "1970-01-01T01:02:03.123Z"),
+        ('"MM-dd"', "03-04", "1970-03-04T00:00:00Z"),
+        ('"yyyyMMddHHmmssSSS"', "20240131102030005", "2024-01-31T10:20:30.005Z"),
+        ('"yyyy-MM-dd HH:mm z"', "2024-07-31 10:00 EST", "2024-07-31T15:00:00Z"),
+        ('"yyyy-MM-dd HH:mm z"', "2024-01-31 10:00 CEST", "2024-01-31T08:00:00Z"),
+        ('"yyyy-MM-dd HH:mm z"', "2024-01-31 10:00 GMT-8:00", "2024-01-31T18:00:00Z"),
+        ('"yyyy-MM-dd HH:mmX"', "2024-01-31 10:00+05", "2024-01-31T05:00:00Z"),
+        ('"yyyy-MM-dd HH:mmXXX"', "2024-01-31 10:00-03:30", "2024-01-31T13:30:00Z"),
+        ('"yyyy-MM-dd kk:mm"', "2024-01-31 24:30", "2024-01-31T00:30:00Z"),
+        ('"KK:mm a"', "00:30 PM", "1970-01-01T12:30:00Z"),
+        ('"hh:mm"', "12:30", "1970-01-01T00:30:00Z"),
+        ('"EEE MMM dd HH:mm:ss zzz yyyy"', "Wed Jan 31 10:00:00 EST 2024", "2024-01-31T15:00:00Z"),
+        ('"d MMMM yyyy"', "1 Feb 2024", "2024-02-01T00:00:00Z"),
+        ('"yyyy-DDD"', "2024-060", "2024-02-29T00:00:00Z"),
+        ('"yyyy-MM-dd" {2.0}', "2024-01-31", "2024-01-31T00:00:00Z"),
+        ("{2.0}", "2024-01-31T01:02:03", "2024-01-31T01:02:03Z"),
+        ('"yyyy-MM-dd"', "{1 5}", "1970-01-01T00:00:00Z"),
+        ("", "{1 5}", "1970-01-01T00:00:00Z"),
+    ],
+)
+def test_dates_have_the_values_that_weka_gave(read, pattern, text, expected):
+    """Weka 3.9.7, run in UTC in 2027. Like it, the reader will take 55 for 2055 from 2035 on."""
+    if text.startswith("55") and dt.date.today().year >= 2035:
+        expected = expected.replace("19", "20", 1)
+    row = text if text.startswith("{") else f"'{text}',1"
+    table = read(f"@attribute d date {pattern}\n@attribute x real\n@data\n{row}\n", "t.arff")
+    assert table.cells[0].tolist() == [dt.datetime.fromisoformat(expected).timestamp()]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [("kk:mm", "00:30"), ("hh:mm", "13:30"), ("MM-dd", "02-29"), ("ss.S", "03.5000"), ("HH z", "10 XYZ")],
+)
+def test_impossible_dates_are_refused(read, pattern, text):
+    with pytest.raises(DataError, match=r"Line 3: .* is not a date like"):
+        read(f"@attribute d date '{pattern}'\n@data\n'{text}'\n", "t.arff")
+
+
+def test_a_declared_column_of_numerals_can_be_read_as_numbers(read):
+    assert read("@attribute a {01,2,x}\n@data\n2\n01\n?\n", "t.arff", numeric="a")["a"] == [2, 1, None]

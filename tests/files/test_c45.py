@@ -69,3 +69,37 @@ def test_accents_match_however_they_are_stored(pair):
 def test_names_alone(read):
     with pytest.raises(DataError, match=r"ending in \.data"):
         read(NAMES, "t.names")
+
+
+def test_case_weights_are_relative_and_no_feature(pair):
+    path = pair(
+        "a, b.\nx: continuous.\ncase weight: continuous.\n", "1,10,a\n2,30,b\n3,?,a\n4,N/A,a\n5,0,b\n"
+    )
+    with pytest.raises(DataError, match=r"rows have weights.*--weight"):
+        read_table(path)
+    table = read_table(path, weight="w")
+    assert (table.names, table["w"]) == (("w", "x", "class"), [0.5, 1.5, 1, 1, 1])
+    assert read_table(path, like=table.drop("w").columns).names == ("x", "class")
+
+
+@pytest.mark.parametrize("entry", ["attributes excluded: p, r.", "attributes included: q."])
+def test_attributes_may_be_excluded(pair, entry):
+    names = f"a, b.\np: continuous.\nq: time.\nr: u, v.\n{entry}\n"
+    assert read_table(pair(names, "N/A,01:02:03,u,a\n")).to_dict() == {"q": [3723], "class": ["a"]}
+
+
+@pytest.mark.parametrize("declared", ["continuous", "u, v", "[ordered] u, v"])
+def test_not_applicable_is_never_taken_for_unknown_unasked(pair, declared):
+    path = pair(f"a, b.\nx: {declared}.\ny: discrete 5.\nz: N/A, w.\n", "N/A,N/A,N/A,a\n")
+    with pytest.raises(DataError, match=r"Line 1: C5.0 gives N/A in 'x' a branch of its own"):
+        read_table(path)
+    assert read_table(path, missing="N/A").to_rows() == [[None, None, "N/A", "a"]]
+
+
+@pytest.mark.parametrize(
+    ("names", "feature"),
+    [("a, b.\nx: continuous.\ny := x * 2.\n", "formula"), ("x: 5, 9.\nx: continuous.\n", "thresholds")],
+)
+def test_what_we_lack_is_named(pair, names, feature):
+    with pytest.raises(DataError, match=feature):
+        read_table(pair(names, "1,a\n2,b\n"))

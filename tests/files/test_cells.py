@@ -86,10 +86,10 @@ def test_numbers_are_the_doubles_that_float_gives(read, mark):
     assert table["a"] == list(map(float, texts))
 
 
-def test_a_large_regular_file_is_parsed_by_polars_once(read):
+def test_a_large_regular_file_is_parsed_by_pyarrow_once(read):
     text = "a,b,c,d\n" + "1.5,7,x,2024-01-31 10:00:00\n?,8,y,\n" * 10_000 + "\n"
     with (
-        mock.patch.object(bulk, "_parse", wraps=bulk._parse) as parse,
+        mock.patch.object(bulk.csv, "read_csv", wraps=bulk.csv.read_csv) as parse,
         mock.patch.object(delimited, "_gather", None),
     ):
         table = read(text)
@@ -133,6 +133,11 @@ CELLS = st.sampled_from(
             "2024-02-30",
             "1,2",
             "\r",
+            '"1,234"',
+            "950",
+            '"a""b" ,c"',
+            '"k"l',
+            '"l\r\nm"',
         ),
     ]
 )
@@ -142,16 +147,20 @@ CELLS = st.sampled_from(
     first=st.lists(st.sampled_from(["1", "2.5", "x", "?", "2024-01-31", '"0,5"']), min_size=3, max_size=3),
     rows=st.lists(st.lists(CELLS, min_size=3, max_size=3) | st.lists(CELLS, max_size=4), max_size=3),
     end=st.sampled_from(["\n", "\r\n"]),
+    for_tree=st.booleans(),
 )
-@example(first=["1", "1", "1"], rows=[["1", "1.234", '"1,5"']], end="\n")
-@example(first=["1", "1", '"0,5"'], rows=[["1", "1", "x"], ["1", "1.234", "x"]], end="\n")
-@example(first=["1", "1", "1"], rows=[["", "", ""], ["1"]], end="\n")
-def test_size_changes_nothing(first, rows, end):
+@example(first=["1", "1", "1"], rows=[["1", "1.234", '"1,5"']], end="\n", for_tree=False)
+@example(first=["1", "1", '"0,5"'], rows=[["1", "1", "x"], ["1", "1.234", "x"]], end="\n", for_tree=False)
+@example(first=["1", "2.5", '"0,5"'], rows=[['"1,234"', "1", "1"]], end="\n", for_tree=False)
+@example(first=["1", "1", "1"], rows=[["", "", ""], ["1"]], end="\n", for_tree=False)
+def test_size_changes_nothing(first, rows, end, for_tree):
     text = end.join(map(",".join, [["a", "b", "c"], *[first] * 200, *rows])) + end
+    layout = {"header": True, "separator": ",", "encoding": "utf-8"}
+    like = read_table(io.StringIO("a,b,c\n" + ",".join(first)), **layout).columns if for_tree else None
 
     def outcome():
         try:
-            table = read_table(io.BytesIO(text.encode()), header=True, separator=",", encoding="utf-8")
+            table = read_table(io.BytesIO(text.encode()), like=like, **layout)
         except DataError as error:
             return str(error)
         return table.columns, table.to_dict()

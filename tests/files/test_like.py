@@ -75,7 +75,7 @@ def test_a_target_that_came_first(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("12,big,EU", "Line 1: column .* holds numbers, but 'big'"),
+        ("12,big,EU", "Line 1: 'big' in column .* is not one of its numbers"),
         ("12,1,EU,a,b,c,d", "Its 7 columns .*--names"),
     ],
 )

@@ -13,7 +13,7 @@ from dtcore.files import read_table
 def test_bundled_tables_need_no_heavy_library():
     code = (
         "import sys; from dtcore.files import BUNDLED, read_table;"
-        "print([read_table(name).shape for name in BUNDLED], {'polars', 'chardet'} & set(sys.modules))"
+        "print([read_table(name).shape for name in BUNDLED], {'polars', 'pyarrow', 'chardetng_py'} & set(sys.modules))"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed == "[(5, 3), (14, 5), (24, 5)] set()\n"
@@ -86,6 +86,9 @@ def test_what_is_no_file(tmp_path):
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "not text"),
         (b"a\n\xe9\n", {"encoding": "utf-8"}, "Line 2 is not utf-8"),
         ("é\n".encode() * 100_000 + b"\xe9\n", {}, "Line 100001 is not utf-8"),
+        ("né\n".encode() * 9 + b"n\xe9\n", {}, "Line 10 is not utf-8"),
+        (b"a,b\n1,x\n", {"numeric": "b"}, "'x' in column 'b' is not one of its numbers"),
+        (b"a,b\n1,x\n", {"numeric": "a", "categorical": "a"}, "both categorical and numeric"),
         (b"a\n", {"encoding": "klingon"}, "no text encoding"),
         (b"a\n", {"separator": ";;"}, "one character"),
         (b"a\n", {"decimal": ";"}, "decimal must be"),
@@ -116,3 +119,11 @@ def test_limits(read, monkeypatch, limit, head):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(DataError, match="the limit is 1"):
         read(head + "1,2\n3,4\n")
+
+
+def test_large_files_do_not_wait_for_pandas(tmp_path):
+    """pyarrow imports it for its own conversions to NumPy."""
+    (tmp_path / "t.csv").write_text("a,b,c\n" + "1.5,x,2024-01-31\n,y,\n" * 20_000)
+    code = "import sys, dtcore; print(dtcore.read_table(sys.argv[1]).shape, 'pandas' in sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", code, tmp_path / "t.csv"], capture_output=True, check=True)
+    assert ran.stdout.strip() == b"(40000, 3) False"

@@ -25,6 +25,7 @@ SEEDS = [
     b"\x01a, b.\nx: continuous. | c\ny: [ordered] p\\,q,\n r.\nz: ignore.\nw: discrete 5.\nd: date.\n"
     b"@@1.5, r, 7, k, 2024/01/31, a.\n?,p\\,q,8,N/A,?,b\n",
     b"\x01y.\ny: a, b.\nt: timestamp.\nl: label.\n@@a,2024-01-31 10:00:00,k\n",
+    b"\x01a, b.\nt: time.\ncase weight: continuous.\nu: v, w.\nattributes excluded: u.\n@@01:02:03,2,N/A,a\n",
     b'\x02Title\nid;x;d;c\n1;"1.234,5";31/01/2024 1:00 PM;EU\n2;(2 kg);5 Jan 24;NA\n3;?;;US\n',
     b"\x031,young,myope,no,reduced,none\n",
 ]
@@ -38,7 +39,9 @@ def read(data):
             table = read_table(io.StringIO(text), format="arff", encoding="utf-8", weight="weight")
         elif reader == 1:
             names, _, rows = text.partition("@@")
-            table = c45.read_c45(*c45.read_names(io.StringIO(names)), io.StringIO(rows), Options())
+            options = Options(weight="weight")
+            grid = c45.read_c45(*c45.read_names(io.StringIO(names)), io.StringIO(rows), options)
+            table = assembly.assemble(grid, options, [])
         else:
             table = read_table(io.StringIO(text), encoding="utf-8", like=LENSES if reader == 3 else None)
         assert len(set(table.names)) == len(table.names)
