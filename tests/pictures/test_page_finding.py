@@ -78,6 +78,17 @@ def test_signs_in_a_class_and_numbers_in_a_leaf_are_found(visit):
     assert [found(page, query) for query in ("price = 30", "price = 3")] == [[2], []]
 
 
+def test_a_value_finds_no_branch_that_it_cannot_get_to(visit):
+    assert found(visit(chain(4).to_html()), "x = 1") == [2, 3]
+
+
+def test_a_long_label_that_matches_fits_a_phone(visit):
+    page = visit(named("x", [f"{at} " + "long " * 20 for at in range(40)]).to_html(), 390, 740)
+    page.click("#fit")
+    page.fill("#search", "17 long")
+    assert n_in_sight(page, ".selected .branch, .selected .card") == 2
+
+
 def test_reset_forgets_the_search(visit):
     page = visit(weather().to_html())
     page.fill("#search", "windy")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pictures.browsing import box, drag, n_in_sight, press, resize, selected, settle, titles
+from tests.pictures.browsing import box, drag, n_in_sight, press, resize, selected, titles
 from tests.pictures.samples import bushy, named
 from tests.tree.by_hand import chain, weather
 
@@ -79,6 +79,7 @@ def test_a_drag_can_follow_an_edge_that_is_longer_than_the_window(visit):
 def test_zooming_keeps_the_selected_card(visit):
     page = visit(bushy(12).to_html())
     page.click("#node-22 .card")
+    page.click("#fit")
     for _ in range(5):
         page.click("#zoom-in")
     assert n_in_sight(page, "#node-22") and box(page, 22)["height"] > 130
@@ -87,13 +88,12 @@ def test_zooming_keeps_the_selected_card(visit):
 
 
 def test_zooming_into_a_gap_still_shows_a_card(visit):
-    page = visit(weather().to_html())
-    page.mouse.move(10, 60)
+    page = visit(chain(6).to_html())
+    page.mouse.move(10, 650)
     for _ in range(6):
         page.mouse.wheel(0, -200)
     page.locator("#cards[style*='scale(3)']").wait_for(state="attached")
-    settle(page)
-    assert titles(page)
+    assert n_in_sight(page, ".card")
 
 
 def test_a_tree_that_was_whole_stays_whole_in_any_window(visit):

@@ -64,6 +64,12 @@ function bringIntoSight(node) {
   nudgeIntoSight(node);
 }
 
+// Steps back, though not so far that the text is hard to read, if a long label and its card are wider than the window.
+function makeRoomForLabel(node) {
+  const zoom = Math.max(room(camera.width) / (node.labelWidth + STEM + node.width + TOGGLE_ROOM / 2), READABLE_ZOOM);
+  if (zoom < camera.zoom) zoomBy(zoom / camera.zoom);
+}
+
 // Moves by at most `limit` pixels, until one of the boxes that `boxesOf` gives for a node is well inside the window.
 function keepInSight(boxesOf, limit = Infinity) {
   const shift = (low, high, length) => {

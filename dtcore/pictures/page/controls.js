@@ -37,7 +37,9 @@ function showMatch(at) {
   found.at = matches.length ? (at + matches.length) % matches.length : 0;
   const none = query ? "No match" : "";
   byId("found").textContent = matches.length ? `${amount(found.at + 1)} of ${amount(matches.length)}` : none;
-  if (matches.length) found.opened = found.opened.concat(goTo(matches[found.at]));
+  if (!matches.length) return;
+  found.opened = found.opened.concat(goTo(matches[found.at]));
+  makeRoomForLabel(selected);
 }
 
 // Does the search that the box holds, if that is a new one. A browser may fill the box without any event, as on Back.

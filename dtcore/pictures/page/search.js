@@ -49,6 +49,14 @@ function matchValue(name, typed) {
     const at = among || except ? NaN : position(node.parent.title, typed);
     node.isBranchMatch = among || except ? node.words.listed.some(isValue) === Boolean(among) : at > above && at <= atMost;
   }
+  if (new Set(branches.map((node) => node.parent.title)).size !== 1) return;
+  // The value never gets to a branch that lies below another test which it fails.
+  const barred = new Set(branches.filter((node) => !node.isBranchMatch));
+  for (const node of nodes) {
+    if (!barred.has(node.parent)) continue;
+    barred.add(node);
+    node.isBranchMatch = false;
+  }
 }
 
 function matchText(query) {
