@@ -92,8 +92,8 @@ def _row_links(explanation: Explanation) -> dict[str, Any]:
 
 def _scales(shown: Outline) -> list[tuple[str, str | list[str]]]:
     """How the search reads a value of a tested column whose bounds count seconds or levels."""
-    conditions = (card.part.nodes[0].condition for card in shown.cards)
-    tested = {each.column.name: each.column for each in conditions if each}
+    tests = (card.part.nodes[0].test for card in shown.cards if not card.part.is_folded)
+    tested = {test.position: test.column for test in tests if test}
     return [
         (wording.value_text(column.name), column.time or list(map(wording.value_text, column.categories)))
         for column in tested.values()
@@ -104,7 +104,7 @@ def _scales(shown: Outline) -> list[tuple[str, str | list[str]]]:
 def _values_taken(condition: Condition) -> dict[str, Any]:
     """What lets a search for `column = value` find the branches that the value takes."""
     if condition.codes is not None:
-        return {"except" if condition.negated else "among": list(map(wording.value_text, condition.values))}
+        return {"except" if condition.negated else "among": tuple(map(wording.value_text, condition.values))}
     bounds = {"above": condition.above, "atMost": condition.at_most}
     # JSON has no minus infinity.
     return {name: max(cut, -sys.float_info.max) for name, cut in bounds.items() if cut is not None}
@@ -116,11 +116,11 @@ def _short(weight: float) -> float:
 
 
 def _node(shown: Outline, card: Card) -> dict[str, Any]:
-    node = card.part.nodes[0]
+    node, edge = card.part.nodes[0], shown.edge_text(card)
     record: dict[str, Any] = {
         "parent": card.part.parent,
-        "edge": shown.edge_text(card),
-        "marks": shown.edge_text(card).removeprefix(card.branch.removesuffix(MISSING_MARK)),
+        "edge": edge,
+        "marks": edge.removeprefix(card.branch.removesuffix(MISSING_MARK)),
         "title": card.title,
         "facts": card.facts,
         "weight": _short(card.weight),
@@ -133,14 +133,17 @@ def _node(shown: Outline, card: Card) -> dict[str, Any]:
         record |= {
             "index": node.index,
             "condition": wording.branch_text(node),
-            "takes": node.condition and _values_taken(node.condition),
             "label": wording.label_text(node),
-            "surrogates": list(map(wording.condition_text, wording.surrogate_conditions(node))),
         }
+        if node.parent and node.parent.surrogates:
+            record["surrogates"] = list(map(wording.condition_text, wording.surrogate_conditions(node)))
         if node.variance is not None:
             record["spread"] = wording.rounded_text(math.sqrt(max(node.variance, 0.0)), 4)
         else:
             counts = node.counts
             present = sorted(counts.nonzero()[0].tolist(), key=counts.item, reverse=True)
             record["counts"] = [(at, _short(counts.item(at))) for at in present[:CLASSES_IN_DETAILS]]
-    return {key: value for key, value in record.items() if value or key in ("parent", "index", "weight")}
+    record = {key: value for key, value in record.items() if value or key in ("parent", "index", "weight")}
+    if "index" in record and (condition := node.condition):
+        record |= _values_taken(condition)
+    return record

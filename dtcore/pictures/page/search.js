@@ -16,7 +16,7 @@ function wordsOf(node) {
     column: plain(node.parent?.title ?? ""),
     branch: plain(node.condition ?? ""),
     prediction: node.children.length ? "" : plain(node.title),
-    listed: (node.takes?.among ?? node.takes?.except ?? []).map(plain),
+    listed: (node.among ?? node.except ?? []).map(plain),
   });
 }
 
@@ -45,7 +45,7 @@ function matchValue(name, typed) {
   const leadsWith = (number) => `${number}.`.startsWith(wanted.includes(".") ? wanted : `${wanted}.`); // 17 finds 17.25
   for (const node of leaves) node.isTitleMatch = (data.classes.length ? isValue : leadsWith)(node.words.prediction);
   for (const node of branches) {
-    const { among, except, above = -Infinity, atMost = Infinity } = node.takes ?? {};
+    const { among, except, above = -Infinity, atMost = Infinity } = node;
     const at = among || except ? NaN : position(node.parent.title, typed);
     node.isBranchMatch = among || except ? node.words.listed.some(isValue) === Boolean(among) : at > above && at <= atMost;
   }
