@@ -1,21 +1,33 @@
-"""The one place that decides how kernels are compiled and cached."""
+"""The one place that decides how kernels are compiled and cached.
+
+A call costs about 0.1 microseconds for each array in a named tuple, nested or not. A text or an enum member
+in the tuple makes it cost about 40, and a second class with the same name and fields can make it cost 140.
+"""
 
 import contextlib
-import functools
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they need no reference counts, which are atomic and slow in inner calls.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Options that numba does not document. The figures are for `dtcore fit lenses`.
+# - Kernels allocate nothing, so they need no reference counts (`_nrt`). That saves 17% of a first run, and
+#   lets `KernelCache` load them quickly.
+# - Nothing calls a kernel from C, or a step from Python. Leaving out those wrappers saves 12% of a first run.
+_KERNEL_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
+_STEP_OPTIONS = {**_KERNEL_OPTIONS, "no_cpython_wrapper": True}
+
+try:
+    from numba.core.cpu import CPUTargetOptions
+
+    from dtcore.kernels.cache import KernelCache
+
+    _HAS_PRIVATE_PARTS = all(hasattr(CPUTargetOptions, option) for option in _STEP_OPTIONS)
+except ImportError:
+    _HAS_PRIVATE_PARTS = False
 
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """Widens an array's element. In a kernel, a sum of signed and unsigned 64-bit integers would be a float."""
@@ -24,34 +36,17 @@ unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
 """Marks an index as not negative, which saves a test and a jump on each use."""
 
 
-@functools.cache
-def _fingerprint(folder: Path) -> str:
-    sources = sorted(folder.glob("*.py")) if (folder / "__init__.py").exists() else []
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba watches only a kernel's own file, but a kernel may inline steps from its own package or from this one."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        own = Path(self._py_func.__code__.co_filename).parent
-        return super()._index_key(sig, codegen), _fingerprint(own), _fingerprint(Path(__file__).parent)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # numba's own would first import its whole array library and SciPy, which no kernel needs.
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs a recompile, not the fit
-            super().save_overload(sig, data)
+def _compiled(function: Function, private: dict[str, bool], **options: Any) -> Any:
+    """With a numba that has renamed a private part, this is plain `njit`."""
+    return numba.njit(error_model="numpy", **options, **(private if _HAS_PRIVATE_PARTS else {}))(function)
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(**_OPTIONS, **options)(function)
-    if compiled is not function:  # the JIT is on
+    compiled = _compiled(function, _KERNEL_OPTIONS, **options)
+    # `cache=True` is no fallback, since it would run old code after a step in another file had changed.
+    if _HAS_PRIVATE_PARTS and compiled is not function:  # the same function if the JIT is off
         with contextlib.suppress(RuntimeError):  # no cache folder is writable
-            compiled._cache = _Cache(function)
+            compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
 
 
@@ -65,18 +60,8 @@ def brief_kernel(function: Function) -> Function:
     return _cached(function)
 
 
-class _StepCompiler(Compiler):  # type: ignore[misc]
-    """A step is optimised with each kernel that takes it in. Doing so on its own too would slow the first run."""
-
-    def define_pipelines(self) -> Any:
-        self.state.library = self.state.targetctx.codegen().create_library("step")
-        self.state.library._optimize_final_module = lambda: None
-        return super().define_pipelines()
-
-
-def _inlined(function: Function, *liberties: str) -> Function:
-    options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": set(liberties)}
-    return cast(Function, numba.njit(pipeline_class=_StepCompiler, **_OPTIONS, **options)(function))
+def _inlined(function: Function, *fastmath: str) -> Function:
+    return cast(Function, _compiled(function, _STEP_OPTIONS, forceinline=True, fastmath=set(fastmath)))
 
 
 def step(function: Function) -> Function:
