@@ -12,6 +12,6 @@ class Notation:
     day_first: bool | None = None
     """Whether 01/02/2024 is in February."""
     unit: str | None = None
-    """The currency or unit that the numbers were written with."""
+    """The currency or unit that the numbers were written with. Empty for the bare numbers of a workbook."""
     missing: tuple[str, ...] | None = None
     """The texts that were given as meaning no value."""

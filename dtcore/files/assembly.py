@@ -55,7 +55,7 @@ def assemble(grid: Grid, options: Options, notes: list[str]) -> Table:
     for at, (values, notation) in enumerate(infer(grid, names, models, options, notes)):
         column, array = by_type(values, names[at], model.positional if (model := models[at]) else unnamed)
         if grid.has_number_cells and notation.decimal == ".":
-            notation = attrs.evolve(notation, decimal=options.decimal)
+            notation = attrs.evolve(notation, decimal=options.decimal, unit=notation.unit or "")
         columns.append(attrs.evolve(column, notation=notation))
         cells.append(array)
     return Table(tuple(columns), tuple(cells), len(cells[0]), left_out=first_name if lead else None)

@@ -134,7 +134,7 @@ def _seconds(text: str) -> float:
 def _rows(text: Iterable[str], fields: list[Field], kept: list[int], options: Options) -> Iterator[Row]:
     width = len(fields)
     for number, line in enumerate(map(_without_comment, text), 1):
-        if not line:
+        if not (line if options.like else line.strip(", ")):
             continue
         cells = _cells(line if line.endswith("\\.") else line.removesuffix("."))
         if options.like and len(cells) == width - 1:

@@ -24,7 +24,6 @@ from dtcore.files.source import File, check_unpacked
 
 _STATED_CORNER = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^<>]*(?<!/)><(?!/c>)')
-_SHEET_HEAD_BYTES = 4096
 _SMALLER = 10
 """A sheet with this many times fewer cells than the largest is not the table."""
 _EARLY_DATE = r"^(18\d\d|19[0-4]\d)-\d\d-\d\d \d\d:"
@@ -64,7 +63,7 @@ def _check_size(data: bytes) -> None:
         check_unpacked(sum(entry.file_size for entry in archive.infolist()), len(data))
         for name in archive.namelist():
             with archive.open(name) as part:
-                head = part.read(_SHEET_HEAD_BYTES)
+                head = part.read(io.DEFAULT_BUFFER_SIZE)
                 # The size that a sheet states also spans the cells that have only a format.
                 if prod(_extent(_STATED_CORNER, head)) > limits.MAX_SHEET_CELLS:
                     width, height = _extent(_FILLED_CELL, head + part.read())

@@ -59,28 +59,22 @@ def _title_length(rows: Rows, options: Options) -> int:
                 verdict = 2 * fullest <= count
             elif verdict and 2 * fullest > count and len(rows[start]) == len(rows[index]):
                 # Both rows could be the header, so a mere rare value is not enough.
-                verdict = not any(map(_is_measure, rows[index])) and not _shares_values(rows[index:])
+                pairs = (pair for row in rows[index + 1 :] for pair in zip(rows[index], row, strict=False))
+                verdict = not any(map(_is_measure, rows[index])) and not any(a == b != "" for a, b in pairs)
             elif not verdict and not start and (remark or 2 * fullest < count):
                 # A row to predict may have just one value, but then it has its separators.
                 if (options.like or remark) and len(above) >= len(rows[index]):
                     continue
-                verdict = not any(_could_be_data(row[0], rows[index:]) for row in rows[:index])
+                like_data = {"", *(row[0] for row in rows[index:])}
+                verdict = not any(row[0] in like_data or _is_measure(row[0]) for row in rows[:index])
             if verdict:
                 start = index
     return start
 
 
-def _could_be_data(cell: str, below: Rows) -> bool:
-    return not cell or _is_measure(cell) or any(cell == row[0] for row in below)
-
-
 def _is_as_wide(row: Sequence[str], below: Rows) -> bool:
     fitting = sum(not any(other[len(row) + 1 :]) and len(other) >= len(row) - 1 for other in below)
     return 2 * fitting > len(below)
-
-
-def _shares_values(rows: Rows) -> bool:
-    return any(cell and cell == other for row in rows[1:] for cell, other in zip(rows[0], row, strict=False))
 
 
 def _is_measure(text: str) -> bool:

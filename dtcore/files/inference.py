@@ -28,6 +28,7 @@ _FREE_TEXT_VALUES = 100
 _DASHES = frozenset({"-", "--", "–", "—", "——", "−", "－"})
 _has_digit = re.compile(r"\d|^[+-]?(?:inf|infinity|nan)$", re.IGNORECASE).search
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
+_has_full_year = re.compile(r"\d{4}").search
 _is_code = re.compile("[A-Z]{2,5}").fullmatch
 _is_region = re.compile("(?!NO|OK|ON|UP|HI|LO)[A-Z]{2}|APAC|EMEA|LATAM").fullmatch
 _WAYS: dict[str, tuple[Any, Any]] = {"decimal": (".", ","), "day_first": (True, False)}
@@ -128,6 +129,8 @@ class _Inference:
         texts = coded.categories
         readings: Sequence[Any]
         readings, unit = numbers.read_numbers(texts, model.notation.unit if model else None)
+        if model and unit == "%" and self.grid.has_number_cells:  # A workbook stores 5% as 0.05.
+            readings = [number if number and number.unit else None for number in readings]
         dates = bool(model and model.time)
         if dates or (None in readings and not model):
             as_dates = list(map(read_date, texts))
@@ -172,6 +175,9 @@ class _Inference:
                 cure = DECIMAL if option == "decimal" else DAY_FIRST if way else MONTH_FIRST
                 self.notes.append(f"Read {_FORMS[chosen]}; {cure} overrides that.")
         cells = spread((reading[way] for reading in readings), coded)
+        is_long = option == "day_first" and np.nanmax(cells) - np.nanmin(cells) > 90 * 365 * SECONDS_A_DAY
+        if is_long and not self.options.like and not any(map(_has_full_year, coded.categories)):
+            raise DataError(f"Column {name!r} may span 1968 or 2068. Write its years with four digits.")
         return self._measures(cells, option == "day_first"), attrs.evolve(shown, unit=unit)
 
     def _likelier(self, column: _Candidate, doubts: list[int], model: Column | None, shown: Any) -> Any:

@@ -80,7 +80,8 @@ def read_numbers(texts: Sequence[str], unit: str | None) -> tuple[list[Number | 
         [name] = names
         # 3G and 4G are labels, while 3 kg and 3.5kg are measures.
         measured = units == {f" {name}"} or any(n and n.point is not None and n.point % 1 for n in numbers)
-        unit = name if not _SYMBOLS.isdisjoint(name) or (measured and "" not in units) else None
+        is_unit = not _SYMBOLS.isdisjoint(name) or (measured and "" not in units)
+        unit = name if is_unit and (unit, name) != ("", "%") else None  # A workbook stores 5% as 0.05.
     return [number if number and number.unit.strip() in ("", unit) else None for number in numbers], unit
 
 

@@ -22,7 +22,6 @@ from dtcore.errors import DataError, DataTypeError, suggest
 from dtcore.files.options import ENCODING
 
 BUNDLED = ("fish", "weather", "lenses")
-_GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**24
 _BLOCK_BYTES = 2**17
 MAPPED_BYTES = 2**22
@@ -153,7 +152,7 @@ def _read(stream: IO[Any], name: str, path: Path | None = None) -> File:
         _check_size(size)
         mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if size > MAPPED_BYTES else None
         data = mapped or _drain(stream, _check_size)
-        return File(name, _gunzip(data[:]) if data[:2] == _GZIP_MAGIC else data, path)
+        return File(name, _gunzip(data[:]) if data[:2] == b"\x1f\x8b" else data, path)
     except DataError as error:
         raise DataError(f"{name}: {error}") from error.__cause__
 

@@ -103,3 +103,7 @@ def test_not_applicable_is_never_taken_for_unknown_unasked(pair, declared):
 def test_what_we_lack_is_named(pair, names, feature):
     with pytest.raises(DataError, match=feature):
         read_table(pair(names, "1,a\n2,b\n"))
+
+
+def test_the_empty_rows_of_a_spreadsheet_are_no_rows(pair):
+    assert read_table(pair("a, b.\nx: continuous.\n", "1,a\n,\n, \n")).to_rows() == [[1, "a"]]

@@ -142,6 +142,7 @@ def test_a_given_encoding_overrides_the_guess(read, codec):
         ("a;b\n" + "950;x\n" * 300 + "1.200;y\n", "Line 302: '1.200'.*--decimal"),
         ("a,b\n" + "1,x\n" * 300 + '2,"y"z\n', "Line 302: a cell that starts with a quote"),
         ("2024,grade\n" + "5,A\n7,B\n" * 5, "first row .2024, grade. .*--header.*--no-header"),
+        ("born,b\n31/1/65,x\n30/1/72,y\n", "'born' may span 1968 or 2068"),
         ("a,a\n1,2\n", "Duplicate column names"),
         ("", "empty"),
         ('[{"a": 1, "b": 2}]', "JSON"),

@@ -109,6 +109,14 @@ def test_number_cells_teach_a_tree_no_decimal_mark(read):
         read("a;b\n1,234;2\n", like=learned.columns)
 
 
+def test_a_percentage_in_text_is_never_taken_for_one_in_a_workbook(read):
+    text, cells = "a,b\n5%,x\n", workbook(s=[["a", "b"], [0.05, "x"]])
+    for learned, new in (text, cells), (cells, text):
+        assert read(learned, like=read(learned).columns)["a"] == read(learned)["a"]
+        with pytest.raises(DataError, match="not one of its numbers"):
+            read(new, like=read(learned).columns)
+
+
 def test_parquet_from_pandas_is_read_as_written(read):
     frame = pd.DataFrame(
         {
