@@ -1,132 +1,118 @@
 """Keeps each fold's outcome in a folder, under a key that changes when its data, options or code do."""
 
-import dis
+import contextlib
 import functools
-import hashlib
-import itertools
 import os
 import sys
-import sysconfig
-import types
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
-import joblib
 import numpy as np
 
 from dtcore.atomic import atomic_write
-from dtcore.comparing.models import Outcome
+from dtcore.comparing import sources
+from dtcore.comparing.fingerprint import Fingerprint
+from dtcore.comparing.models import FoldedDataset, Model, Outcome
+from dtcore.comparing.running import Finished, FoldJob
+from dtcore.errors import DtcoreError
+from dtcore.recipes import SLOTS, Recipe, resolve_recipe
+from dtcore.sklearn.base import TreeEstimator
+from dtcore.sklearn.parameters import build_recipe
 
-_INSTALLED = (
-    *(sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")),
-    str(Path(__file__).parents[1]) + os.sep,
-)
-"""Code in these folders is known by its name and its file's date. Other code is being edited, and is read."""
-_UNSTEADY_MEMBERS = ("__", "_abc_", "_definition")
-"""These differ between processes. A decorated function's `_definition` holds a random token."""
+_ROUNDING = 1e-9
+"""An estimator that adds on several threads gives the same numbers only to about this relative error."""
 
 
 class Cache:
     """A folder of plain arrays. Reading it runs no code."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser()
-        self.folder.mkdir(parents=True, exist_ok=True)
+    def __init__(
+        self, folder: str | os.PathLike[str], folded: Sequence[FoldedDataset], models: Sequence[Model]
+    ) -> None:
+        self._folder = Path(folder).expanduser()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._models, self._hash_sources = models, functools.cache(sources.hash_sources)
+        self._model_keys = [self._key((model, _named_recipes(model.learner))) for model in models]
+        self._data_keys = [self._key(data.problem) for data in folded]
+        self._given_keys = [self._key(data.given) for data in folded]
+        self._fold_keys = [[Fingerprint(folds).digest for folds in data.folds] for data in folded]
 
-    def get(self, key: str) -> Outcome | None:
+    def outcomes(
+        self,
+        jobs: Sequence[FoldJob],
+        run: Callable[[list[FoldJob]], Iterable[Finished]],
+        is_enough: Callable[[Outcome], bool],
+    ) -> Generator[Finished, None, None]:
+        """Each job's outcome: the one kept, if it `is_enough`, or else from `run`.
+
+        No key can cover everything, such as a file that a model reads. So first one kept fold of each model on
+        each data set is fitted again. If it comes out differently, all of that model's entries are deleted.
+        """
+        checks = {job[:2]: job for job in reversed(jobs) if self._get(job) is not None}
+        unchecked = set()
+        for job, outcome in run(sorted(checks.values())):
+            if isinstance(outcome, str):  # the failure may pass, so the entries are only set aside
+                unchecked.add(job[:2])
+            yield self._keep(job, outcome)
+        waiting = []
+        for job in jobs:
+            if job != checks.get(job[:2]):
+                kept = None if job[:2] in unchecked else self._get(job)
+                if kept is not None and is_enough(kept):
+                    yield job, kept
+                else:
+                    waiting.append(job)
+        for job, outcome in run(waiting):
+            yield self._keep(job, outcome)
+
+    def _key(self, item: Any) -> str:
+        found = Fingerprint(item)
+        packages = sources.with_their_imports({*found.packages, *sources.DTCORE})
+        files = {name: self._hash_sources(name) for name in packages if sources.places(name)}
+        return Fingerprint((found.digest, files, sys.version_info[:2], np.__version__)).digest
+
+    def _path(self, job: FoldJob) -> Path:
+        given = None if isinstance(self._models[job.model].learner, Recipe) else self._given_keys[job.data]
+        data = Fingerprint((self._data_keys[job.data], given, self._fold_keys[job.data][job.repeat])).digest
+        return self._folder / f"{self._model_keys[job.model]}-{data}-{job.fold}.npz"
+
+    def _get(self, job: FoldJob) -> Outcome | None:
         try:
-            with (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as kept:
+            with self._path(job).open("rb") as file, np.load(file) as kept:
                 return Outcome(kept["predicted"], kept["probabilities"], *kept["size_and_time"].tolist())
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             return None  # absent or damaged, so the fold is run again
 
-    def put(self, key: str, outcome: Outcome) -> None:
-        with atomic_write(self.folder / f"{key}.npz") as file:
+    def _keep(self, job: FoldJob, outcome: Outcome | str) -> Finished:
+        if isinstance(outcome, str):
+            return job, outcome
+        kept = self._get(job)
+        if kept is not None and not _agree(kept, outcome):
+            for entry in self._folder.glob(f"{self._model_keys[job.model]}-*.npz"):
+                entry.unlink(missing_ok=True)
+        elif kept is not None and kept.probabilities.size >= outcome.probabilities.size:
+            return job, outcome
+        with atomic_write(self._path(job)) as file:
             predicted, probabilities, *size_and_time, _ = outcome
             np.savez(file, predicted=predicted, probabilities=probabilities, size_and_time=size_and_time)
+        return job, outcome
 
 
-def fingerprint(item: Any) -> str:
-    """The same in every process. A pickle would not do: it names a function, and misses an edit to it."""
-    return hashlib.sha256("\0".join(_describe(item, ())).encode(errors="replace")).hexdigest()[:20]
+def _named_recipes(learner: Any) -> list[Recipe]:
+    """A dtcore estimator may hold only the name of its recipe's file, or of a plugin's component."""
+    recipes = []
+    for part in () if isinstance(learner, Recipe) else (learner, *learner.get_params().values()):
+        if isinstance(part, TreeEstimator):
+            slots = {slot: given for slot in (*SLOTS, "add") if (given := getattr(part, slot)) is not None}
+            with contextlib.suppress(DtcoreError):  # its fits will say what is wrong
+                recipes.append(build_recipe(resolve_recipe(part.recipe), slots))
+    return recipes
 
 
-def _describe(item: Any, above: tuple[int, ...]) -> Iterator[str]:
-    if item is None or isinstance(item, str | bytes | int | float):
-        yield repr(item)
-    elif id(item) not in above:
-        yield f"<{type(item).__name__}"
-        for part in _parts(item):
-            yield from _describe(part, (*above, id(item)))
-        yield ">"
-
-
-def _parts(item: Any) -> list[Any]:
-    if isinstance(item, list | tuple):
-        return list(item)
-    if isinstance(item, Mapping):
-        return list(item.items())
-    if isinstance(item, set | frozenset):
-        return sorted(map(fingerprint, item))
-    if isinstance(item, np.ndarray):
-        return item.tolist() if item.dtype.hasobject else [joblib.hash(item)]
-    if isinstance(item, types.ModuleType):
-        return [item.__name__, _edition(item.__name__)]
-    if isinstance(item, types.CodeType):
-        return [item.co_code, item.co_consts, item.co_names]
-    if isinstance(item, type | types.FunctionType):
-        return _definition(item)
-    if isinstance(item, functools.partial):
-        return [item.func, item.args, item.keywords]
-    if isinstance(item, property | types.MethodType):
-        return [item.fget] if isinstance(item, property) else [item.__func__, item.__self__]
-    if hasattr(item, "__wrapped__") and not attrs.has(type(item)):  # static, cached or compiled
-        return [item.__wrapped__]
-    if hasattr(item, "get_params"):
-        return [type(item), item.get_params(deep=False)]
-    if attrs.has(type(item)):
-        return [type(item), *(getattr(item, field.name) for field in attrs.fields(type(item)) if field.init)]
-    try:
-        return [type(item), joblib.hash(item)]
-    except Exception:
-        return [repr(item)]  # an address in it only costs a miss
-
-
-def _definition(item: Any) -> list[Any]:
-    module = sys.modules.get(item.__module__)
-    file = getattr(module, "__file__", None) or ""
-    is_installed = file.startswith(_INSTALLED) or item.__module__ in sys.stdlib_module_names
-    is_named = item.__module__ != "__main__" and "<" not in item.__qualname__  # no lambda, no closure
-    if is_installed and is_named:
-        return [item.__module__, item.__qualname__, _edition(item.__module__)]
-    if isinstance(item, type):
-        members = {
-            name: member
-            for name, member in vars(item).items()
-            if (not name.startswith(_UNSTEADY_MEMBERS) or name == "__call__")
-            and not isinstance(member, types.MemberDescriptorType)
-        }
-        return [item.__name__, item.__bases__, members]
-    cells = (cell.cell_contents for cell in item.__closure__ or ())
-    scope = item.__globals__ | dict(zip(item.__code__.co_freevars, cells, strict=True))
-    used = {name: scope[name] for name in _names_read(item.__code__) if name in scope}
-    return [item.__code__, item.__defaults__, item.__kwdefaults__, used]
-
-
-def _names_read(code: types.CodeType) -> Iterator[str]:
-    """The outer variables that it reads. A log that it only appends to cannot change its answers."""
-    for instruction, following in itertools.pairwise(dis.get_instructions(code)):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME") and following.argval != "append":
-            yield instruction.argval
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from _names_read(inner)
-
-
-def _edition(module: str) -> tuple[Any, ...]:
-    file = getattr(sys.modules.get(module), "__file__", None)
-    version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
-    return str(version), Path(file).stat().st_mtime_ns if file and Path(file).is_file() else None
+def _agree(kept: Outcome, fresh: Outcome) -> bool:
+    pairs: list[tuple[Any, Any]] = [(kept.predicted, fresh.predicted), (kept.leaves, fresh.leaves)]
+    if kept.probabilities.size and fresh.probabilities.size:
+        pairs.append((kept.probabilities, fresh.probabilities))
+    return all(np.allclose(old, new, rtol=_ROUNDING, atol=0, equal_nan=True) for old, new in pairs)

@@ -23,7 +23,7 @@ from dtcore.recipes.recipe import Recipe
 from dtcore.threads import count_threads
 
 if TYPE_CHECKING:
-    from dtcore.comparing.running import FoldJob
+    from dtcore.comparing.running import Finished, FoldJob
 
 
 def compare(
@@ -137,33 +137,24 @@ def _outcomes(
     models: Sequence[Model],
     shape: tuple[int, ...],
     folder: Any,
-    **options: Any,
-) -> "Generator[tuple[FoldJob, Outcome | str], None, None]":
-    """Each job's outcome: first those in the cache, and then the rest as they finish."""
-    from dtcore.comparing.cache import Cache, fingerprint
-    from dtcore.comparing.running import FoldJob, run_jobs
+    *,
+    probabilities: bool,
+    keep: bool,
+    **pool: Any,
+) -> "Generator[Finished, None, None]":
+    """Each job's outcome, from the cache in `folder` or from a worker."""
+    from dtcore.comparing.cache import Cache
+    from dtcore.comparing.running import FoldJob, Workers
+
+    def is_enough(kept: Outcome) -> bool:
+        return not keep and (kept.probabilities.size > 0 or not probabilities)
 
     jobs = list(itertools.starmap(FoldJob, np.ndindex(shape)))
-    if folder is None:
-        yield from run_jobs(jobs, folded, models, **options)
-        return
-    cache, waiting = Cache(folder), []
-    data_keys = [[fingerprint((a.problem, a.given is None, folds)) for folds in a.folds] for a in folded]
-    model_keys = [fingerprint(model) for model in models]
-
-    def key(job: FoldJob) -> str:
-        return f"{data_keys[job.data][job.repeat]}-{model_keys[job.model]}-{job.fold}"
-
-    for job in jobs:
-        kept = None if options["keep"] else cache.get(key(job))
-        if kept is None or (options["probabilities"] and not kept.probabilities.size):
-            waiting.append(job)
+    with Workers(folded, models, probabilities=probabilities, keep=keep, **pool) as workers:
+        if folder is None:
+            yield from workers.run(jobs)
         else:
-            yield job, kept
-    for job, outcome in run_jobs(waiting, folded, models, **options):
-        if not isinstance(outcome, str):
-            cache.put(key(job), outcome)
-        yield job, outcome
+            yield from Cache(folder, folded, models).outcomes(jobs, workers.run, is_enough)
 
 
 def _record(

@@ -2,6 +2,7 @@ import csv
 import functools
 import os
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -196,15 +197,26 @@ def scores_of(result):
 
 
 @pytest.mark.compiled
-def test_worker_processes_give_the_same_scores_and_survive_a_contestant_that_kills_them():
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_worker_processes_give_the_same_scores_and_survive_a_contestant_that_kills_them(backend):
     @dtcore.criterion
     def fatal(counts):
         os._exit(1)
 
     contestants, data = {"mine": local_recipe()}, {"made": (X, Y), "lenses": "lenses"}
-    result = compare({"fatal": dtcore.C45.replace(criterion=fatal), **contestants}, data, n_jobs=2)
+    with joblib.parallel_config(backend, n_jobs=2):
+        result = compare({"fatal": dtcore.C45.replace(criterion=fatal), **contestants}, data, n_jobs=None)
     assert {failure.contestant for failure in result.failures} == {"fatal"}
     assert result.scores()[:, 1].tolist() == compare(contestants, data).scores()[:, 0].tolist()
+
+
+def test_a_backend_that_cannot_stream_its_results_gives_the_same_scores():
+    class AllAtOnce(joblib.parallel.ThreadingBackend):
+        supports_return_generator = False
+
+    with joblib.parallel_config(AllAtOnce()):
+        result = compare(["c45", "id3"], "lenses", n_jobs=2)
+    assert scores_of(result) == scores_of(compare(["c45", "id3"], "lenses"))
 
 
 @pytest.mark.compiled
