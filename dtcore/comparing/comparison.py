@@ -13,7 +13,7 @@ import numpy as np
 from dtcore.arrays import Floats, Ints
 from dtcore.builder.steering import steering
 from dtcore.comparing import entries
-from dtcore.comparing.metrics import BUILT_IN, Fold, choose_metrics
+from dtcore.comparing.metrics import BUILT_IN, Fold, check_takes_weights, choose_metrics, is_higher_better
 from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS
 from dtcore.comparing.progress import counting
@@ -24,6 +24,9 @@ from dtcore.threads import count_threads
 
 if TYPE_CHECKING:
     from dtcore.comparing.running import Finished, FoldJob
+
+_TRIAL_ROWS = 500
+"""About this many rows are enough to see whether a metric rises or falls with errors."""
 
 
 def compare(
@@ -45,7 +48,7 @@ def compare(
 ) -> Comparison:
     """Cross-validate each contestant on each data set, with the same seeded, stratified folds.
 
-    contestants: by name or in a list: recipes, their names, (recipe, options) or scikit-learn estimators.
+    contestants: by name or in a list: recipes, their names, scikit-learn estimators or (either, options).
     datasets: by name or in a list: (X, y), (X, y, options), or a Table or path whose last column is y.
     metrics: names or functions(y_true, y_pred). The first is the main one. By default accuracy, or RMSE.
     baseline: the contestant that the others are tested against at level `alpha`. By default the first.
@@ -73,13 +76,16 @@ def compare(
         with _naming(name):
             folded[name] = build(given)
             costs.append(_costs(folded[name], needed=BUILT_IN["cost"] in chosen.values()))
+            if folded[name].problem.weights is not None:
+                check_takes_weights(chosen)
+    right = _all_right(next(iter(folded.values())))
 
     shape = len(folded), len(models), repeats, folds
     result = Comparison(
         datasets=tuple(folded),
         contestants=tuple(models),
         metrics=tuple(chosen),
-        higher_is_better={n: m.higher_is_better for n, m in chosen.items()}
+        higher_is_better={name: is_higher_better(metric, right) for name, metric in chosen.items()}
         | dict.fromkeys(SIZE_AND_TIME, False),
         values={name: np.full(shape, np.nan) for name in (*chosen, *SIZE_AND_TIME)},
         baseline=baseline,
@@ -124,6 +130,16 @@ def _costs(data: FoldedDataset, *, needed: bool) -> Floats | None:
     if needed and costs is None:
         raise DataError("The metric cost needs costs= (--costs).")
     return costs
+
+
+def _all_right(data: FoldedDataset) -> Fold:
+    """A sample of the rows, with every class in it, as if each had been predicted right."""
+    problem, y = data.problem, data.problem.dataset.y
+    rows = np.arange(0, len(y), 1 + len(y) // _TRIAL_ROWS)
+    if problem.classes:
+        rows = np.union1d(rows, np.unique(y, return_index=True)[1])
+    weights = None if problem.weights is None else problem.weights[rows]
+    return Fold(y[rows], y[rows], np.empty(0), weights, problem.classes, None)
 
 
 def _folds_as_given(data: FoldedDataset) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 
 from dtcore.comparing.models import FoldedDataset, Model
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem
+from dtcore.comparing.weighting import ESTIMATOR_OPTIONS
 from dtcore.data import Table
 from dtcore.data.dataset import Task
 from dtcore.data.libraries import library_of
@@ -128,8 +129,7 @@ def _model(given: Any) -> Model:
         return Model(recipe, recipe.task, checked_options(options, FIT_OPTIONS))
     if isinstance(learner, type) or not all(hasattr(learner, name) for name in ("fit", "get_params")):
         raise DataTypeError(f"A contestant is a recipe or a scikit-learn estimator, not {learner!r}.")
-    if options:
-        raise DataTypeError("Only a recipe takes options. An estimator has parameters of its own.")
     from sklearn.base import is_regressor
 
-    return Model(learner, "regression" if is_regressor(learner) else "classification", {})
+    task = "regression" if is_regressor(learner) else "classification"
+    return Model(learner, task, checked_options(options, ESTIMATOR_OPTIONS))

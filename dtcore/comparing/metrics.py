@@ -1,5 +1,6 @@
 """How a fold's predictions are scored. The formulas are scikit-learn's."""
 
+import contextlib
 import functools
 import inspect
 import math
@@ -17,6 +18,8 @@ from dtcore.data.scalars import sort_key
 from dtcore.errors import DataError, DataTypeError, import_extra, suggest
 
 _PROBABILITY_ARGUMENTS = ("y_score", "y_proba", "y_prob", "proba", "probabilities")
+_ROUNDING = 1e-12
+"""Two scores that are this near are the same, as a mean of signed errors is for any order of the rows."""
 
 
 class Fold(NamedTuple):
@@ -35,7 +38,8 @@ class Metric:
     """A `function(y_true, y_pred)` of your own, and how to use it."""
 
     function: Callable[..., float]
-    higher_is_better: bool = True
+    higher_is_better: bool | None = None
+    """If None, it is found by scoring right and wrong predictions."""
     probabilities: bool = False
     """If true, `y_pred` is [row, class] with the classes sorted. With two classes it is the second's column."""
 
@@ -143,6 +147,32 @@ def choose_metrics(given: Any, task: str) -> dict[str, Metric | BuiltIn]:
     return {name: _metric(metric, task) for name, metric in named}
 
 
+def is_higher_better(metric: Metric | BuiltIn, right: Fold) -> bool:
+    """As declared, or else whether it scores `right`, whose predictions are the truth, above wrong ones."""
+    if metric.higher_is_better is not None:
+        return metric.higher_is_better
+    if n_classes := len(right.classes):
+        # Not quite certain, so that a logarithm stays finite.
+        likely = 0.9 * np.eye(n_classes) + 0.1 / n_classes
+        shifted = (right.truth + 1) % n_classes
+        pair = [right._replace(predicted=one, probabilities=likely[one]) for one in (right.truth, shifted)]
+    else:
+        opposite = np.sort(right.truth)[::-1][np.argsort(np.argsort(right.truth))]
+        pair = [right, right._replace(predicted=opposite)]
+    with contextlib.suppress(Exception):  # it will be reported if it fails on the real folds too
+        good, bad = map(metric.score, pair)
+        if abs(good - bad) > 0 and not math.isclose(good, bad, abs_tol=_ROUNDING):
+            return good > bad
+    return not _name(metric).endswith(("loss", "error", "deviance"))  # the naming rule of sklearn.metrics
+
+
+def check_takes_weights(metrics: dict[str, Metric | BuiltIn]) -> None:
+    """Refuse a function that would silently count weighted rows alike."""
+    for name, metric in metrics.items():
+        if isinstance(metric, Metric) and "sample_weight" not in _arguments(metric.function):
+            raise DataError(f"The rows have weights, so the metric {name} needs an argument sample_weight.")
+
+
 def _name(metric: Any) -> str:
     if isinstance(metric, str):
         name = metric.strip().lower().replace(" ", "_").replace("-", "_")
@@ -164,10 +194,8 @@ def _metric(given: Any, task: str) -> Metric | BuiltIn:
         return given
     if not callable(given) or _arguments(given)[:1] == ["estimator"]:
         raise DataTypeError(f"A metric is a name or a function(y_true, y_pred), not {given!r}.")
-    # These are the naming rules of sklearn.metrics.
-    is_loss = name.endswith(("loss", "error", "deviance"))
     wants_probabilities = name == "log_loss" or any(a in _PROBABILITY_ARGUMENTS for a in _arguments(given))
-    return Metric(given, not is_loss, wants_probabilities and task == "classification")
+    return Metric(given, None, wants_probabilities and task == "classification")
 
 
 def _arguments(function: Callable[..., float]) -> list[str]:

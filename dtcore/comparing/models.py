@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
 from dtcore.comparing.problem import Problem, split
+from dtcore.comparing.weighting import cost_matrix, weight_arguments
 from dtcore.data import Table, encode, encode_target, label_array
 from dtcore.errors import DataError, DtcoreError, RecipeError
 from dtcore.recipes.recipe import Recipe
+from dtcore.tree.decision import decide
 
 
 class Outcome(NamedTuple):
@@ -46,7 +48,7 @@ class Model:
     learner: Any
     task: str
     options: dict[str, Any]
-    """Options of a recipe's fit, in place of the data set's."""
+    """Options of its fits, in place of the data set's."""
 
     def run(
         self, data: FoldedDataset, repeat: int, fold: int, *, probabilities: bool, keep: bool
@@ -86,15 +88,19 @@ class Model:
         estimator.set_params(**dict.fromkeys(unseeded, problem.options["seed"] % 2**32))
         target, y = problem.dataset.target, problem.dataset.y[train]
         X, rows = _inputs(data, estimator, train, test)
-        options = {} if problem.weights is None else {"sample_weight": problem.weights[train]}
+        options = problem.options | self.options
+        weights = weight_arguments(estimator, problem, train, options)
         labels = label_array(target.categories)[y] if target.categories else y
         with _stopwatch() as times:
-            estimator.fit(X, labels, **options)
+            estimator.fit(X, labels, **weights)
+        costs = cost_matrix(estimator, problem, options)
         predicted, probabilities = encode_target(estimator.predict(rows), target), np.empty(0)
         if len(predicted) != len(test) or (predicted < 0 if target.categories else np.isnan(predicted)).any():
             raise DataError("It did not predict one of the target's values for each row.")
-        if with_probabilities:
+        if with_probabilities or costs is not None:
             probabilities = _by_class(estimator.predict_proba(rows), estimator.classes_, problem)
+        if costs is not None:
+            predicted = decide(probabilities, costs)
         return Outcome(predicted, probabilities, _leaves(estimator), max(sum(times), 0), estimator)
 
 

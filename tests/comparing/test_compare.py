@@ -8,8 +8,13 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import dtcore
@@ -100,6 +105,69 @@ def test_costs_steer_the_recipes_unless_one_opts_out():
     np.testing.assert_allclose(result.means(), [[9 / 14, 25 / 14]])
 
 
+def test_costs_steer_an_estimator_too():
+    contestants = {"aware": DummyClassifier(), "plain": (DummyClassifier(), {"costs": None})}
+    result = compare(contestants, "weather", folds=2, costs={"no": 5}, metrics="cost")
+    np.testing.assert_allclose(result.means(), [[9 / 14, 25 / 14]])
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: model,
+        lambda model: make_pipeline(StandardScaler(), model),
+        lambda model: GridSearchCV(make_pipeline(model), {}, cv=2),
+    ],
+    ids=["plain", "pipeline", "search"],
+)
+@pytest.mark.filterwarnings("ignore:.*sample_weight")
+def test_class_weights_reach_an_estimator_once(wrap):
+    rare = X, (np.arange(len(X)) % 5 == 0).astype(int)
+    plain, own = wrap(LogisticRegression()), wrap(LogisticRegression(class_weight="balanced"))
+    expected = compare([own, plain], rare, metrics="log_loss").means()[0]
+    contestants = [plain, own, (plain, {"class_weight": None})]
+    found = compare(contestants, rare, metrics="log_loss", class_weight="balanced").means()[0]
+    np.testing.assert_allclose(found, expected[[0, 0, 1]], rtol=1e-6)
+    assert abs(expected[0] - expected[1]) > 0.01
+
+
+def test_weights_of_rows_and_of_classes_multiply():
+    options = {"sample_weight": np.where(Y == 0, 3, 1), "class_weight": {1: 6}}
+    for (*_, fold), fitted in (
+        result := compare(DummyClassifier(), (X, Y, options), keep_trees=True)
+    ).trees.items():
+        weights = np.bincount(Y[result.folds["data"][0] != fold]) * [3, 6]
+        np.testing.assert_allclose(fitted.class_prior_, weights / weights.sum())
+
+
+@pytest.mark.parametrize(
+    ("estimator", "option"), [(KNeighborsClassifier(), "class_weight"), (SVC(), "costs")], ids=["knn", "svc"]
+)
+def test_an_estimator_that_cannot_be_steered_says_how_to_opt_out(estimator, option):
+    [failure] = compare(
+        {"a": estimator, "b": (estimator, {option: None})}, (X, Y), **{option: {0: 2}}
+    ).failures
+    assert failure.contestant == "a"
+    assert f"(estimator, {{'{option}': None}})" in failure.message
+
+
+@pytest.mark.parametrize(
+    ("recipe", "metric", "higher_is_better"),
+    [
+        ("c45", lambda truth, predicted: np.mean(truth != predicted), False),
+        ("c45", lambda truth, y_proba: np.mean((truth - y_proba) ** 2), False),
+        ("c45", metrics.matthews_corrcoef, True),
+        ("c45", Metric(metrics.zero_one_loss), False),
+        ("cart_regression", lambda truth, predicted: np.mean((truth - predicted) ** 2), False),
+        ("cart_regression", lambda truth, predicted: -metrics.max_error(truth, predicted), True),
+        ("cart_regression", lambda truth, predicted: np.mean(truth - predicted), True),
+    ],
+)
+def test_a_function_s_direction_does_not_depend_on_its_name(recipe, metric, higher_is_better):
+    result = compare(recipe, (X, Y if recipe == "c45" else X[:, 0]), metrics={"mine": metric})
+    assert result.higher_is_better["mine"] is higher_is_better
+
+
 def test_a_metric_of_one_s_own_sees_the_labels():
     def share_of_yes(truth, predicted):
         return np.mean(truth == "yes")
@@ -175,6 +243,7 @@ def test_a_comparison_in_which_all_fail_still_prints():
         ({"metrics": "cost"}, "needs costs="),
         ({"metrics": ["auc", "roc_auc"]}, "already has"),
         ({"metrics": metrics.get_scorer("f1")}, "a name or a function"),
+        ({"metrics": lambda a, b: 0, "sample_weight": [2] * 24}, "needs an argument sample_weight"),
         ({"class_weights": "balanced"}, "Did you mean 'class_weight'"),
     ],
 )
