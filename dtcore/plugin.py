@@ -28,7 +28,7 @@ from dtcore.kernels.route import LOOKUP_SIZE, branch_of_each
 from dtcore.kernels.weights import grid_limit, on_grid
 from dtcore.recipes.recipe import Recipe
 from dtcore.recipes.registry import component
-from dtcore.tree import Node, Structure, Test, Tree
+from dtcore.tree import Categories, Cut, Node, Structure, Test, Tree
 from dtcore.tree.grafting import has_branch_per_value
 
 __all__ = [
@@ -41,8 +41,10 @@ __all__ = [
     "WEIGHT_TOLERANCE",
     "Bools",
     "Candidates",
+    "Categories",
     "Component",
     "Context",
+    "Cut",
     "CutChoice",
     "Cuts",
     "DataError",

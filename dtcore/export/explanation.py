@@ -1,5 +1,6 @@
 """Why a row gets its prediction: the tests that it passed, in words."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,9 @@ import attrs
 from dtcore.arrays import Floats
 from dtcore.export import wording
 from dtcore.tree.conditions import Test, value_at_cut
+from dtcore.tree.leaves import LinearModel, Probabilities
 from dtcore.tree.nodes import Node
+from dtcore.tree.terms import Term
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -36,7 +39,7 @@ class Path:
     """Where it ended."""
     weight: float
     _steps: dict[int, Step] = attrs.field(repr=False, eq=False)
-    """Those of all the row's paths, by the node that they lead to."""
+    """The steps of all the row's paths, by the index of the node that each leads to."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -77,12 +80,14 @@ def explain_each(tree: "Tree", X: Any, *, full: bool = False) -> Iterator[Explan
 def _explain(
     tree: "Tree", cells: Floats, values: Floats, prediction: Any, unseen: dict[str, int], full: bool
 ) -> Explanation:
-    probabilities = {} if tree.is_regression else dict(zip(tree.classes, values.tolist(), strict=True))
-    headline = f"{wording.value_text(tree.target.name)} = {wording.prediction_text(tree, prediction)}"
-    if probabilities:
-        headline += f", with probability {wording.percent_text(probabilities[prediction])}"
-        headline += f" ({wording.ADJUSTMENTS[tree.adjustment]})" if tree.adjustment else ""
-        headline += "" if tree.costs is None else " and the least expected cost"
+    probabilities = {}
+    if isinstance(tree.root.leaf, Probabilities):
+        probabilities = dict(zip(tree.classes, values.tolist(), strict=True))
+        headline = _class_headline(tree, prediction, probabilities[prediction])
+    else:
+        predicted = values[: tree.n_predicted].tolist()
+        headline = wording.outputs_text(tree, predicted, full=full)
+        prediction = prediction if len(predicted) == 1 else tuple(predicted)
     lines, line_nodes, paths, taken = [headline], [0], [], {}
     stack: list[tuple[Node, float, Step | None, int]] = [(tree.root, 1.0, None, 0)]
     while stack:
@@ -96,17 +101,23 @@ def _explain(
         stack.extend((onward.node, weight * onward.share, onward, indent) for onward in reversed(steps))
         if not steps:
             paths.append(Path(node, weight, taken))
-            lines.append("|   " * indent + _ending(node, cells, weight))
+            lines.append("|   " * indent + _ending(node, cells, weight, full))
             line_nodes.append(node.index)
     return Explanation(prediction, probabilities, tuple(paths), tuple(lines), tuple(line_nodes))
+
+
+def _class_headline(tree: "Tree", label: Any, probability: float) -> str:
+    text = f"{wording.value_text(tree.target.name)} = {wording.value_text(label)}"
+    text += f", with probability {wording.percent_text(probability)}"
+    text += f" ({wording.adjustment_text(tree)})" if tree.adjustment else ""
+    return text if tree.costs is None else f"{text} and the least expected cost"
 
 
 def _steps(node: Node, cells: Floats, unseen: dict[str, int], full: bool) -> Iterator[Step]:
     if node.test is None:
         return
     decider, branch = node.decide_branch(cells)
-    name = node.test.column.name
-    lack = f"{wording.value_text(name)} is {'unknown or missing' if name in unseen else 'missing'}"
+    lack = "" if decider is node.test else _lack(node.test, cells, unseen)
     if decider is None:
         for child, condition in zip(node.children, node.conditions, strict=True):
             if child.share:
@@ -124,14 +135,34 @@ def _steps(node: Node, cells: Floats, unseen: dict[str, int], full: bool) -> Ite
         yield Step(node.child(branch), 1.0, text)
 
 
+def _readers(test: Test) -> tuple[Test | Term, ...]:
+    """One part of the test for each column that it reads."""
+    return test.terms or (test,)
+
+
+def _lack(test: Test, cells: Floats, unseen: dict[str, int]) -> str:
+    """Why a test has no value for the row."""
+    names = [each.column.name for each in _readers(test) if math.isnan(cells[each.position])]
+    if not names:  # infinite values cancelled
+        return f"{_fact(test, cells)}, which give the sum no value"
+    state = "unknown or missing" if names[0] in unseen else "missing"
+    return f"{' and '.join(map(wording.value_text, names))} {'are' if names[1:] else 'is'} {state}"
+
+
 def _fact(test: Test, cells: Floats) -> str:
-    column, cell = test.column, float(cells[test.position])
-    value = value_at_cut(column, cell) if column.kind == "numeric" else column.categories[int(cell)]
-    return f"{wording.value_text(column.name)} = {wording.value_text(value)}"
+    facts = []
+    for each in _readers(test):
+        column, cell = each.column, cells.item(each.position)
+        value = value_at_cut(column, cell) if column.kind == "numeric" else column.categories[int(cell)]
+        facts.append(f"{wording.value_text(column.name)} = {wording.value_text(value)}")
+    return " and ".join(facts)
 
 
-def _ending(node: Node, cells: Floats, weight: float) -> str:
+def _ending(node: Node, cells: Floats, weight: float, full: bool) -> str:
     cause = "" if node.test is None else f"{_fact(node.test, cells)}, which had no training rows here "
+    label, leaf = wording.label_text(node, full=full), node.leaf
+    if isinstance(leaf, LinearModel) and leaf.terms:
+        label += f" = {wording.output_text(node.tree, leaf.at(cells))}"
     part = "" if weight == 1 else f", for {wording.percent_text(weight)} of the row"
     counted = " in the training rows, not reweighted" if node.tree.adjustment else ""
-    return f"{cause}-> {wording.label_text(node)} {wording.support_text(node)}{counted}{part}"
+    return f"{cause}-> {label} {wording.support_text(node)}{counted}{part}"

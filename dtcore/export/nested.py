@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dtcore.export.wording import outcome_text
-from dtcore.tree.conditions import Condition
+from dtcore.export.wording import label_text, outcome_text, sum_text
+from dtcore.tree.conditions import Condition, Linear
+from dtcore.tree.leaves import LinearModel
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -26,10 +27,13 @@ def to_dict(tree: "Tree") -> Any:
         while key in branches:  # a category may be spelt like another branch's condition
             key = (key,)  # type: ignore[assignment]
         if node.test is None:
-            branches[key] = node.label
+            leaf = node.leaf
+            is_equation = isinstance(leaf, LinearModel) and leaf.terms
+            branches[key] = label_text(node, full=True) if is_equation else leaf.prediction
         else:
             below: dict[Any, Any] = {}
-            branches[key] = {node.test.column.name: below}
+            subject = sum_text(node.test.terms) if isinstance(node.test, Linear) else node.test.column.name
+            branches[key] = {subject: below}
             pairs = zip(node.children, node.conditions, strict=True)
             stack.extend(reversed([(child, below, _key(condition)) for child, condition in pairs]))
     return top[None]

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from dtcore.data.phrases import first_few
 from dtcore.export import wording
 from dtcore.tree.conditions import Condition
 
@@ -13,39 +16,59 @@ _ON_REQUEST = "The full text or rules (full=True, or --full) give {}."
 
 
 def notes(tree: "Tree", style: wording.Style, conditions: Iterable[Condition | None]) -> list[str]:
-    """Where missing values go, what the figures mean, and what was left out of these conditions."""
+    """Where missing values go, what the figures mean, and what only the full form says of these conditions."""
     sentences, has_hidden_routes = _missing_values(tree, style)
-    has_cut_lists = not style.full and any(each is not None and wording.is_long(each) for each in conditions)
-    left_out = ["each route"] * has_hidden_routes + ["the lists that are cut"] * has_cut_lists
-    on_request = [_ON_REQUEST.format(" and ".join(left_out))] if left_out else []
-    return [*_figures(tree), *sentences, *on_request]
+    hidden = ["each route"] * has_hidden_routes
+    if not style.full:
+        shown = [condition for condition in conditions if condition is not None]
+        if len(tree.outputs) > wording.MANY_OUTPUTS or any(map(wording.is_long, shown)):
+            hidden.append("the lists that are cut")
+        is_rounded = any(wording.is_rounded(c.terms, c.above, c.at_most) for c in shown if c.terms)
+        if is_rounded or _has_equations(tree):
+            hidden.append("the exact terms")
+    on_request = [_ON_REQUEST.format(" and ".join(hidden))] if hidden else []
+    return [*_left_out(tree), *_figures(tree), *sentences, *on_request]
+
+
+def _has_equations(tree: "Tree") -> bool:
+    return tree.slopes is not None and bool(np.diff(tree.slopes.first)[tree.structure.is_leaf].any())
+
+
+def _left_out(tree: "Tree") -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in tree.left_out.items():
+        by_reason.setdefault(wording.visible(reason).rstrip("."), []).append(wording.value_text(name))
+    return [f"Left out: {first_few(names)} ({reason})." for reason, names in by_reason.items()]
 
 
 def _missing_values(tree: "Tree", style: wording.Style) -> tuple[list[str], bool]:
-    """The sentences that go with the marks on the branches, and whether the two leave some route unsaid."""
-    inner = [node for node in tree.nodes() if not node.is_leaf]
-    rules = {node.missing for node in inner}
-    sharing = [child for node in inner if node.missing == "shared" for child in node.children]
-    by_weight = [wording.shares_by_weight(child) for child in sharing if child.share]
-    has_hidden_shares = not style.full and not all(by_weight)
+    """The sentences on missing values, and whether some route is in neither them nor the branches' marks."""
+    structure = tree.structure
+    parents, shares, weights = structure.parents[1:], structure.shares[1:], structure.counts.sum(axis=1)
+    n_takers = np.bincount(parents[shares > 0], minlength=tree.n_nodes)
+    is_shared = (shares > 0) & (n_takers[parents] > 1)
+    by_weight = wording.is_share_of_weight(shares, weights[1:], weights[parents])[is_shared]
+    has_hidden_shares = not style.full and not by_weight.all()
+    refuses = n_takers[~structure.is_leaf] == 0
     sentences = []
-    if tree.structure.has_surrogates:
+    if structure.has_surrogates:
         sentences.append("Where a value is missing, surrogate tests on other columns are tried first.")
     if has_hidden_shares:
         sentences.append("A row with a missing value is shared among the branches.")
-    elif any(by_weight):
+    elif by_weight.any():
         sentences.append("A row with a missing value is shared among the branches by their weight.")
-    if "refused" in rules:
-        where = "" if len(rules) == 1 else " where no branch takes it"
+    if refuses.any():
+        where = "" if refuses.all() else " where no branch takes it"
         sentences.append(f"A row with a missing value is refused{where}.")
-    return sentences, has_hidden_shares or (tree.structure.has_surrogates and not style.full)
+    if _has_equations(tree):
+        sentences.append("In a leaf's equation, a missing value counts as the centre of its term.")
+    return sentences, has_hidden_shares or (structure.has_surrogates and not style.full)
 
 
 def _figures(tree: "Tree") -> list[str]:
     """Why a label may not be the commonest class of its node."""
     sentences = []
-    if tree.adjustment:
-        how = wording.ADJUSTMENTS[tree.adjustment]
+    if how := wording.adjustment_text(tree):
         sentences.append(f"Counts are of the training rows, not reweighted. Predictions are {how}.")
     if tree.costs is not None:
         sentences.append("Each label is the class of least expected cost, which may not be the commonest.")

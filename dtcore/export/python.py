@@ -6,16 +6,22 @@ not send a row down several branches.
 
 import datetime as dt
 import math
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from dtcore.arrays import Floats
 from dtcore.data.table import Column
 from dtcore.errors import ExportError
 from dtcore.export.wording import value_text
-from dtcore.tree.conditions import Test
-from dtcore.tree.decision import TIE_TOLERANCE
+from dtcore.tree.conditions import Categories, Cut, Intervals, Known, Linear, Test
+from dtcore.tree.decision import CLASS_LEAD
+from dtcore.tree.leaves import LinearModel, Probabilities
 from dtcore.tree.nodes import Node
+from dtcore.tree.terms import Term
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -31,13 +37,18 @@ _PREDICT = '''
 def predict(row):
     """What the tree predicts for a dict of values by column name."""
     return TREE.predict(row)
+
+
+def predict_outputs(row):
+    """All that the leaves hold for it, as a dict by name."""
+    return TREE.predict_outputs(row)
 '''
 
 _PREDICT_PROBA = '''
 
 def predict_proba(row):
     """The probability of each class, as a dict."""
-    return dict(zip(TREE.classes, TREE.mix(list(TREE.ends(row)))))
+    return TREE.predict_outputs(row)
 '''
 
 
@@ -55,57 +66,95 @@ def _literal(value: Any) -> str:
     raise ExportError(f"The value {value_text(value)}, of type {kind.__name__}, has no literal in Python.")
 
 
-def _tuple(sources: list[str]) -> str:
+def _tuple(sources: Sequence[str]) -> str:
     return f"({', '.join(sources)}{',' * (len(sources) == 1)})"
 
 
-def _column(column: Column) -> str:
-    if column.kind == "numeric":
-        return 'Column("time")' if column.time else 'Column("numeric")'
-    return f'Column("{column.kind}", {_tuple(list(map(_literal, column.categories)))})'
+def _literals(values: Iterable[Any]) -> str:
+    return _tuple(list(map(_literal, values)))
+
+
+def _column(column: Column, cuts: Floats | None) -> str:
+    if column.kind != "numeric":
+        return f'Column("{column.kind}", {_literals(column.categories)})'
+    if column.time:
+        return 'Column("time")'
+    given = "" if cuts is None else f", cuts=[{', '.join(map(_literal, sorted(set(cuts.tolist()))))}]"
+    return f'Column("numeric"{given})'
+
+
+def _terms(terms: Sequence[Term]) -> str:
+    sources = []
+    for term in terms:
+        column = term.column
+        parts = [_literal(column.name), _literal(term.weight)]
+        if term.centre:
+            parts.append(f"centre={_literal(term.centre)}")
+        if term.code is not None:
+            category = term.code if column.kind == "ordinal" else column.categories[term.code]
+            parts.append(f"category={_literal(category)}")
+        sources.append(f"Term({', '.join(parts)})")
+    return _tuple(sources)
 
 
 def _test(test: Test, first_child: int) -> str:
-    parts = [_literal(test.column.name)]
-    if test.cut is not None and test.below is not None:
-        parts += [f"threshold={_literal(test.cut)}", f"below={first_child + test.below}"]
-    else:
-        categories = test.column.categories
-        pairs = (f"{_literal(categories[code])}: {first_child + to}" for code, to in test.listed.items())
-        parts.append(f"listed={{{', '.join(pairs)}}}")
-    if test.otherwise is not None:
-        parts.append(f"otherwise={first_child + test.otherwise}")
-    return f"Test({', '.join(parts)})"
+    name = _literal(test.column.name)
+
+    def otherwise(branch: int | None) -> str:
+        return "" if branch is None else f", otherwise={first_child + branch}"
+
+    match test:
+        case Cut() | Linear():
+            start = f"Linear({_terms(test.terms)}" if test.terms else f"Cut({name}"
+            below = first_child + test.below
+            return f"{start}, threshold={_literal(test.cut)}, below={below}{otherwise(test.otherwise)})"
+        case Intervals():
+            return f"Intervals({name}, bounds={_literals(test.bounds)}, first={first_child})"
+        case Categories():
+            categories = test.column.categories
+            pairs = (f"{_literal(categories[code])}: {first_child + to}" for code, to in test.listed.items())
+            return f"Categories({name}, listed={{{', '.join(pairs)}}}{otherwise(test.otherwise)})"
+        case Known():
+            return f"Known({name}, known={first_child})"
+    raise ExportError(f"The Python export has no form for a test of the kind {type(test).__name__}.")
 
 
 def _node(node: Node) -> str:
+    leaf = node.leaf
     values = {at: value for at, value in enumerate(node.tree.values[node.index].tolist()) if value}
-    parts = [_literal(node.label), repr(values)]
+    label: Any = leaf.prediction
+    is_several = type(label) is tuple and not isinstance(leaf, Probabilities)
+    parts = [_literals(label) if is_several else _literal(label), repr(values)]
     if node.test is not None:
         children = node.children
         shares = {c.index: c.share if node.missing == "shared" else 1.0 for c in children if c.share}
         parts.append(_tuple([_test(test, children[0].index) for test in (node.test, *node.surrogates)]))
         parts.append(f"missing={shares}")
+    if isinstance(leaf, LinearModel) and (node.test is None or not node.test.leftover().is_empty):
+        parts.append(f"terms={_terms(leaf.terms)}")
     return f"Node({', '.join(parts)})"
 
 
 def to_python(tree: "Tree") -> str:
     """See `Tree.to_python`."""
-    used = [column for column, is_used in zip(tree.columns, tree.columns_used, strict=True) if is_used]
+    cuts = {position: tree._thresholds[position] for position in tree._columns_in_terms}
+    used = [(tree.columns[at], cuts.get(at)) for at in np.flatnonzero(tree.columns_used).tolist()]
     source = resources.files("dtcore.export").joinpath("standalone.py").read_text("utf-8")
     lines = [
         _HEADER + source.split('"""\n', 1)[1] + "\n",
         "TREE = Model(",
         "    columns={",
-        *(f"        {_literal(column.name)}: {_column(column)}," for column in used),
+        *(f"        {_literal(column.name)}: {_column(column, own)}," for column, own in used),
         "    },",
-        f"    classes={_tuple(list(map(_literal, tree.classes)))},",
+        f"    classes={_literals(tree.classes)},",
+        f"    outputs={_literals(tree.output_names)},",
+        f"    n_predicted={tree.n_predicted},",
         f"    costs={None if tree.costs is None else tree.costs.tolist()},",
-        f"    tolerance={TIE_TOLERANCE},",
+        f"    tolerance={CLASS_LEAD},",
         "    nodes={",
         *(f"        {node.index}: {_node(node)}," for node in tree.nodes()),
         "    },",
         ")",
-        _PREDICT + ("" if tree.is_regression else _PREDICT_PROBA),
+        _PREDICT + _PREDICT_PROBA * isinstance(tree.root.leaf, Probabilities),
     ]
     return "\n".join(lines)

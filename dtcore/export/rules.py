@@ -12,7 +12,9 @@ from dtcore.errors import DataError
 from dtcore.export import wording
 from dtcore.export.notes import notes
 from dtcore.tree.conditions import Condition
+from dtcore.tree.leaves import Probabilities
 from dtcore.tree.nodes import Node
+from dtcore.tree.terms import weighted_sum
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Clause:
-    """All that a rule asks of one column."""
+    """All that a rule asks of one column, or of one linear test's sum."""
 
     position: int
     """Of the column in `tree.columns`."""
@@ -32,11 +34,12 @@ class Clause:
     by_surrogates: tuple[Node, ...] = ()
     """The branches that surrogates must also choose for such a row."""
     by_weight: bool = True
-    """Every test shares such a row by weight, which a note says once for all rules."""
+    """Every test shares such a row by weight. The clause is then unmarked, as a note under the rules says so."""
 
     def weight(self, cells: Floats) -> float:
         """The part of an encoded row that passes."""
-        cell = cells[self.position]
+        terms = self.condition.terms
+        cell = weighted_sum(terms, cells) if terms else cells[self.position]
         if cell == cell:
             return float(self.condition.holds(cell))
         return self.missing * math.prod(node.share_of(cells) for node in self.by_surrogates)
@@ -56,7 +59,7 @@ class Rule:
     """If every clause holds, the tree predicts `label`."""
 
     clauses: tuple[Clause, ...]
-    """At most one for each column, in the order that the tree first tests them."""
+    """At most one for each column or sum, in the order that the tree first tests them."""
     node: Node
     """A leaf, or an inner node whose test has no branch for some categories."""
     style: wording.Style = attrs.field(eq=False)
@@ -76,14 +79,10 @@ class Rule:
 
         It is before class weights and smoothing. `node.probabilities` are after them.
         """
-        node = self.node
-        if node.tree.is_regression:
+        node, leaf = self.node, self.node.leaf
+        if not isinstance(leaf, Probabilities):
             return None
-        return (
-            1 - node.errors / node.weight
-            if node.weight
-            else node.tree.values.item(node.index, node.class_index)
-        )
+        return 1 - node.errors / node.weight if node.weight else leaf.values.item(leaf.class_index)
 
     def weight(self, row: Any) -> float:
         """The part of a row that it covers: 0 or 1, unless the tree shares missing values among branches."""
@@ -102,11 +101,10 @@ class Rule:
         figures = f"support {wording.weight_text(self.support)}"
         if (confidence := self.confidence) is not None:
             figures += f", confidence {wording.percent_text(confidence)}"
-        if tree.adjustment:
+        if how := wording.adjustment_text(tree):
             probability = wording.percent_text(tree.values.item(self.node.index, self.node.class_index))
-            figures += f" in the training rows; {probability} {wording.ADJUSTMENTS[tree.adjustment]}"
-        target = wording.value_text(tree.target.name)
-        return f"IF {premise} THEN {target} = {wording.label_text(self.node)} ({figures})"
+            figures += f" in the training rows; {probability} {how}"
+        return f"IF {premise} THEN {wording.conclusion_text(self.node, full=self.style.full)} ({figures})"
 
 
 class Rules(tuple[Rule, ...]):
@@ -151,7 +149,7 @@ def _surrogate_lines(node: Node) -> Iterator[str]:
 
 
 def _narrowed(clause: Clause, child: Node, condition: Condition) -> Clause:
-    """The clause, and also the branch to this child."""
+    """The clause, narrowed to the rows that also take the branch to this child."""
     position, merged, style = clause.position, clause.condition & condition, clause.style
     if child.parent is not None and child.parent.surrogates:
         return Clause(position, merged, style, clause.missing, (*clause.by_surrogates, child), False)
@@ -162,18 +160,19 @@ def _narrowed(clause: Clause, child: Node, condition: Condition) -> Clause:
 def rules(tree: "Tree", *, full: bool = False) -> Rules:
     """See `Tree.rules`."""
     found, style = [], wording.Style.of(tree, full=full)
-    stack: list[tuple[Node, dict[int, Clause], bool]] = [(tree.root, {}, True)]
+    stack: list[tuple[Node, dict[object, Clause], bool]] = [(tree.root, {}, True)]
     while stack:
         node, clauses, descend = stack.pop()
         if node.test is None or not descend:
             found.append(Rule(tuple(clauses.values()), node, style))
             continue
-        position = node.test.position
-        clause = clauses.get(position) or Clause(position, Condition(node.test.column), style)
+        position, terms = node.test.position, node.test.terms
+        subject = terms or position
+        clause = clauses.get(subject) or Clause(position, Condition(node.test.column, terms=terms), style)
         leftover = clause.condition & node.test.leftover()
         if not leftover.is_empty:
             unplaced = Clause(position, leftover.shortest(), style, 0.0)
-            stack.append((node, clauses | {position: unplaced}, False))
+            stack.append((node, clauses | {subject: unplaced}, False))
         for child, condition in zip(node.children[::-1], node.conditions[::-1], strict=True):
-            stack.append((child, clauses | {position: _narrowed(clause, child, condition)}, True))
+            stack.append((child, clauses | {subject: _narrowed(clause, child, condition)}, True))
     return Rules(found)

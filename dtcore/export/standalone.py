@@ -4,6 +4,7 @@ It may import only the standard library. Tests hold it equal to `Tree.predict`.
 """
 
 import array
+import bisect
 import contextlib
 import datetime
 import decimal
@@ -11,22 +12,99 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+# A test's `child` is the node that a known value leads to, or None if there is no such node.
+# Thresholds are numbers, seconds since 1970, or positions among ordered categories.
 
-class Test(NamedTuple):
-    """Which node a known value leads to; None where there is no such node."""
 
+class Cut(NamedTuple):
     column: str
-    threshold: float | None = None  # a number, seconds since 1970, or the position of an ordered category
-    below: int | None = None  # for values up to the threshold
-    listed: Mapping[Any, int] = {}  # by category
+    threshold: float
+    below: int  # for values up to the threshold
     otherwise: int | None = None
+
+    def child(self, value: float) -> int | None:
+        return self.below if value <= self.threshold else self.otherwise
+
+
+class Intervals(NamedTuple):
+    column: str
+    bounds: tuple[float, ...]
+    first: int  # for values up to the first bound. The next node is for the next interval, and so on
+
+    def child(self, value: float) -> int:
+        return self.first + bisect.bisect_left(self.bounds, value)
+
+
+class Categories(NamedTuple):
+    column: str
+    listed: Mapping[Any, int]
+    otherwise: int | None = None
+
+    def child(self, value: Any) -> int | None:
+        return self.listed.get(value, self.otherwise)
+
+
+class Known(NamedTuple):
+    column: str
+    known: int
+
+    def child(self, value: Any) -> int:
+        return self.known
+
+
+class Term(NamedTuple):
+    column: str
+    weight: float
+    centre: float = 0.0
+    category: Any = None  # if given, the value is 1 for this category and 0 for the others
+
+    def at(self, cell: Any) -> float:
+        value: float = cell if self.category is None else float(cell == self.category)
+        return self.weight * (value - self.centre)
+
+
+class Linear(NamedTuple):
+    terms: tuple[Term, ...]
+    threshold: float
+    below: int
+    otherwise: int
+
+    def child(self, value: float) -> int:
+        return self.below if value <= self.threshold else self.otherwise
+
+
+Test = Cut | Intervals | Categories | Known | Linear
 
 
 class Node(NamedTuple):
     label: Any
-    values: Mapping[int, float]  # the probabilities that are not 0, by position in `classes`
+    values: Mapping[int, float]  # the outputs that are not 0, by position in `Model.outputs`
     tests: tuple[Test, ...] = ()  # its own test, then the surrogates to try when that has no value
     missing: Mapping[int, float] = {}  # failing those, the share of the row that goes to each child
+    terms: tuple[Term, ...] = ()  # what a linear leaf adds to its value
+
+
+def _total(terms: tuple[Term, ...], cells: Mapping[str, Any]) -> float:
+    """Of the terms whose values are known. It adds them one by one, as `sum` may round in another way."""
+    total = 0.0
+    for term in terms:
+        if cells[term.column] is not None:
+            total += term.at(cells[term.column])
+    return total
+
+
+def _lacking(test: Test, cells: Mapping[str, Any]) -> list[str]:
+    """The test's columns that have no value."""
+    names = [term.column for term in test.terms] if isinstance(test, Linear) else [test.column]
+    return [name for name in names if cells[name] is None]
+
+
+def _value(test: Test, cells: Mapping[str, Any]) -> Any:
+    """What a test looks at; None if the row has no value for it."""
+    if not isinstance(test, Linear):
+        return cells[test.column]
+    total = _total(test.terms, cells)
+    return None if _lacking(test, cells) or math.isnan(total) else total
 
 
 def _seconds(value: Any) -> Any:
@@ -78,8 +156,9 @@ def _spellings(value: Any) -> list[Any]:
 class Column:
     """Reads one column's values as the tree compares them, with None for missing or unknown."""
 
-    def __init__(self, kind: str, categories: tuple[Any, ...] = ()) -> None:
+    def __init__(self, kind: str, categories: tuple[Any, ...] = (), cuts: list[float] | None = None) -> None:
         self.kind, self.categories = kind, categories
+        self.cuts = cuts  # its thresholds, given only if some term reads it
         self.positions: dict[tuple[int, Any], int | None] = {}
         for position, category in enumerate(categories):
             keys = _spellings(category)
@@ -90,7 +169,12 @@ class Column:
         """What tests compare. A float32 stores 0.6 as 0.60000002, and must still meet a threshold of 0.6."""
         cell = self.read(value, name)
         is_narrow = self.kind == "numeric" and type(value).__name__ in ("float16", "float32")
-        return min(cell, float(str(value))) if is_narrow and cell is not None else cell
+        if not is_narrow or cell is None:
+            return cell
+        written = float(str(value))
+        if self.cuts is None:
+            return min(cell, written)
+        return written if any(written <= cut < cell for cut in self.cuts) else cell
 
     def read(self, value: Any, name: str) -> Any:
         if self.kind == "numeric":
@@ -133,47 +217,46 @@ class Column:
 class Model(NamedTuple):
     columns: Mapping[str, Column]
     classes: tuple[Any, ...]  # none for regression
+    outputs: tuple[Any, ...]  # the names of a node's values
+    n_predicted: int  # how many of the first outputs are a regression's prediction
     costs: list[list[float]] | None  # [true class][predicted class]
     tolerance: float  # a later class must lead by more than this
     nodes: Mapping[int, Node]
 
-    def ends(self, row: Mapping[str, Any]) -> Iterator[tuple[Node, float]]:
+    def read(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: column.cell(_get(row, name), name) for name, column in self.columns.items()}
+
+    def ends(self, cells: Mapping[str, Any]) -> Iterator[tuple[Node, float]]:
         """Each node where a part of the row ends, with the weight of that part."""
-        cells = {name: column.cell(_get(row, name), name) for name, column in self.columns.items()}
         stack = [(0, 1.0)]
         while stack:
             index, weight = stack.pop()
             node = self.nodes[index]
-            children = (_child(test, cells[test.column]) for test in node.tests)
-            if not node.tests or cells[node.tests[0].column] is not None:
-                child = next(children, None)
-                if child is None:
-                    yield node, weight
-                else:
-                    stack.append((child, weight))
-            elif (child := next((child for child in children if child is not None), None)) is not None:
-                stack.append((child, weight))
-            elif node.missing:
-                stack.extend((child, weight * share) for child, share in reversed(list(node.missing.items())))
-            else:
-                raise ValueError(
-                    f"Column {node.tests[0].column!r} is missing or unknown, which this tree refuses."
-                )
+            onward = _onward(node, cells) if node.tests else []
+            stack.extend((child, weight * share) for child, share in reversed(onward))
+            if not onward:
+                yield node, weight
 
-    def mix(self, ends: list[tuple[Node, float]]) -> list[float]:
-        mixed = [0.0] * (len(self.classes) or 1)
+    def mix(self, ends: list[tuple[Node, float]], cells: Mapping[str, Any]) -> list[float]:
+        mixed = [0.0] * len(self.outputs)
         for node, weight in ends:
-            for position, value in node.values.items():
+            values = {0: node.values.get(0, 0.0) + _total(node.terms, cells)} if node.terms else node.values
+            for position, value in values.items():
                 mixed[position] += weight * value
         return mixed
 
+    def predict_outputs(self, row: Mapping[str, Any]) -> dict[Any, float]:
+        cells = self.read(row)
+        return dict(zip(self.outputs, self.mix(list(self.ends(cells)), cells), strict=True))
+
     def predict(self, row: Mapping[str, Any]) -> Any:
-        ends = list(self.ends(row))
-        if len(ends) == 1:
+        cells = self.read(row)
+        ends = list(self.ends(cells))
+        if len(ends) == 1 and not ends[0][0].terms:
             return ends[0][0].label
-        scores = self.mix(ends)
+        scores = self.mix(ends, cells)
         if not self.classes:
-            return scores[0]
+            return scores[0] if self.n_predicted == 1 else tuple(scores[: self.n_predicted])
         if self.costs is not None:
             scale = -(max(abs(cost) for costs in self.costs for cost in costs) or 1.0)
             answers = range(len(scores))
@@ -197,9 +280,17 @@ def _get(row: Mapping[str, Any], name: str) -> Any:
     raise ValueError(f"The row lacks the column {name!r}. Give None for a missing value.")
 
 
-def _child(test: Test, cell: Any) -> int | None:
-    if cell is None:
-        return None
-    if test.threshold is None:
-        return test.listed.get(cell, test.otherwise)
-    return test.below if cell <= test.threshold else test.otherwise
+def _onward(node: Node, cells: Mapping[str, Any]) -> list[tuple[int, float]]:
+    """The children that a row goes on to, each with its share. There are none if it ends here."""
+    own = node.tests[0]
+    for test in node.tests:
+        if (value := _value(test, cells)) is not None:
+            if (child := test.child(value)) is not None:
+                return [(child, 1.0)]
+            if test is own:
+                return []
+    if node.missing:
+        return list(node.missing.items())
+    lacking = _lacking(own, cells)
+    fault = f"Column {lacking[0]!r} is missing or unknown" if lacking else "Infinite values cancel in a sum"
+    raise ValueError(f"{fault}, which this tree refuses.")

@@ -19,7 +19,7 @@ def to_text(tree: "Tree", *, full: bool = False) -> str:
         if full and (stand_ins := wording.surrogate_conditions(node)):
             parts[0] += f" [surrogates: {'; '.join(map(wording.condition_text, stand_ins))}]"
         if node.is_leaf:
-            parts.append(f"{wording.label_text(node)} {wording.support_text(node)}")
+            parts.append(f"{wording.label_text(node, full=full)} {wording.support_text(node)}")
         if parts:
             lines.append("|   " * (node.depth - 1) + ": ".join(parts))
     below = notes(tree, style, conditions)

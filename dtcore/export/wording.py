@@ -7,12 +7,16 @@ import datetime
 import itertools
 import math
 import unicodedata
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from dtcore.tree.conditions import Condition
+from dtcore.tree.conditions import Condition, Test
+from dtcore.tree.leaves import Constant, Leaf, LinearModel, Probabilities
+from dtcore.tree.model import Model
 from dtcore.tree.nodes import Node
+from dtcore.tree.terms import Term
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -26,8 +30,11 @@ SHARE_TOLERANCE = 1e-4
 LONG_LIST = 100
 """A list of categories with more characters than this is cut, to about two thirds of them."""
 
-ADJUSTMENTS = {"reweighted": "reweighted by class", "smoothed": "smoothed or reweighted"}
-"""The words for each `Tree.adjustment`."""
+DIGITS = 6
+"""The significant digits of a predicted number or a term's weight, unless it is asked for in full."""
+
+MANY_OUTPUTS, OUTPUTS_KEPT = 6, 3
+"""A leaf with more outputs than the first, such as a curve, is cut to the second."""
 
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of Persian words and of emoji
 
@@ -37,13 +44,13 @@ class Style:
     """How much a condition says. The notes under a tree say what is left out."""
 
     full: bool = True
-    """Lists of categories are whole, and a branch gives its part of the rows without a value."""
+    """Lists are whole, terms are exact, and a branch gives its part of the rows without a value."""
     marks_one_way: bool = True
     """A branch that takes all such rows says `(or missing)`."""
 
     @classmethod
     def of(cls, tree: "Tree", *, full: bool) -> "Style":
-        """Where surrogates come first, a mark would name only the last resort, so it is left to the full form."""
+        """With surrogates, `(or missing)` would mislead, as they are tried first. Only the full form has it."""
         return cls(full, full or not tree.structure.has_surrogates)
 
 
@@ -89,7 +96,7 @@ def weight_text(weight: float) -> str:
 
 
 def percent_text(share: float) -> str:
-    """Three digits, or as many as keep a part from looking like the whole."""
+    """Three digits, or more where those would round up to 100%."""
     text = f"{100 * share:.3g}"
     return f"{100 * share:.8g}%" if text == "100" else f"{text}%"
 
@@ -109,8 +116,47 @@ def _cut_short(members: list[str]) -> list[str]:
 
 def is_long(condition: Condition) -> bool:
     """Whether its list of categories is cut, unless it is asked for in full."""
-    members = [] if condition.is_empty else _members(condition)
+    members = [] if condition.codes is None or condition.is_empty else _members(condition)
     return _cut_short(members) != members
+
+
+def _amount_text(number: float, *, full: bool) -> str:
+    return number_text(number) if full else rounded_text(number, DIGITS)
+
+
+def is_rounded(terms: Sequence[Term], *numbers: float | None) -> bool:
+    """Whether the weights, or these other numbers, lose digits unless they are asked for in full."""
+    shown = [*(term.weight for term in terms), *filter(None, numbers)]
+    return any(_amount_text(number, full=False) != number_text(number) for number in shown)
+
+
+def _factor_text(term: Term, *, centred: bool) -> str:
+    """What a weight multiplies: `age`, `(colour = red)` or `(age - 40)`."""
+    text = value_text(term.column.name)
+    if term.code is not None:
+        text = f"({text} = {value_text(term.column.categories[term.code])})"
+    if centred and term.centre:
+        text = f"({text} {'+' if term.centre < 0 else '-'} {number_text(abs(term.centre))})"
+    return text
+
+
+def sum_text(terms: Sequence[Term], start: str = "", *, full: bool = True) -> str:
+    """`0.52 * age - income`, after `start` if there is one. Only the full form shows the terms' centres."""
+    text = start
+    for term in terms:
+        size, factor = _amount_text(abs(term.weight), full=full), _factor_text(term, centred=full)
+        sign = (" - " if term.weight < 0 else " + ") if text else "-" * (term.weight < 0)
+        text += sign + (factor if size == "1" else f"{size} * {factor}")
+    return text
+
+
+def subject_text(subject: Test | Condition, *, full: bool = True) -> str:
+    """What is tested: a column's name, or a linear test's sum."""
+    return sum_text(subject.terms, full=full) if subject.terms else value_text(subject.column.name)
+
+
+def _bound_text(condition: Condition, bound: Any, *, full: bool) -> str:
+    return _amount_text(bound, full=full) if condition.terms else value_text(bound)
 
 
 def outcome_text(condition: Condition, *, full: bool = True) -> str:
@@ -120,8 +166,12 @@ def outcome_text(condition: Condition, *, full: bool = True) -> str:
     if condition.is_total:
         return "is known"
     if condition.codes is None:
-        bounds = ((">", condition.above, condition.low), ("<=", condition.at_most, condition.high))
-        return " and ".join(f"{sign} {value_text(value)}" for sign, cut, value in bounds if cut is not None)
+        if condition.above is None:
+            return f"<= {_bound_text(condition, condition.high, full=full)}"
+        lower = f"> {_bound_text(condition, condition.low, full=full)}"
+        if condition.at_most is None:
+            return lower
+        return f"{lower} and <= {_bound_text(condition, condition.high, full=full)}"
     if len(condition.codes) == 1:
         return f"{'!=' if condition.negated else '='} {value_text(condition.values[0])}"
     members = _members(condition) if full else _cut_short(_members(condition))
@@ -130,9 +180,10 @@ def outcome_text(condition: Condition, *, full: bool = True) -> str:
 
 def condition_text(condition: Condition, *, full: bool = True) -> str:
     """A whole condition: `age <= 30`, `20 < age <= 30`, `colour = red`."""
-    name = value_text(condition.column.name)
+    name = subject_text(condition, full=full)
     if condition.above is not None and condition.at_most is not None and not condition.is_empty:
-        return f"{value_text(condition.low)} < {name} <= {value_text(condition.high)}"
+        low, high = (_bound_text(condition, bound, full=full) for bound in (condition.low, condition.high))
+        return f"{low} < {name} <= {high}"
     return f"{name} {outcome_text(condition, full=full)}"
 
 
@@ -165,11 +216,16 @@ def branch_text(node: Node, style: Style = FULL, *, name: bool = True) -> str:
 
 
 def shares_by_weight(node: Node) -> bool:
-    """Whether the node's parent shares out missing rows, and gives it the part that its weight suggests."""
+    """Whether the node's parent shares out missing rows, and gives it a share in proportion to its weight."""
     parent = node.parent
     if parent is None or parent.missing != "shared":
         return False
-    return abs(node.share * parent.weight - node.weight) <= SHARE_TOLERANCE * parent.weight
+    return bool(is_share_of_weight(node.share, node.weight, parent.weight))
+
+
+def is_share_of_weight(share: Any, weight: Any, parent_weight: Any) -> Any:
+    """Whether a share is the node's part of its parent's weight. It takes numbers or arrays."""
+    return abs(share * parent_weight - weight) <= SHARE_TOLERANCE * parent_weight
 
 
 def surrogate_conditions(node: Node) -> list[Condition]:
@@ -180,22 +236,65 @@ def surrogate_conditions(node: Node) -> list[Condition]:
     return [condition for condition in conditions if not condition.is_empty]
 
 
-def prediction_text(tree: "Tree", prediction: Any) -> str:
-    """A class, or a number with enough digits to tell it from the tree's other predictions."""
-    if not tree.is_regression:
-        return value_text(prediction)
-    spread = math.sqrt(max(tree.structure.moments.item(0, 1), 0.0))
-    ratio = abs(prediction) / spread if spread else 1.0
-    digits = 4 + math.ceil(math.log10(min(max(ratio, 100.0), 1e13)))
-    return rounded_text(prediction, digits)
+def adjustment_text(tree: "Tree") -> str:
+    """The words for `tree.adjustment`; empty if it has none."""
+    if tree.adjustment != "smoothed":
+        return "reweighted by class" if tree.adjustment else ""
+    if tree.class_weights is None:
+        return "smoothed or reweighted"
+    return "smoothed and reweighted by class" if len(set(tree.class_weights.tolist())) > 1 else "smoothed"
 
 
-def label_text(node: Node) -> str:
+def output_text(tree: "Tree", number: float, output: int = 0) -> str:
+    """A predicted number. It gets more digits if it is large beside its target's spread."""
+    moments = tree.structure.moments
+    has_target = output < min(tree.n_predicted, moments.shape[1] // 2)
+    spread = math.sqrt(max(moments.item(0, 2 * output + 1), 0.0)) if has_target else 0.0
+    ratio = abs(number) / spread if spread else 1.0
+    return rounded_text(number, 4 + math.ceil(math.log10(min(ratio, 1e13))) if ratio > 100 else DIGITS)
+
+
+def outputs_text(tree: "Tree", values: Sequence[float], *, full: bool = False) -> str:
+    """The first outputs, by name: `width = 2.5, height = 3`."""
+    kept = values if full or len(values) <= MANY_OUTPUTS else values[:OUTPUTS_KEPT]
+    names = tree.output_names
+    texts = [f"{value_text(names[at])} = {output_text(tree, value, at)}" for at, value in enumerate(kept)]
+    return ", ".join(texts + [f"... and {len(values) - len(kept):,} more"] * (kept is not values))
+
+
+def leaf_text(tree: "Tree", leaf: Leaf, *, full: bool = False) -> str:
+    """A class, a number, outputs by name, or the right side of an equation."""
+    match leaf:
+        case Probabilities():
+            return value_text(leaf.prediction)
+        case Constant() if tree.outputs:
+            return outputs_text(tree, leaf.values.tolist(), full=full)
+        case LinearModel() if leaf.terms:
+            start = number_text(leaf.prediction) if full else output_text(tree, leaf.intercept)
+            return sum_text(leaf.terms, start, full=full)
+    return output_text(tree, leaf.prediction)
+
+
+def label_text(node: Node, *, full: bool = False) -> str:
     """What a node predicts."""
-    return prediction_text(node.tree, node.label)
+    return leaf_text(node.tree, node.leaf, full=full)
+
+
+def conclusion_text(node: Node, *, full: bool = False) -> str:
+    """What a node predicts, with the name of what is predicted: `play = yes`."""
+    tree, leaf = node.tree, node.leaf
+    text = leaf_text(tree, leaf, full=full)
+    is_named = tree.outputs and isinstance(leaf, Constant)
+    return text if is_named else f"{value_text((tree.outputs or [tree.target.name])[0])} = {text}"
+
+
+def prediction_names(model: Model, name: str = "prediction") -> list[str]:
+    """The headers of the prediction's columns in a table: `name`, or `name_width` for each of several."""
+    several = model.outputs[: model.n_predicted] if model.n_predicted > 1 else ()
+    return [f"{name}_{output}" for output in several] or [name]
 
 
 def support_text(node: Node) -> str:
     """`(weight)`, or `(weight/errors)` where a class label gets some training rows wrong."""
-    errors = 0.0 if node.tree.is_regression else node.errors
+    errors = node.errors if node.variance is None else 0.0
     return f"({weight_text(node.weight)}{'/' + weight_text(errors) if errors > NEGLIGIBLE_WEIGHT else ''})"

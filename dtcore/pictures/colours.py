@@ -76,12 +76,13 @@ class ClassColours:
 
 
 class ValueColours:
-    """A ramp over the range of some predictions."""
+    """A ramp over the range of some predictions. With several outputs, they are of the first."""
 
     def __init__(self, tree: Tree, predictions: list[float]) -> None:
         self._low, self._high = min(predictions), max(predictions)
-        ends = dict.fromkeys(wording.prediction_text(tree, end) for end in (self._low, self._high))
-        self.legend = [Key(" to ".join(ends), tuple(map(ramp, range(0, RAMP_STEPS, 4))))]
+        ends = dict.fromkeys(wording.output_text(tree, end) for end in (self._low, self._high))
+        name = f"{wording.value_text(tree.outputs[0])}: " if tree.outputs else ""
+        self.legend = [Key(name + " to ".join(ends), tuple(map(ramp, range(0, RAMP_STEPS, 4))))]
 
     def bar(self, prediction: float) -> Bar:
         """Longer and warmer for a higher prediction. The lowest still shows its colour."""

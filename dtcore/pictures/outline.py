@@ -15,7 +15,8 @@ from dtcore.export.explanation import Explanation
 from dtcore.export.notes import notes as tree_notes
 from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
 from dtcore.pictures.folding import ALWAYS, FIRST, Part, fold
-from dtcore.tree import Node, Tree, decide
+from dtcore.tree import Node, Tree
+from dtcore.tree.leaves import Probabilities, constant_leaf
 
 MISSING_MARK = "\N{NO-BREAK SPACE}†"
 MAX_BUNDLE_TEXT = 44
@@ -32,7 +33,7 @@ class Card:
     branch: str
     """The test on its edge; empty at the top."""
     title: str
-    """The column that it tests, or else what it predicts."""
+    """The column or the sum that it tests, or else what it predicts."""
     facts: str
     folded: str
     """What is folded into it, if anything."""
@@ -144,9 +145,9 @@ class _Writer:
         self._tree, self._style = tree, style
         self._n_leaves = tree.structure.subtree_sums(tree.structure.is_leaf)
         self.colours: ClassColours | ValueColours = (
-            ValueColours(tree, [self._values(part).item(0) for part in parts])
-            if tree.is_regression
-            else ClassColours(tree)
+            ClassColours(tree)
+            if isinstance(tree.root.leaf, Probabilities)
+            else ValueColours(tree, [self._values(part).item(0) for part in parts])
         )
 
     def n_leaves(self, part: Part) -> int:
@@ -154,24 +155,26 @@ class _Writer:
 
     def card(self, part: Part, reach: float) -> Card:
         tree, node, is_bundle = self._tree, part.nodes[0], len(part.nodes) > 1
-        test = None if part.is_folded else node.test
+        test, full = None if part.is_folded else node.test, self._style.full
+        leaf = constant_leaf(tree, self._values(part)) if is_bundle else node.leaf
         weight = math.fsum(each.weight for each in part.nodes)
         facts = f"n = {amount_text(weight)}"
         if isinstance(self.colours, ValueColours):
             value = self._values(part).item(0)
-            label, bar = wording.prediction_text(tree, value), self.colours.bar(value)
+            bar = self.colours.bar(value)
             colour = bar[0][0]
-            facts += f" · ŷ = {label}" if test else ""
+            facts += f" · ŷ = {wording.output_text(tree, value)}" if test else ""
         else:
+            assert isinstance(leaf, Probabilities)
             counts = np.sum([each.counts for each in part.nodes], axis=0) if is_bundle else node.counts
-            at = decide(self._values(part)[None], tree.costs).item(0) if is_bundle else node.class_index
-            label, bar = wording.value_text(tree.classes[at]), self.colours.bar(counts, weight)
-            colour = self.colours.colour(at)
-            facts += f" · {_purity_text(counts.item(at) / weight)}" if weight and not test else ""
+            bar, colour = self.colours.bar(counts, weight), self.colours.colour(leaf.class_index)
+            facts += (
+                f" · {_purity_text(counts.item(leaf.class_index) / weight)}" if weight and not test else ""
+            )
         return Card(
             part,
             "" if part.parent is None else _branch_text(part, self._style),
-            wording.value_text(test.column.name) if test else label,
+            wording.subject_text(test, full=full) if test else wording.leaf_text(tree, leaf, full=full),
             facts,
             f"{self.n_leaves(part):,} leaves folded" if part.is_folded else "",
             weight,
@@ -195,7 +198,7 @@ def _purity_text(share: float) -> str:
 
 
 def _takes_missing(node: Node) -> bool:
-    """Whether all missing values go with this node's known ones. Other routes are put in words."""
+    """Whether this branch has known values and also takes all the missing ones, so that it gets the mark."""
     return node.share == 1 and node.condition is not None and not node.condition.is_empty
 
 
@@ -214,4 +217,6 @@ def _outcome_text(node: Node, style: wording.Style) -> str:
     else:
         text = wording.branch_text(node, style, name=False)
     sign, _, rest = text.partition(" ")
+    if sign == ">" and node.condition is not None and node.condition.at_most is not None:
+        return text.replace(" and <= ", " and ≤ ", 1)
     return _SIGNS[sign] + rest if sign in _SIGNS else text

@@ -5,8 +5,8 @@ import numpy as np
 from dtcore.arrays import Floats, Ints
 from dtcore.kernels.choose import first_best_in_rows
 
-TIE_TOLERANCE = 1e-6
-"""C4.5's: a later class must lead by more than this, so the rounding of sums never picks the class."""
+CLASS_LEAD = 1e-6
+"""As in C4.5, a later class must lead by more than this, so that rounding never picks the class."""
 
 
 def class_scores(probabilities: Floats, costs: Floats | None) -> Floats:
@@ -19,7 +19,7 @@ def class_scores(probabilities: Floats, costs: Floats | None) -> Floats:
 def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
     """The class for each row of probabilities[n, class], given costs[true class, predicted class] or None.
 
-    Classes are taken in order, and one takes over only if its score clearly exceeds the record.
+    Classes are taken in order, and one takes over only if it beats the best so far by CLASS_LEAD.
     """
     scores = np.asarray(class_scores(probabilities, costs), np.float64)
-    return first_best_in_rows(scores, np.full(len(scores), TIE_TOLERANCE), 0.0)[0]
+    return first_best_in_rows(scores, np.full(len(scores), CLASS_LEAD), 0.0)[0]

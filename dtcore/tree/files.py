@@ -1,7 +1,4 @@
-"""Trees as JSON files, in the format that docs/tree-format.md states.
-
-A file holds sizes and no offsets, so that it cannot describe a cycle, or a tree larger than itself.
-"""
+"""Models as JSON files, in the format that docs/tree-format.md states."""
 
 import json
 import os
@@ -11,26 +8,25 @@ from typing import Any
 import numpy as np
 
 from dtcore import limits
-from dtcore.arrays import Ints, Records
 from dtcore.atomic import atomic_write
 from dtcore.errors import ExportError, TreeFileError
-from dtcore.kernels.records import CATEGORIES, CUT, LINK, NONE, TEST
 from dtcore.tree.json_values import dump_array, field, read_array
+from dtcore.tree.migration import MIGRATIONS
+from dtcore.tree.model import Model
 from dtcore.tree.saved_columns import dump_column, read_column
-from dtcore.tree.structure import Structure, offsets
+from dtcore.tree.saved_trees import read_tree
 from dtcore.tree.tree import Tree
 
 FORMAT = "dtcore-tree"
-VERSION = 1
+VERSION = 2
 
-_TEST_FIELDS = ("column", "threshold", "below", "otherwise", "n_values")
 _CHUNK_BYTES = 1 << 24
 _NULL = type(None)
 
 
-def save(tree: Tree, path: str | os.PathLike[str]) -> None:
-    """See `Tree.save`."""
-    contents = dumps(tree)
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    """See `Model.save`."""
+    contents = dumps(model)
     if len(contents) > limits.MAX_TREE_FILE_BYTES:
         raise ExportError(_too_large("This tree's file would be") + " Prune the tree.")
     with atomic_write(path) as file:
@@ -59,29 +55,22 @@ def _too_large(subject: str) -> str:
     return f"{subject} over the limit of {limits.MAX_TREE_FILE_BYTES:,} bytes for a saved tree."
 
 
-def dumps(tree: Tree) -> bytes:
-    """The contents of a tree's file. Equal trees of one recipe give equal bytes."""
-    tree.validate()
-    structure = tree.structure.packed()
+def dumps(model: Model) -> bytes:
+    """The contents of a model's file. The same fit always gives the same bytes."""
+    model.validate()
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "recipe": tree.recipe,
-        "target": dump_column(tree.target),
-        "columns": [dump_column(column) for column in tree.columns],
-        "costs": None if tree.costs is None else dump_array(tree.costs),
-        "nodes": {
-            "n_children": dump_array(structure.links["n_children"]),
-            "n_surrogates": dump_array(structure.links["n_surrogates"]),
-            "shares": dump_array(structure.shares),
-            "counts": dump_array(structure.counts),
-            "moments": dump_array(structure.moments) if tree.is_regression else None,
-            "values": dump_array(tree.values),
-            "labels": dump_array(tree.labels),
-        },
-        "tests": {name: dump_array(structure.tests[name][~structure.is_leaf]) for name in _TEST_FIELDS},
-        "surrogates": {name: dump_array(structure.surrogates[name]) for name in _TEST_FIELDS},
-        "groups": dump_array(structure.groups),
+        "model": model.kind,
+        "recipe": model.recipe,
+        "target": dump_column(model.target),
+        "columns": [dump_column(column) for column in model.columns],
+        "left_out": model.left_out,
+        "outputs": model.outputs,
+        "n_predicted": int(model.n_predicted),
+        "class_weights": None if model.class_weights is None else dump_array(model.class_weights),
+        "costs": None if model.costs is None else dump_array(model.costs),
+        **model._saved_parts(),
     }
     compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
     lines = ",\n".join(f'"{key}": {compact(value)}' for key, value in document.items())
@@ -104,17 +93,23 @@ def loads(contents: bytes | bytearray | str, name: str = "The text") -> Tree:
         raise TreeFileError(
             f"{name} has format version {version}, and this dtcore reads up to {VERSION}. Upgrade it."
         )
+    kind = document.get("model")
+    if version == VERSION and type(kind) is str and kind not in _READERS:
+        raise TreeFileError(f"{name} holds a {kind[:40]!r} model, which this dtcore cannot read. Upgrade it.")
     try:
-        if field(document, "version", int) != VERSION:
-            raise ValueError(f"there is no version {version}")
-        tree = _read_tree(document)
-        tree.validate()
+        while (version := field(document, "version", int)) != VERSION:
+            if version not in MIGRATIONS:
+                raise ValueError(f"there is no version {version}")
+            document = MIGRATIONS[version](document)
+        model = _READERS[field(document, "model", str)](document, _read_shared(document))
+        model.validate()
     except (ValueError, ArithmeticError) as error:
         raise TreeFileError(f"{name} is damaged: {str(error).rstrip('.')[:200]}.") from None
-    return tree
+    return model
 
 
-def _read_tree(document: dict[str, Any]) -> Tree:
+def _read_shared(document: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Model`, which a file states once however many trees it holds."""
     target = read_column(field(document, "target", dict))
     columns = tuple(map(read_column, field(document, "columns", list)))
     if len({column.name for column in columns}) < len(columns):
@@ -123,46 +118,33 @@ def _read_tree(document: dict[str, Any]) -> Tree:
     for slot in recipe.values():
         if any(type(part) not in (str, _NULL) for part in (slot if type(slot) is list else [slot])):
             raise ValueError("the recipe is not component text by slot")
+    left_out, outputs = field(document, "left_out", dict), tuple(field(document, "outputs", list))
+    if any(type(text) is not str for text in (*outputs, *left_out.values())):
+        raise ValueError("'outputs' and 'left_out' must hold text")
 
-    nodes, is_regression = field(document, "nodes", dict), target.kind == "numeric"
-    size, width = len(field(nodes, "n_children", list)), 1 if is_regression else len(target.categories)
-    links, tests = np.zeros(size, LINK), np.zeros(size, TEST)
-    for count, first, start in (("n_children", "first_child", 1), ("n_surrogates", "first_surrogate", 0)):
-        links[count] = _sizes(read_array(nodes, count, np.int32, size))
-        links[first] = start + offsets(links[count])
-    is_inner = links["n_children"] > 0
-    tests["column"] = NONE
-    tests[is_inner] = _read_tests(field(document, "tests", dict), int(is_inner.sum()), 0)
-    n_listed = int(tests["n_values"].sum())
-    surrogates = _read_tests(field(document, "surrogates", dict), int(links["n_surrogates"].sum()), n_listed)
-    draft = Structure(
-        tests,
-        links,
-        surrogates,
-        read_array(document, "groups", np.int32, n_listed + int(surrogates["n_values"].sum()), 2),
-        read_array(nodes, "shares", np.float64, size),
-        read_array(nodes, "counts", np.float64, size, width),
-        read_array(nodes, "moments", np.float64, size, 2) if is_regression else np.empty((size, 0)),
-    )
-    draft.validate(columns)
-    values = read_array(nodes, "values", np.float64, size, width)
-    labels = read_array(nodes, "labels", np.int64, size)
-    has_costs = field(document, "costs", list, _NULL) is not None
-    costs = read_array(document, "costs", np.float64, width, width) if has_costs else None
-    return Tree(columns, target, draft.compact()[0], values, labels, recipe, costs)
+    def optional(key: str, *shape: int) -> Any:
+        is_given = field(document, key, list, _NULL) is not None
+        return read_array(document, key, np.float64, *shape) if is_given else None
+
+    n_classes = len(target.categories)
+    return {
+        "columns": columns,
+        "target": target,
+        "recipe": recipe,
+        "left_out": left_out,
+        "outputs": outputs,
+        "n_predicted": field(document, "n_predicted", int),
+        "class_weights": optional("class_weights", n_classes),
+        "costs": optional("costs", n_classes, n_classes),
+    }
 
 
-def _sizes(sizes: Ints) -> Ints:
-    if (sizes < 0).any():
-        raise ValueError("a number of children, surrogates or values is negative")
-    return sizes
+def _read_lone_tree(document: dict[str, Any], shared: dict[str, Any]) -> Tree:
+    trees = field(document, "trees", list)
+    if len(trees) != 1:
+        raise ValueError(f"'trees' has {len(trees)} entries where 1 is needed")
+    return read_tree(trees[0], shared)
 
 
-def _read_tests(record: dict[str, Any], size: int, first_value: int) -> Records:
-    fields = {name: read_array(record, name, TEST[name].type, size) for name in _TEST_FIELDS}
-    tests = np.zeros(size, TEST)
-    for name, array in fields.items():
-        tests[name] = array
-    tests["kind"] = np.where(tests["below"] == NONE, CATEGORIES, CUT)
-    tests["first_value"] = first_value + offsets(_sizes(tests["n_values"]))
-    return tests
+_READERS = {Tree.kind: _read_lone_tree}
+"""For each value of the `model` key."""

@@ -34,7 +34,7 @@ def _listed(structure: Structure, nodes: Ints) -> tuple[Ints, Ints, Ints]:
 def add_leaves(
     structure: Structure, nodes: ArrayLike, codes: ArrayLike, counts: ArrayLike, shares: ArrayLike
 ) -> tuple[Structure, Ints]:
-    """`Structure.with_leaves`, and for each node of the result the old node that it was, or hangs from."""
+    """`Structure.with_leaves`, and each node's old index. A new leaf has that of its parent."""
     nodes, codes, size = np.asarray(nodes, np.int64), np.asarray(codes, np.int64), structure.n_nodes
     if not len(nodes):
         return structure.compact()

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from dtcore.arrays import Floats
-from dtcore.kernels.records import NONE
-from dtcore.tree.conditions import Condition, Test
+from dtcore.tree.conditions import Condition, Test, read_test
+from dtcore.tree.leaves import Leaf, LinearModel, Probabilities, constant_leaf
+from dtcore.tree.terms import read_terms
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -63,7 +64,7 @@ class Node:
 
     @property
     def counts(self) -> Floats:
-        """[class]: the training weight that reached it, before class weights and costs."""
+        """[class, or another label]: the training weight that reached it, before class weights and costs."""
         return self.tree.structure.counts[self.index].copy()  # type: ignore[no-any-return]
 
     @cached_property
@@ -71,19 +72,35 @@ class Node:
         return float(self.tree.structure.counts[self.index].sum())
 
     @property
-    def probabilities(self) -> Floats | None:
-        """[class]; None for regression."""
-        return None if self.tree.is_regression else self.tree.values[self.index].copy()
+    def leaf(self) -> Leaf:
+        """What it predicts for a row that ends here. An inner node has one too."""
+        tree, index = self.tree, self.index
+        if tree.slopes is None:
+            return constant_leaf(tree, tree.values[index], tree.labels.item(index))
+        return LinearModel(tree.values.item(index, 0), read_terms(tree.slopes.of(index), tree.columns))
 
     @property
-    def value(self) -> float | None:
-        """What a regression tree predicts here; None for classification."""
-        return self.tree.values.item(self.index, 0) if self.tree.is_regression else None
+    def label(self) -> Any:
+        """What it predicts: a class, with the type that it came in, a number, or a tuple of several."""
+        return self.leaf.prediction
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """[class]; None for regression."""
+        leaf = self.leaf
+        return leaf.values.copy() if isinstance(leaf, Probabilities) else None
+
+    @property
+    def value(self) -> Any:
+        """The `label` of a regression tree's node; None for classification."""
+        leaf = self.leaf
+        return None if isinstance(leaf, Probabilities) else leaf.prediction
 
     @property
     def variance(self) -> float | None:
-        """Of a regression target here; None for classification."""
-        return self.tree.structure.moments.item(self.index, 1) if self.tree.is_regression else None
+        """Of a regression target here, or of the first of several; None for classification."""
+        moments = self.tree.structure.moments
+        return moments.item(self.index, 1) if moments.size else None
 
     @property
     def class_index(self) -> int:
@@ -91,23 +108,19 @@ class Node:
         return self.tree.labels.item(self.index)
 
     @property
-    def label(self) -> Any:
-        """What it predicts: a class, with the type that it came in, or a number."""
-        return self.value if self.tree.is_regression else self.tree.target.categories[self.class_index]
-
-    @property
     def errors(self) -> float:
-        """The training weight that its label gets wrong; for regression, the sum of squared errors."""
-        structure = self.tree.structure
-        if self.tree.is_regression:
-            mean, variance = structure.moments[self.index].tolist()
-            bias = mean - self.label
-            return float(self.weight and self.weight * (variance + bias * bias))
-        return max(self.weight - structure.counts.item(self.index, self.class_index), 0.0)
+        """The training weight that its label gets wrong; for regression, its label's sum of squared errors."""
+        tree, index = self.tree, self.index
+        if not tree.structure.moments.size:
+            return max(self.weight - tree.structure.counts.item(index, self.class_index), 0.0)
+        moments, predicted = tree.structure.moments[index].tolist(), tree.values[index, : tree.n_predicted]
+        targets = zip(moments[::2], moments[1::2], predicted.tolist(), strict=False)
+        squares = sum(variance + (mean - value) * (mean - value) for mean, variance, value in targets)
+        return float(self.weight and self.weight * squares)
 
     @property
     def share(self) -> float:
-        """The part that it takes of its parent's rows without a value, once surrogates have been tried."""
+        """Its part of the parent's rows that have no value and that no surrogate places."""
         return self.tree.structure.shares.item(self.index) if self.index else 1.0
 
     @cached_property
@@ -143,7 +156,7 @@ class Node:
 
     @property
     def condition(self) -> Condition | None:
-        """The known values of its parent's column that lead here; None at the root."""
+        """The known values that its parent's test sends here; None at the root."""
         return None if self.parent is None else self.parent.conditions[self.branch or 0]
 
     def decide_branch(self, cells: Floats) -> tuple[Test | None, int | None]:
@@ -151,10 +164,10 @@ class Node:
 
         With no test, the children's shares apply. With a test but no branch, the row ends here.
         """
-        if self.test is not None and not math.isnan(cell := cells[self.test.position]):
-            return self.test, self.test.branch_of(cell)
+        if self.test is not None and not math.isnan(value := self.test.value_in(cells)):
+            return self.test, self.test.branch_of(value)
         for surrogate in self.surrogates:
-            if (branch := surrogate.branch_of(cells[surrogate.position])) is not None:
+            if (branch := surrogate.branch_of(surrogate.value_in(cells))) is not None:
                 return surrogate, branch
         return None, None
 
@@ -164,12 +177,8 @@ class Node:
         return self.share if decider is None else float(branch == self.branch)
 
     def _read_test(self, record: Any) -> Test:
-        cut, _, position, below, otherwise, first, size = record
-        column, otherwise = self.tree.columns[position], None if otherwise == NONE else otherwise
-        if below != NONE:
-            return Test(column, position, cut, below, {}, otherwise, self._n_children)
-        listed = dict(self.tree.structure.groups[first : first + size].tolist())
-        return Test(column, position, None, None, listed, otherwise, self._n_children)
+        lists, columns = self.tree.structure, self.tree.columns
+        return read_test(record, lists.groups, lists.bounds, lists.terms, columns, self._n_children)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and other.tree is self.tree and other.index == self.index
@@ -181,5 +190,8 @@ class Node:
         return Node, (self.tree, self.index)  # not the chain of parents, which may be thousands long
 
     def __repr__(self) -> str:
-        does = f"predicts {self.label!r}" if self.test is None else f"tests {self.test.column.name!r}"
+        if self.test is None:
+            does = f"predicts {self.label!r}"
+        else:
+            does = "tests " + ", ".join(repr(each.column.name) for each in self.test.terms or [self.test])
         return f"<Node {self.index}: {does}, weight {self.weight:g}>"

@@ -9,8 +9,10 @@ import numpy as np
 
 from dtcore import threads
 from dtcore.arrays import Floats, Ints
+from dtcore.kernels.records import LINEAR
 from dtcore.tree.decision import decide
 from dtcore.tree.router import NO_VALUES, Router
+from dtcore.tree.slopes import Slopes
 from dtcore.tree.validation import check_tree
 
 if TYPE_CHECKING:
@@ -31,9 +33,11 @@ class Predictor:
         self.router, self._costs = Router(tree.structure, tree.columns), tree.costs
         self._values, self._labels = np.array(tree.values, order="C"), tree.labels.astype(np.int64)
         self._slopes = tree.slopes and tree.slopes.take(np.arange(tree.n_nodes))
+        self._first_values: dict[int | None, Floats] = {None: self._values}
         self._last_narrow: tuple[dict[int, int], Predictor] | None = None
         self.needed = self.router.needed.copy()
         """[column]: some test, surrogate or linear leaf reads it."""
+        self.has_terms = bool(self._slopes) or bool((tree.structure.tests["kind"] == LINEAR).any())
         if self._slopes:
             self.needed[self._slopes.terms["column"]] = True
 
@@ -48,21 +52,27 @@ class Predictor:
             last = self._last_narrow = narrow, other
         return last[1]
 
-    def values(self, cells: Floats, n_jobs: int | None = None) -> Floats:
+    def values(self, cells: Floats, n_jobs: int | None = None, n_outputs: int | None = None) -> Floats:
         """[row, output]: the values of the nodes where each row ends, mixed by the weights of its parts."""
-        out = np.empty((len(cells), self._values.shape[1]))
+        if n_outputs not in self._first_values:  # so that a prediction does not pay for a long curve
+            self._first_values[n_outputs] = np.ascontiguousarray(self._values[:, :n_outputs])
+        values = self._first_values[n_outputs]
+        out = np.empty((len(cells), values.shape[1]))
         if self._slopes:
-            self._in_tasks(functools.partial(self._evaluate_linear, cells, out), len(cells), n_jobs)
+            run_task = functools.partial(self._evaluate_linear, self._slopes, self.router.checked(cells), out)
+            self._in_tasks(run_task, len(cells), n_jobs)
         else:
-            self._run(cells, n_jobs, out, out.__setitem__)
+            self._run(cells, n_jobs, values, out, out.__setitem__)
         return out
 
     def labels(self, cells: Floats, n_jobs: int | None = None) -> Ints:
         """[row]: its node's label, or the class that its mixed probabilities decide."""
         decided: list[tuple[Ints, Ints]] = []
-        ends = self._run(
-            cells, n_jobs, NO_VALUES, lambda rows, mixed: decided.append((rows, decide(mixed, self._costs)))
-        )
+
+        def decide_mixed(rows: Ints, mixed: Floats) -> None:
+            decided.append((rows, decide(mixed, self._costs)))
+
+        ends = self._run(cells, n_jobs, self._values, NO_VALUES, decide_mixed)
         labels = self._labels.take(ends)
         for rows, classes in decided:
             labels[rows] = classes
@@ -70,20 +80,25 @@ class Predictor:
 
     def ends(self, cells: Floats, n_jobs: int | None = None) -> Ints:
         """[row]: the node where it, or its heaviest part, ends."""
-        return self._run(cells, n_jobs, NO_VALUES, lambda rows, mixed: None)
+        return self._run(cells, n_jobs, NO_VALUES, NO_VALUES, lambda rows, mixed: None)
 
-    def _evaluate_linear(self, all_cells: Floats, out: Floats, start: int) -> None:
-        assert self._slopes is not None
-        cells = self.router.checked(all_cells[start : start + ROWS_PER_TASK])
-        rows, nodes, weights = self.router.route(cells)
-        predicted = self._values[nodes, 0] + self._slopes.sums(cells, rows, nodes)
-        out[start : start + ROWS_PER_TASK, 0] = np.bincount(rows, weights * predicted, len(cells))
+    def _evaluate_linear(self, slopes: Slopes, cells: Floats, out: Floats, start: int) -> None:
+        stop = min(start + ROWS_PER_TASK, len(cells))
+        rows, nodes, weights = self.router.route(cells, start, stop)
+        with np.errstate(over="ignore"):
+            predicted = self._values[nodes, 0] + slopes.sums(cells, rows, nodes)
+        out[start:stop, 0] = np.bincount(rows - start, weights * predicted, stop - start)
 
     def _run(
-        self, cells: Floats, n_jobs: int | None, out: Floats, on_mixed: Callable[[Ints, Floats], object]
+        self,
+        cells: Floats,
+        n_jobs: int | None,
+        values: Floats,
+        out: Floats,
+        on_mixed: Callable[[Ints, Floats], object],
     ) -> Ints:
         """Find each row's end. Whole rows' values go to `out`, and shared rows' to `on_mixed`."""
-        router, values = self.router, self._values
+        router = self.router
         cells = router.checked(cells)
         ends, width = np.empty(len(cells), np.int64), values.shape[1]
 

@@ -12,19 +12,21 @@ TOLERANCE = 1e-6
 """Above the rounding of sums of weights, and below what a printed percentage shows."""
 
 
-def find_adjustment(counts: Floats, probabilities: Floats) -> Adjustment | None:
+def find_adjustment(counts: Floats, probabilities: Floats, class_weights: Floats | None) -> Adjustment | None:
     """None if probabilities[node, class] are the classes' shares of counts[node, class].
 
-    They are "reweighted" if one factor for each class explains them all. Otherwise they are "smoothed",
-    with or without class weights. A saved tree does not hold its class weights, so the root gives them.
+    They are "reweighted" if the class weights explain them all. Otherwise they are "smoothed", with or
+    without class weights. Where the weights were not recorded, they are worked out from the root.
     """
     has_rows = counts.any(axis=1)
     counts, probabilities = counts[has_rows], probabilities[has_rows]
     if _are_shares(probabilities, counts):
         return None
-    if len(counts) == 1:  # some factors explain any one node
-        return "smoothed"
-    factors = probabilities[0] / np.where(counts[0] > 0, counts[0], np.inf)
+    if class_weights is None:
+        if len(counts) == 1:  # some factors explain any one node
+            return "smoothed"
+        class_weights = probabilities[0] / np.where(counts[0] > 0, counts[0], np.inf)
+    factors = class_weights / (class_weights.max() or 1.0)  # so that no product overflows
     return "reweighted" if _are_shares(probabilities, counts * factors) else "smoothed"
 
 

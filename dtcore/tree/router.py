@@ -1,4 +1,4 @@
-"""A structure made ready for the kernels: a private copy, validated once, that nobody else can change."""
+"""Send encoded rows down a structure, through the kernels. It works on a copy that nobody else can change."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from dtcore.data.precision import for_stored_values
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.predict import CELLS_PER_LINE, HOP, Parts, Ways, descend, share_out
-from dtcore.kernels.records import CUT, INTERVALS, MISSING, NONE
+from dtcore.kernels.records import CUT, INTERVALS, LINEAR, MISSING, NONE
 from dtcore.tree.structure import Structure, offsets, spans
 
 ROWS_IN_FLIGHT = 512
@@ -99,16 +99,19 @@ class Router:
         cells.setflags(write=False)  # or writable and read-only rows would each compile the kernels
         return cells
 
-    def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
-        """The row, the node and the weight of each part of each row, in order of rows."""
+    def route(self, cells: Floats, start: int = 0, stop: int | None = None) -> tuple[Ints, Ints, Floats]:
+        """The row, the node and the weight of each part of each row from `start` to `stop`, in order."""
         cells = self.checked(cells)
-        rows, ends = np.arange(len(cells)), np.empty(len(cells), np.int64)
-        if not self.descend(cells, 0, len(cells), ends, NO_VALUES, NO_VALUES):
-            return rows, ends, np.ones(len(cells))
-        held, n_parts = np.flatnonzero(ends < 0), np.ones(len(cells), np.int64)
-        n_parts[held] = self.share(cells, held, ~ends[held], NO_VALUES, NO_VALUES).n_parts
+        stop = len(cells) if stop is None else stop
+        rows, ends = np.arange(start, stop), np.empty(stop, np.int64)
+        any_held = self.descend(cells, start, stop, ends, NO_VALUES, NO_VALUES)
+        ends = ends[start:]
+        if not any_held:
+            return rows, ends, np.ones(len(rows))
+        held, n_parts = np.flatnonzero(ends < 0), np.ones(len(rows), np.int64)
+        n_parts[held] = self.share(cells, rows[held], ~ends[held], NO_VALUES, NO_VALUES).n_parts
         listed = spans(offsets(n_parts)[held], n_parts[held])
-        parts = self.share(cells, held, ~ends[held], NO_VALUES, NO_VALUES, len(listed))
+        parts = self.share(cells, rows[held], ~ends[held], NO_VALUES, NO_VALUES, len(listed))
         nodes, weights = ends.repeat(n_parts), np.ones(n_parts.sum())
         nodes[listed], weights[listed] = parts.nodes, parts.weights
         return rows.repeat(n_parts), nodes, weights
@@ -129,10 +132,17 @@ class Router:
             self._routes, self._ways, cells, rows, nodes, stack, weights, values, mixed, parts
         )
         if refused != NONE:
-            column = self._columns[self._routes.tests["column"][nodes[refused]]]
-            lack = "a missing or unknown value" if column.categories else "a missing value"
-            raise DataError(
-                f"Row {rows[refused]} (counting from 0) has {lack} in column {column.name!r}, "
-                "and this tree refuses missing values."
-            )
+            raise self._refusal(cells, rows.item(refused), nodes.item(refused))
         return parts
+
+    def _refusal(self, cells: Floats, row: int, node: int) -> DataError:
+        test = self._routes.tests[node]
+        positions = [test["column"]]
+        if test["kind"] == LINEAR:
+            positions = self._routes.terms["column"][test["first_value"] :][: test["n_values"]].tolist()
+        column = next((self._columns[at] for at in positions if np.isnan(cells[row, at])), None)
+        if column is None:
+            lack = f"infinite values that cancel in the sum that node {node} tests"
+        else:
+            lack = f"a missing {'or unknown ' * bool(column.categories)}value in column {column.name!r}"
+        return DataError(f"Row {row} (counting from 0) has {lack}, and this tree refuses missing values.")

@@ -20,6 +20,10 @@ class Slopes:
     terms: Records = attrs.field(converter=as_frozen)
     """TERM[term]"""
 
+    def of(self, node: int) -> Records:
+        """The terms of one node."""
+        return self.terms[self.first.item(node) : self.first.item(node + 1)]
+
     def take(self, nodes: Ints) -> "Slopes":
         """A copy with the models of these nodes."""
         sizes = np.diff(self.first)[nodes]

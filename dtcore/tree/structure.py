@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from dtcore.arrays import Bools, Floats, Ints, Records, as_frozen, frozen
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.kernels.records import CATEGORIES, INTERVALS, LINEAR, LINK, NO_BOUNDS, NO_TERMS, TEST, Routes
+from dtcore.kernels.records import CATEGORIES, CUT, INTERVALS, LINEAR, LINK, NO_BOUNDS, NO_TERMS, TEST, Routes
 from dtcore.kernels.shape import add_to_parents, copy_breadth_first, trace_lineage
 
 LISTS = {CATEGORIES: "groups", INTERVALS: "bounds", LINEAR: "terms"}
@@ -102,12 +102,13 @@ class Structure:
         return sums if given.dtype.kind == "f" else sums.astype(np.int64)
 
     def thresholds_by_column(self, n_columns: int) -> list[Floats]:
-        """[column]: the thresholds of its tests and surrogates."""
+        """[column]: the thresholds of its cuts and intervals, those of surrogates included."""
         packed = self.packed()
-        tests = np.concatenate([packed.tests[~packed.is_leaf], packed.surrogates])
-        cuts = tests[tests["below"] >= 0]
-        ends = np.bincount(cuts["column"], minlength=n_columns).cumsum()
-        return np.split(cuts["threshold"][cuts["column"].argsort()], ends[:-1])
+        tests = np.concatenate([packed.tests, packed.surrogates])
+        cuts, intervals = tests[tests["kind"] == CUT], tests[tests["kind"] == INTERVALS]
+        columns = np.append(cuts["column"], intervals["column"].repeat(intervals["n_values"]))
+        ends = np.bincount(columns, minlength=n_columns).cumsum()
+        return np.split(np.append(cuts["threshold"], packed.bounds)[columns.argsort()], ends[:-1])
 
     def compact(self, cut: Bools | None = None) -> tuple["Structure", Ints]:
         """The nodes that the root reaches, in breadth-first order, and the index that each had here.
@@ -132,7 +133,7 @@ class Structure:
         ), kept
 
     def packed(self) -> "Structure":
-        """A copy in the one layout that this tree has: what is in use, end to end, in order of nodes."""
+        """A copy without unused entries, whose lists follow the order of the nodes. Equal trees pack alike."""
         compact, _ = self.compact()
         tests, links = compact.tests.copy(), compact.links.copy()
         surrogates = self.surrogates.take(spans(links["first_surrogate"], links["n_surrogates"]))

@@ -2,70 +2,49 @@
 
 import itertools
 import operator
-import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, as_frozen
-from dtcore.data import Column, Encoded, encode, label_array
-from dtcore.data.encoding import narrow_columns
-from dtcore.data.precision import as_written, narrowed, values_in_doubt
-from dtcore.errors import DataError, DataTypeError
+from dtcore.arrays import Floats, Ints, as_frozen
+from dtcore.errors import DataError
 from dtcore.tree.importance import column_importances
+from dtcore.tree.leaves import Probabilities
+from dtcore.tree.model import Model
 from dtcore.tree.nodes import Node
 from dtcore.tree.predictor import Predictor
 from dtcore.tree.probabilities import Adjustment, find_adjustment
 from dtcore.tree.slopes import Slopes
 from dtcore.tree.structure import Structure
-from dtcore.tree.unseen import warn_of_unseen_columns
 from dtcore.tree.validation import check_tree
 
 if TYPE_CHECKING:
     from dtcore.export.explanation import Explanation
     from dtcore.export.rules import Rules
 
-LONG_ARRAY = 1 << 20
-"""Cells, below which a copy costs less than compiling the kernels for another type would ever save."""
-
 
 @attrs.frozen(eq=False, repr=False)
-class Tree:
+class Tree(Model):
     """A fitted decision tree."""
 
-    columns: tuple[Column, ...]
-    target: Column
+    kind: ClassVar[str] = "tree"
+
     structure: Structure
     values: Floats = attrs.field(converter=as_frozen)
     """[node, output]: the classes' probabilities, or numbers."""
     labels: Ints = attrs.field(converter=as_frozen)
     """[node]: the class that each node predicts; 0 for regression."""
+    # These three are the model's, restated so that they can be given by position.
     recipe: dict[str, Any]
-    """The recipe that grew it, as component text by slot."""
     costs: Floats | None = attrs.field(default=None, converter=as_frozen)
-    """[true class, predicted class]. With costs, the prediction is the class of least expected cost."""
     notes: dict[str, Any] = attrs.field(factory=dict)
-    """What components recorded during the fit, such as a pruning path. Notes are not saved."""
-    outputs: tuple[str, ...] = ()
-    """The names of the numbers in a leaf, unless it holds probabilities or just the one number of `target`."""
-    n_predicted: int = 1
-    """How many of the first outputs are the prediction. The others, such as a curve, go with it."""
-    slopes: Slopes | None = None
+    slopes: Slopes | None = attrs.field(default=None, kw_only=True)
     """The terms of linear leaves."""
     _sound: bool = attrs.field(default=False, init=False)
-
-    @property
-    def is_regression(self) -> bool:
-        return self.target.kind == "numeric"
-
-    @property
-    def classes(self) -> tuple[Any, ...]:
-        """The classes, in the order of `predict_proba`'s columns; none for regression."""
-        return self.target.categories
 
     @property
     def n_nodes(self) -> int:
@@ -81,11 +60,6 @@ class Tree:
         return self.structure.depths.item(-1)
 
     @property
-    def columns_used(self) -> Bools:
-        """[column]: some test or surrogate reads it."""
-        return self._predictor.needed.copy()
-
-    @property
     def importances(self) -> dict[str, float]:
         """Each column's part of the tree's fall in Gini impurity, or in variance. They sum to 1."""
         parts = column_importances(self.structure, len(self.columns)).tolist()
@@ -94,7 +68,9 @@ class Tree:
     @cached_property
     def adjustment(self) -> Adjustment | None:
         """Why its probabilities are not the classes' shares of its counts; None if they are."""
-        return None if self.is_regression else find_adjustment(self.structure.counts, self.values)
+        if not isinstance(self.root.leaf, Probabilities):
+            return None
+        return find_adjustment(self.structure.counts, self.values, self.class_weights)
 
     @property
     def root(self) -> Node:
@@ -110,81 +86,28 @@ class Tree:
         """Every node, depth first, branches in order."""
         return self.root.walk()
 
-    def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
-        """[row]: a class, with the type that it came in, or a number."""
-        return self._labels(*self._prepared(X), n_jobs)
-
-    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
-        """[row, class]: probabilities, in the order of `classes`."""
-        if self.is_regression:
-            raise DataTypeError("A regression tree has no probabilities. Use predict.")
-        predictor, cells = self._prepared(X)
-        return predictor.values(cells, n_jobs)
-
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
         predictor, cells = self._prepared(X)
-        return predictor.ends(cells, n_jobs)
-
-    def encode(self, X: Any) -> Floats:
-        """cells[row, column], as the tree reads them: numbers and category codes, with NaN for missing."""
-        return self._encoded(X).cells
-
-    def predict_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> Floats:
-        """For encoded rows: [row, class] probabilities, or [row, 1] predictions of a regression tree."""
-        return self._predictor.values(cells, n_jobs)
-
-    def labels_encoded(self, cells: Floats, *, n_jobs: int | None = None) -> NDArray[Any]:
-        """`predict`, for encoded rows."""
-        return self._labels(self._predictor, cells, n_jobs)
+        return cast(Predictor, predictor).ends(cells, n_jobs)
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
         return self._predictor.router.route(cells)
-
-    def _labels(self, predictor: Predictor, cells: Floats, n_jobs: int | None) -> NDArray[Any]:
-        if self.is_regression:
-            values = predictor.values(cells, n_jobs)
-            return values[:, 0] if self.n_predicted == 1 else values[:, : self.n_predicted]
-        return self._class_array.take(predictor.labels(cells, n_jobs))
-
-    def _encoded(self, X: Any, needed: Bools | None = None) -> Encoded:
-        """Rows to compare with the thresholds as they are: a narrow float is as written where that matters."""
-        encoded = encode(X, self.columns, needed=needed)
-        for position, bits in encoded.narrow.items():
-            cells = encoded.cells[:, position]  # a copy of the caller's, since it was widened
-            in_doubt = np.isin(cells, values_in_doubt(self._thresholds[position], bits))
-            cells[in_doubt] = as_written(narrowed(cells[in_doubt], bits))
-        return encoded
-
-    def _prepared(self, X: Any) -> tuple[Predictor, Floats]:
-        """The tested columns, encoded, and the predictor for them.
-
-        A long float32 array is read in place: a copy would take as long as the walk.
-        """
-        is_long_float32 = type(X) is np.ndarray and X.dtype == np.float32 and X.size > LONG_ARRAY
-        if (
-            is_long_float32
-            and X.shape[1:] == (len(self.columns),)
-            and all(c.kind == "numeric" for c in self.columns)
-        ):
-            return self._predictor.for_narrow(narrow_columns(X)), X
-        encoded = encode(X, self.columns, needed=self._predictor.needed)
-        if encoded.unseen:
-            warn_of_unseen_columns(encoded, self.columns, stacklevel=3)
-        return self._predictor.for_narrow(encoded.narrow), encoded.cells
 
     @cached_property
     def _thresholds(self) -> list[Floats]:
         return self.structure.thresholds_by_column(len(self.columns))
 
     @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self)
+    def _columns_in_terms(self) -> set[int]:
+        """The positions of those that linear tests and leaves read."""
+        slopes = [self.slopes.take(np.arange(self.n_nodes)).terms] if self.slopes else []
+        return set(np.concatenate([self.structure.packed().terms, *slopes])["column"].tolist())
 
     @cached_property
-    def _class_array(self) -> NDArray[Any]:
-        return label_array(self.classes)
+    def _predictor(self) -> Predictor:
+        return Predictor(self)
 
     def cut(self, nodes: ArrayLike) -> "Tree":
         """The tree with these nodes, given as a mask or as indices, made leaves. Nodes are numbered anew."""
@@ -239,6 +162,7 @@ class Tree:
         """The tutorials' nested dict, {column: {branch: subtree or label}}; for a lone leaf, its label.
 
         A branch is a category, a tuple of them, text such as "<= 2.5", or None for missing values alone.
+        A linear test stands as its sum, and a linear leaf as its equation.
         """
         from dtcore.export.nested import to_dict
 
@@ -274,7 +198,7 @@ class Tree:
     ) -> str:
         """A SELECT of the table's columns and, last, the prediction, for "sqlite", "duckdb" or "postgres".
 
-        `table` is a name, "schema.name", or a tuple of the exact parts.
+        `table` is a name, "schema.name", or a tuple of the exact parts. Several targets get a column each.
         """
         from dtcore.export.sql import to_sql
 
@@ -286,11 +210,10 @@ class Tree:
 
         return to_python(self)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the tree as JSON, for `dtcore.load`. If that fails, any earlier file stays whole."""
-        from dtcore.tree.files import save
+    def _saved_parts(self) -> dict[str, Any]:
+        from dtcore.tree.saved_trees import dump_tree
 
-        save(self, path)
+        return {"trees": [dump_tree(self)]}
 
     def plot(self, *args: Any, **options: Any) -> Any:
         """Draw the tree with matplotlib. See `dtcore.pictures.plot`."""

@@ -14,7 +14,7 @@ class UnseenValuesWarning(UserWarning):
 
 
 def warn_of_unseen_columns(encoded: Encoded, columns: Sequence[Column], stacklevel: int) -> None:
-    """The text holds none of the new values, so Python shows it once to a program that predicts row by row."""
+    """Warn once for each such column. The text names no new value, so Python does not repeat it for each row."""
     for position, column in enumerate(columns):
         if column.name in encoded.unseen and np.isnan(encoded.cells[:, position]).all():
             warnings.warn(

@@ -23,6 +23,7 @@ from dtcore.kernels.records import (
     TERM,
     TEST,
 )
+from dtcore.tree.model import Model
 from dtcore.tree.slopes import Slopes
 from dtcore.tree.structure import Structure, offsets, spans
 
@@ -198,21 +199,37 @@ def _check_slopes(slopes: Slopes, size: int, columns: Sequence[Column]) -> None:
     _check_terms(slopes.terms.take(spans(slopes.first[:-1], sizes)), columns, np.arange(size).repeat(sizes))
 
 
+def check_model(model: Model) -> None:
+    """Check that the outputs, class weights and costs fit the target."""
+    n_classes, outputs = len(model.classes), model.outputs
+    if not n_classes and model.target.kind != "numeric":
+        raise DataError("The target has no classes.")
+    if (n_classes and outputs) or len(set(outputs)) < len(outputs):
+        raise DataError("The outputs do not fit the target, or repeat a name.")
+    if not 0 < model.n_predicted <= (len(outputs) or 1):
+        raise DataError("The number of predicted outputs does not fit the outputs.")
+    if model.left_out and any(column.name in model.left_out for column in model.columns):
+        raise DataError("A column is both used and left out.")
+    if model.class_weights is not None:
+        _require_array(model.class_weights, "class weights", np.float64, n_classes)
+        if not (np.isfinite(model.class_weights) & (model.class_weights >= 0)).all():
+            raise DataError("The tree's class weights are not all finite numbers of 0 or more.")
+    if model.costs is not None:
+        _require_array(model.costs, "costs", np.float64, n_classes, n_classes)
+        if not (n_classes and np.isfinite(model.costs).all()):
+            raise DataError("The tree's costs are not a finite number for each pair of classes.")
+
+
 def check_tree(tree: "Tree") -> None:
     """Check the structure, and that what the nodes predict fits it and the target."""
     structure = tree.structure
     check_structure(structure, tree.columns)
-    size, classes = structure.n_nodes, tree.target.categories
-    width, n_moments = len(classes) or len(tree.outputs) or 1, structure.moments.shape[1]
+    check_model(tree)
+    size, classes = structure.n_nodes, tree.classes
+    width, n_moments = len(tree.output_names), structure.moments.shape[1]
     _require_array(structure.counts, "counts", np.float64, size, len(classes) or None)
     if not structure.counts.shape[1] or n_moments % 2 or bool(n_moments) == bool(classes):
         raise DataError("The tree's counts or moments have the wrong type or shape.")
-    if (
-        (classes and tree.outputs)
-        or len(set(tree.outputs)) < len(tree.outputs)
-        or not 0 < tree.n_predicted <= width
-    ):
-        raise DataError("The tree's outputs do not fit its target, or repeat a name.")
     if tree.slopes is not None:
         if classes or width > 1:
             raise DataError("Only a tree that predicts one number can have linear leaves.")
@@ -224,7 +241,3 @@ def check_tree(tree: "Tree") -> None:
     if classes:
         _require((tree.values >= 0) & (tree.values <= 1 + SUM_TOLERANCE), "has a probability outside 0 to 1")
         _require(abs(tree.values.sum(axis=1) - 1) <= SUM_TOLERANCE, "has probabilities that do not sum to 1")
-    if tree.costs is not None:
-        _require_array(tree.costs, "costs", np.float64, width, width)
-        if not np.isfinite(tree.costs).all():
-            raise DataError("The tree's costs are not all finite numbers.")

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+from tests.tree.by_hand import naive_amounts
 from tests.tree.strategies import predictions
 
 SQL_TYPES = {
@@ -60,18 +61,29 @@ class Database:
         self.load(types, [{"row_id": at} | row for at, row in enumerate(rows)])
         found = self.run(tree.to_sql(dialect=self.dialect))
         assert [(row[0], len(row)) for row in found] == [
-            (row[0], len(types) + 1) for row in self.run("SELECT * FROM data")
+            (row[0], len(types) + tree.n_predicted) for row in self.run("SELECT * FROM data")
         ]
-        return [row[-1] for row in sorted(found)]
+        return [row[-1] if tree.n_predicted == 1 else row[len(types) :] for row in sorted(found)]
 
 
 def assert_equals_predict(database, tree, rows, types=None):
     got, wanted = database.predict(tree, rows, types), predictions(tree, rows)
     if tree.is_regression:
-        np.testing.assert_allclose(np.array(got, float), np.array(wanted, float), rtol=1e-14, atol=1e-14)
+        for row, numbers, wanted_here in zip(tree.encode(rows), got, wanted, strict=True):
+            _assert_same_numbers(tree, row, np.array(numbers, float, ndmin=1), wanted_here)
     else:
         got = [float(label) if type(label).__name__ == "Decimal" else label for label in got]
         assert got == list(map(database.stored, wanted))
+
+
+def _assert_same_numbers(tree, row, got, wanted):
+    """Exactly, unless the row is shared. Then the database chooses the order of the sum."""
+    if wanted is None:
+        assert np.isnan(got).all()
+        return
+    amounts = np.array(naive_amounts(tree, row))
+    slack = 1e-15 * (len(amounts) - 1) * np.abs(amounts).max(initial=0.0, where=np.isfinite(amounts))
+    np.testing.assert_allclose(got, np.array(wanted, float, ndmin=1), rtol=0, atol=slack)
 
 
 @contextlib.contextmanager

@@ -7,14 +7,14 @@ from hypothesis import given
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from tests.tree.by_hand import build, chain, cut, fork, leaf, naive_parts, weather
-from tests.tree.strategies import probe_rows, trees
+from tests.tree.strategies import comparable, probe_rows, trees
 
 
 @given(trees(routings=["one_way", "shared"]))
 def test_paths_are_the_predicted_ones(tree):
     rows, cells = probe_rows(tree, 10)
-    for found, row, label in zip(tree.explain_each(rows), cells, tree.predict(rows), strict=True):
-        assert found.prediction == label
+    for found, row, label in zip(tree.explain_each(rows), cells, tree.predict(rows).tolist(), strict=True):
+        assert comparable(found.prediction) == comparable(label)
         assert [(path.node.index, path.weight) for path in found.paths] == naive_parts(tree.structure, row)
         assert all(len(path.steps) == path.node.depth for path in found.paths)
         assert str(found).splitlines() == list(found.lines)

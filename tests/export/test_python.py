@@ -15,7 +15,7 @@ from dtcore.data import Column, encode
 from dtcore.errors import DataError, ExportError
 from dtcore.export import standalone
 from tests.tree.by_hand import chain, weather
-from tests.tree.strategies import predictions, probe_rows, trees
+from tests.tree.strategies import comparable, predictions, probe_rows, trees
 
 
 def exported(tree):
@@ -34,7 +34,10 @@ def test_any_tree_equals_predict(tree):
                 module["predict"](row)
             continue
         got = module["predict"](row)
-        assert (got, type(got)) == (wanted, type(wanted))
+        assert (comparable(got), type(comparable(got))) == (wanted, type(wanted))
+        outputs = module["predict_outputs"](row)
+        assert tuple(outputs) == tree.output_names
+        assert comparable(list(outputs.values())) == comparable(tree.predict_outputs([row])[0].tolist())
         if not tree.is_regression:
             assert list(module["predict_proba"](row).values()) == tree.predict_proba([row])[0].tolist()
 

@@ -21,7 +21,7 @@ def test_rules_cover_a_row_just_as_the_tree_routes_it(tree):
         assert {rule.node.index: weight for rule, weight in rules.matching(row)} == pytest.approx(wanted)
 
 
-@given(trees(routings=["one_way"]))
+@given(trees(routings=["one_way"], leaves=["classes", "number", "outputs"]))
 def test_one_way_every_row_matches_exactly_one_rule(tree):
     rules = tree.rules()
     assert all(line.startswith("IF ") for line in str(rules).splitlines()[: len(rules)])

@@ -50,6 +50,8 @@ ODDITIES = [
     *({"float": "nan"}, {"decimal": "sNaN"}, {"decimal": "1e999999"}, {"timedelta": "9" * 30}, {"date": 1}),
     *({"uuid": "x"}, {"time": "12:00+01:00"}, {"datetime": "0001-01-01T00:00+23:00"}),
 ]
+KINDS = ["cut", "intervals", "categories", "known", "linear"]
+TEXTS = ["", "age", "<b>'\"", "\n", "\ud800", "numeric", "ordinal"]
 
 
 def places(value):
@@ -63,23 +65,39 @@ def places(value):
     return found
 
 
+def altered(value, choice):
+    """Another value of the same type, which often leaves the file sound."""
+    if type(value) is float:
+        return [0.0, -value, value + 1, value / 3, 1e308, -1e308, 5e-324, "inf"][choice % 8]
+    if type(value) is int:
+        return value + [-1, 1][choice % 2]
+    if value in KINDS:
+        return KINDS[choice % len(KINDS)]
+    return TEXTS[choice % len(TEXTS)] if type(value) is str else not value
+
+
 def edited(data):
-    """A sound file, with one value replaced, copied from elsewhere or removed for each three bytes."""
+    """A sound file, with one value altered, replaced, copied from elsewhere or removed for each three bytes."""
     document = json.loads(SOUND[data[0] % len(SOUND)])
     for high, low, choice in zip(data[1:13:3], data[2::3], data[3::3], strict=False):
-        if spots := places(document):
+        spots = places(document)
+        if choice < 160:
+            spots = [(owner, key) for owner, key in spots if type(owner[key]) in (float, int, str, bool)]
+        if spots:
             container, key = spots[(high << 8 | low) % len(spots)]
             other, other_key = spots[(low + choice) % len(spots)]
-            if choice >= 240:
-                del container[key]
-            else:
-                value = ODDITIES[choice % len(ODDITIES)] if choice < 200 else other[other_key]
+            if choice < 160:
+                container[key] = altered(container[key], choice)
+            elif choice < 245:
+                value = ODDITIES[choice % len(ODDITIES)] if choice < 225 else other[other_key]
                 container[key] = json.loads(json.dumps(value))
+            else:
+                del container[key]
     return json.dumps(document)
 
 
 def exercise(contents):
-    """A file is refused with a TreeFileError, or else gives a tree that can do everything."""
+    """A file is refused with a TreeFileError, or else gives a tree that can do everything. Returns it or None."""
     import numpy as np
 
     from dtcore.errors import DataError, ExportError, TreeFileError
@@ -88,21 +106,23 @@ def exercise(contents):
     try:
         tree = loads(contents)
     except TreeFileError:
-        return
+        return None
     assert loads(dumps(tree)) == tree
     for cell in (0.0, 1.0, np.nan):
         with contextlib.suppress(DataError):
             tree.labels_encoded(np.full((1, len(tree.columns)), cell))
-    with contextlib.suppress(DataError):
-        tree.explain(dict.fromkeys(column.name for column in tree.columns))
+    for known in (False, True):
+        row = {column.name: (*column.categories, 1.5)[0] if known else None for column in tree.columns}
+        with contextlib.suppress(DataError):
+            tree.explain(row)
     tree.with_empty_branches().validate()
-    assert all(
-        (tree.to_text(surrogates=True), str(tree.rules()), repr(tree.to_dict()), repr(tree.importances))
-    )
+    assert all((str(tree), tree.to_text(full=True), str(tree.rules()), tree.to_dot(), tree.to_html()))
+    assert all((repr(tree.to_dict()), repr(tree.importances)))
     with contextlib.suppress(ExportError):
         compile(tree.to_python(), "exported", "exec")
     with contextlib.suppress(ExportError):
         tree.to_sql()
+    return tree
 
 
 def one_input(data):

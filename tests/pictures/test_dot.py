@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 
-from dtcore.export.wording import value_text
+from dtcore.export.wording import subject_text, value_text
 from tests.pictures.samples import MARKUP, bushy, grouped, marked_up
 from tests.tree.by_hand import chain, weather
 from tests.tree.strategies import trees
@@ -36,7 +36,7 @@ def test_graphviz_draws_every_node_and_edge(tree):
     assert len(found) == 2 * tree.n_nodes
     for node in tree.nodes():
         if node.test:
-            assert found[str(node.index)].startswith(squeezed(value_text(node.test.column.name)))
+            assert found[str(node.index)].startswith(squeezed(subject_text(node.test, full=False)))
         assert all(f"{node.index}->{child.index}" in found for child in node.children)
 
 

@@ -1,30 +1,56 @@
 """Trees written as nested records, and a slow, obvious walk over them."""
 
+import functools
 import math
+import operator
 
 import attrs
 import numpy as np
 
 from dtcore.data.table import Column
-from dtcore.kernels.records import CATEGORIES, CUT, LEAF, LINK, NONE, TEST
+from dtcore.kernels.records import CATEGORIES, CUT, INTERVALS, KNOWN, LEAF, LINEAR, LINK, NONE, TERM, TEST
 from dtcore.tree import Structure, Tree, decide
+from dtcore.tree.slopes import Slopes
 
 YES_NO = Column("answer", "categorical", ("no", "yes"))
+NUMBER = Column("y", "numeric")
 
 
 @attrs.define
 class Ask:
-    """A cut if it has a threshold; otherwise `listed` maps category codes to branches."""
+    """A test. `listed` maps category codes to branches, and `terms` are TERM records as tuples."""
 
     column: int
     threshold: float = math.nan
     listed: dict = attrs.field(factory=dict)
     below: int = NONE
     otherwise: int = NONE
+    kind: int = CATEGORIES
+    bounds: tuple = ()
+    terms: tuple = ()
+
+
+def term(column, weight, centre=0.0, category=NONE):
+    return weight, centre, column, category
 
 
 def cut(column, threshold, below=0, otherwise=1):
-    return Ask(column, threshold, below=below, otherwise=otherwise)
+    return Ask(column, threshold, below=below, otherwise=otherwise, kind=CUT)
+
+
+def intervals(column, *bounds):
+    return Ask(column, otherwise=len(bounds), kind=INTERVALS, bounds=bounds)
+
+
+def known(column):
+    """Its node needs the shares [0, 1]."""
+    return Ask(column, otherwise=0, kind=KNOWN)
+
+
+def linear(weights, threshold, below=0, otherwise=1):
+    """`weights` are by column."""
+    terms = tuple(term(column, weight) for column, weight in weights.items())
+    return Ask(next(iter(weights)), threshold, below=below, otherwise=otherwise, kind=LINEAR, terms=terms)
 
 
 def by_value(column, *codes):
@@ -38,31 +64,42 @@ class Sketch:
     children: list = attrs.field(factory=list)
     shares: list = attrs.field(factory=list)
     surrogates: list = attrs.field(factory=list)
-    mean: float = 0.0
+    mean: float | list = 0.0
+    """A regression's value, or a list with one for each output."""
+    terms: list = attrs.field(factory=list)
+    """Those of a linear leaf."""
 
 
-def leaf(*counts, mean=0.0):
-    return Sketch(list(counts), mean=mean)
+def leaf(*counts, mean=0.0, terms=()):
+    return Sketch(list(counts), mean=mean, terms=list(terms))
 
 
-def fork(ask, *children, shares=None, surrogates=(), mean=0.0):
+def fork(ask, *children, shares=None, surrogates=(), mean=0.0, terms=()):
     """An inner node. Missing rows are shared by weight unless `shares` says otherwise."""
     counts = np.sum([child.counts for child in children], axis=0)
     shares = [sum(child.counts) / counts.sum() for child in children] if shares is None else shares
-    return Sketch(list(counts), ask, list(children), list(shares), list(surrogates), mean)
+    return Sketch(list(counts), ask, list(children), list(shares), list(surrogates), mean, list(terms))
 
 
-def build(root, columns, target=YES_NO, costs=None):
-    nodes, shares, tests, links, surrogates, groups = [root], [1.0], [], [], [], []
+def build(root, columns, target=YES_NO, costs=None, *, outputs=(), n_predicted=1):
+    nodes, shares, tests, links, surrogates = [root], [1.0], [], [], []
+    lists = {CATEGORIES: [], INTERVALS: [], LINEAR: []}
 
     def record(ask):
-        first = len(groups)
-        groups.extend(sorted(ask.listed.items()))
-        kind = LEAF if ask.column == NONE else CATEGORIES if ask.below == NONE else CUT
-        return ask.threshold, kind, ask.column, ask.below, ask.otherwise, first, len(ask.listed)
+        own, values = lists.get(ask.kind, []), sorted(ask.listed.items()) or ask.bounds or ask.terms
+        own.extend(values)
+        return (
+            ask.threshold,
+            ask.kind,
+            ask.column,
+            ask.below,
+            ask.otherwise,
+            len(own) - len(values),
+            len(values),
+        )
 
     for node in nodes:
-        tests.append(record(node.ask or Ask(NONE)))
+        tests.append(record(node.ask or Ask(NONE, kind=LEAF)))
         links.append(
             (len(nodes) if node.ask else NONE, len(node.children), len(surrogates), len(node.surrogates))
         )
@@ -71,16 +108,37 @@ def build(root, columns, target=YES_NO, costs=None):
         shares.extend(node.shares)
     counts = np.array([node.counts for node in nodes], float)
     if target.kind == "numeric":
-        moments = np.array([(node.mean, 1.0) for node in nodes], float)
-        values, labels = moments[:, :1].copy(), np.zeros(len(nodes), np.int64)
+        values = np.array([np.broadcast_to(node.mean, len(outputs) or 1) for node in nodes], float)
+        moments, labels = np.ones((len(nodes), 2 * n_predicted)), np.zeros(len(nodes), np.int64)
+        moments[:, ::2] = values[:, :n_predicted]
     else:
         moments, values = np.empty((len(nodes), 0)), counts / counts.sum(axis=1, keepdims=True)
         labels = decide(values, costs)
-    arrays = np.array(tests, TEST), np.array(links, LINK), np.array(surrogates, TEST)
     structure = Structure(
-        *arrays, np.array(groups, np.int32).reshape(-1, 2), np.array(shares, float), counts, moments
+        tests=np.array(tests, TEST),
+        links=np.array(links, LINK),
+        surrogates=np.array(surrogates, TEST),
+        groups=np.array(lists[CATEGORIES], np.int32).reshape(-1, 2),
+        shares=np.array(shares, float),
+        counts=counts,
+        moments=moments,
+        bounds=np.array(lists[INTERVALS], float),
+        terms=np.array(lists[LINEAR], TERM),
     )
-    return Tree(tuple(columns), target, structure, values, labels, {"name": "by hand"}, costs)
+    terms = [each for node in nodes for each in node.terms]
+    first = np.cumsum([0, *(len(node.terms) for node in nodes)], dtype=np.int64)
+    return Tree(
+        columns=tuple(columns),
+        target=target,
+        structure=structure,
+        values=values,
+        labels=labels,
+        recipe={"name": "by hand"},
+        costs=costs,
+        outputs=tuple(outputs),
+        n_predicted=n_predicted,
+        slopes=Slopes(first, np.array(terms, TERM)) if terms else None,
+    )
 
 
 def chain(depth, shares=None):
@@ -101,6 +159,36 @@ def weather():
     sunny = fork(cut(1, 75.0), leaf(0, 2), leaf(3, 0))
     rainy = fork(by_value(2, 0, 1), leaf(0, 3), leaf(2, 0))
     return build(fork(by_value(0, 0, 2, 3), sunny, leaf(0, 4), rainy), columns)
+
+
+PEOPLE = (
+    Column("age", "numeric"),
+    Column("income", "numeric"),
+    Column("colour", "categorical", ("red", "blue", "grey")),
+)
+
+
+def every_test():
+    """Each kind of test, with class weights and a column that was left out."""
+    colours = fork(by_value(2, 0, 1), leaf(3, 1), leaf(0, 2), shares=[1, 0])
+    oblique = fork(linear({0: 0.52, 1: -1 / 3}, 3.0), leaf(4, 0), colours, surrogates=[cut(1, 60.0, 1, 0)])
+    ages = fork(intervals(0, 20.0, 40.0), leaf(1, 1), oblique, fork(cut(0, 65.0), leaf(2, 0), leaf(0, 1)))
+    tree = build(fork(known(1), ages, leaf(1, 4), shares=[0, 1]), PEOPLE)
+    return attrs.evolve(tree, class_weights=np.ones(2), left_out={"id": "most values occur once"})
+
+
+def linear_leaves():
+    young = leaf(3, mean=10.0, terms=[term(0, 2.0, 20.0), term(2, -4.0, 0.25, category=0)])
+    old = leaf(1, mean=30.0, terms=[term(1, 1 / 3, -6.0)])
+    return build(fork(cut(0, 30.0), young, old, mean=15.0), PEOPLE, NUMBER)
+
+
+def curves(n_times=8, n_predicted=1):
+    """A curve behind the prediction, and a count for each of two arms."""
+    names = ["median", *(f"S({time})" for time in range(1, n_times + 1))]
+    short, long = ([median, *0.5 ** (np.arange(1, n_times + 1) / median)] for median in (1, 2))
+    root = fork(cut(0, 30.0), leaf(1, 2, mean=long), leaf(1, 0, mean=short), mean=long)
+    return build(root, PEOPLE, NUMBER, outputs=names, n_predicted=n_predicted)
 
 
 def from_sklearn(model):
@@ -127,11 +215,27 @@ class Refused(Exception):
     pass
 
 
+def _own(array, test):
+    return array[test["first_value"] :][: test["n_values"]].tolist()
+
+
+def _value(structure, test, row):
+    if test["kind"] != LINEAR:
+        return row[test["column"]]
+    total = 0.0
+    for weight, _, column, _ in _own(structure.terms, test):
+        total += weight * float(row[column])
+    return total
+
+
 def _branch(structure, test, value):
-    if test["below"] != NONE:
+    if test["kind"] in (CUT, LINEAR):
         return test["below"] if value <= test["threshold"] else test["otherwise"]
-    listed = dict(structure.groups[test["first_value"] :][: test["n_values"]].tolist())
-    return listed.get(value, test["otherwise"])
+    if test["kind"] == INTERVALS:
+        return sum(value > bound for bound in _own(structure.bounds, test))
+    if test["kind"] == KNOWN:
+        return 0
+    return dict(_own(structure.groups, test)).get(value, test["otherwise"])
 
 
 def naive_parts(structure, row, node=0, weight=1.0):
@@ -140,8 +244,8 @@ def naive_parts(structure, row, node=0, weight=1.0):
     children = range(link["first_child"], link["first_child"] + link["n_children"])
     if not children:
         return [(node, weight)]
-    if not math.isnan(row[test["column"]]):
-        branch = _branch(structure, test, row[test["column"]])
+    if not math.isnan(value := _value(structure, test, row)):
+        branch = _branch(structure, test, value)
         return [(node, weight)] if branch == NONE else naive_parts(structure, row, children[branch], weight)
     for surrogate in structure.surrogates[link["first_surrogate"] :][: link["n_surrogates"]]:
         value = row[surrogate["column"]]
@@ -151,3 +255,23 @@ def naive_parts(structure, row, node=0, weight=1.0):
     if not takers:
         raise Refused
     return [part for c in takers for part in naive_parts(structure, row, c, weight * structure.shares[c])]
+
+
+def naive_amounts(tree, row):
+    """[part][output]: what each part of an encoded row adds to its outputs."""
+    amounts = []
+    for node, weight in naive_parts(tree.structure, row):
+        values, total = tree.values[node].tolist(), 0.0
+        terms = (
+            tree.slopes.terms[tree.slopes.first[node] : tree.slopes.first[node + 1]] if tree.slopes else []
+        )
+        for slope, centre, column, category in (each.item() for each in terms):
+            if not math.isnan(cell := float(row[column])):
+                total += slope * ((cell if category == NONE else cell == category) - centre)
+        amounts.append([float(weight) * (value + total) for value in values])
+    return amounts
+
+
+def naive_outputs(tree, row):
+    """[output] for an encoded row, with its parts added in order."""
+    return [functools.reduce(operator.add, parts) for parts in zip(*naive_amounts(tree, row), strict=True)]

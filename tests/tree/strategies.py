@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.kernels.records import NONE
+from dtcore.kernels.records import KNOWN, NONE
 from dtcore.tree import UnseenValuesWarning
-from tests.tree.by_hand import Ask, build, cut, fork, leaf
+from tests.tree.by_hand import NUMBER, Ask, build, cut, fork, intervals, known, leaf, linear, term
 
 AWKWARD = [
     *(
@@ -50,7 +50,9 @@ SECONDS = {
     "datetime": [0.0, 1577836800.0, 1577836800.1, 1577836800.0000005, -86400.25, math.inf],
 }
 ROUTINGS = ("one_way", "shared", "refused")
-KINDS = ("numeric", "categorical", "ordinal", "date", "datetime")
+KINDS = ("numeric", "categorical", "ordinal", "categorical", "date", "numeric", "categorical", "datetime")
+LEAVES = ("classes", "linear", "classes", "outputs", "classes", "linear", "number")
+WEIGHTS = [1.0, -1.0, 0.1, 1 / 3, -2.5, 1e-7, 123456789.25, 0.0]
 
 
 def categories(min_size=2):
@@ -86,10 +88,36 @@ def _thresholds(column):
     return SECONDS.get(column.time, NUMBERS)
 
 
+def _linear_test(draw, columns, numeric):
+    """Its threshold is the sum for some probe, so that a different order of adding would show."""
+    positions = draw(st.lists(st.sampled_from(numeric), min_size=1, unique=True))
+    weights, total = {position: draw(st.sampled_from(WEIGHTS)) for position in positions}, 0.0
+    for position, weight in weights.items():
+        total += weight * draw(st.sampled_from(_thresholds(columns[position])[:5]))
+    return linear(weights, total, *draw(st.sampled_from([(0, 1), (0, 1), (1, 0)])))
+
+
+def _leaf_terms(draw, columns):
+    terms = []
+    for position in draw(st.lists(st.integers(0, len(columns) - 1), max_size=3)):
+        codes = range(len(columns[position].categories)) or [NONE]
+        numbers = (draw(st.sampled_from(each)) for each in (WEIGHTS, [0.0, 0.3, -7.0], codes))
+        terms.append(term(position, *numbers))
+    return terms
+
+
 def _own_test(draw, columns):
     """A node's test, and how many branches values lead to."""
     position = draw(st.integers(0, len(columns) - 1))
-    column = columns[position]
+    column, kind = columns[position], draw(st.sampled_from(["plain"] * 3 + ["intervals", "linear", "known"]))
+    numeric = [at for at, each in enumerate(columns) if each.kind == "numeric"]
+    if kind == "known":
+        return known(position), 1
+    if kind == "linear" and numeric:
+        return _linear_test(draw, columns, numeric), 2
+    if kind == "intervals" and column.kind != "categorical":
+        bounds = draw(st.sets(st.sampled_from(_thresholds(column)), min_size=1, max_size=3))
+        return intervals(position, *sorted(bounds)), len(bounds) + 1
     if column.kind != "categorical":
         below, otherwise = draw(st.sampled_from([(0, 1)] * 6 + [(1, 0), (0, 0), (0, NONE)]))
         return cut(position, draw(st.sampled_from(_thresholds(column))), below, otherwise), max(
@@ -123,36 +151,43 @@ def _shares(draw, routing, size):
 
 
 @st.composite
-def trees(draw, routings=ROUTINGS, kinds=KINDS, max_depth=4, surrogates=True, regression=None):
-    """Multiway, subset, one-against-rest and ordered tests, under any mix of the given routings."""
-    columns = draw(column_lists(kinds))
-    regression = draw(st.integers(0, 3)) == 3 if regression is None else regression
-    target = Column("y", "numeric") if regression else Column("y", "categorical", draw(categories()))
-    width = len(target.categories) or 1
+def trees(draw, routings=ROUTINGS, kinds=KINDS, max_depth=4, surrogates=True, leaves=LEAVES):
+    """Every kind of test and of leaf, under any mix of the given routings."""
+    columns, leaf_kind = draw(column_lists(kinds)), draw(st.sampled_from(leaves))
+    regression = leaf_kind != "classes"
+    target = NUMBER if regression else Column("y", "categorical", draw(categories()))
+    outputs, n_predicted, width = [], 1, len(target.categories) or 1
+    if leaf_kind == "outputs":
+        outputs = draw(st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=8, unique=True))
+        n_predicted, width = draw(st.integers(1, min(len(outputs), 3))), draw(st.integers(1, 2))
     allowed = draw(st.lists(st.sampled_from(routings), min_size=1, max_size=3))
     max_surrogates = 2 * (surrogates and draw(st.booleans()))
 
     def node(depth):
-        mean = draw(st.sampled_from([0.0, 1.5, -2.25, 0.1, 1e9 + 1e-5])) if regression else 0.0
+        first = draw(st.integers(0, 4)) if regression else 0
+        mean = [[0.0, 1.5, -2.25, 0.1, 1e9 + 1e-5][(first + at) % 5] for at in range(len(outputs) or 1)]
+        terms = _leaf_terms(draw, columns) if leaf_kind == "linear" else ()
         if depth == max_depth or draw(st.integers(0, 9)) >= 9 - 2 * depth:
             counts = [draw(st.sampled_from([0, 1, 2, 0.4])) for _ in range(width)]
             counts[draw(st.integers(0, width - 1))] += 1
-            return leaf(*counts, mean=mean)
+            return leaf(*counts, mean=mean, terms=terms)
         ask, n_branches = _own_test(draw, columns)
+        if ask.kind == KNOWN:
+            return fork(ask, node(depth + 1), node(depth + 1), shares=[0, 1], mean=mean, terms=terms)
         n_branches += n_branches == 1 or draw(st.integers(0, 5)) == 5  # a child for missing rows alone
         shares = _shares(draw, draw(st.sampled_from(allowed)), n_branches)
         stand_ins = [
             _surrogate(draw, columns, n_branches) for _ in range(draw(st.integers(0, max_surrogates)))
         ]
         children = [node(depth + 1) for _ in range(n_branches)]
-        return fork(ask, *children, shares=shares, surrogates=stand_ins, mean=mean)
+        return fork(ask, *children, shares=shares, surrogates=stand_ins, mean=mean, terms=terms)
 
     costs = None
     if not regression and draw(st.integers(0, 3)) == 3:
         costs = np.array(
             [[draw(st.integers(1, 5)) * (i != j) for j in range(width)] for i in range(width)], float
         )
-    return build(node(0), columns, target, costs)
+    return build(node(0), columns, target, costs, outputs=outputs, n_predicted=n_predicted)
 
 
 def _probes(column):
@@ -186,13 +221,20 @@ def probe_rows(tree, n_rows=40, seed=0):
     return rows, cells
 
 
+def comparable(prediction):
+    """Several numbers as a tuple, and NaN, which a linear leaf makes of infinite values, as text."""
+    if isinstance(prediction, list | tuple):
+        return tuple(map(comparable, prediction))
+    return prediction if prediction == prediction else "nan"
+
+
 def predictions(tree, rows):
-    """What `predict` gives for each row, with None where it refuses."""
+    """What `predict` gives for each row, made `comparable`, with None where it refuses."""
     found = []
     for row in rows:
         try:
             with warnings.catch_warnings(action="ignore", category=UnseenValuesWarning):
-                found.append(tree.predict([row]).tolist()[0])
+                found.append(comparable(tree.predict([row]).tolist()[0]))
         except DataError as error:
             assert "refuses missing" in str(error)
             found.append(None)

@@ -87,7 +87,7 @@ def test_a_tree_of_doubles_predicts_their_narrow_floats(dtype, monkeypatch):
     if dtype is np.float16:  # which older releases of polars lack
         monkeypatch.delitem(FORMS, "polars")
     assert_every_way_gives(tree, x, CLASSES)
-    monkeypatch.setattr("dtcore.tree.tree.LONG_ARRAY", 0)
+    monkeypatch.setattr("dtcore.tree.model.LONG_ARRAY", 0)
     assert TreeClassifier(SNAPPING).fit(TENTHS[:, None], CLASSES).score(x[:, None], CLASSES) == 1
 
 

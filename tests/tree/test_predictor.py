@@ -1,11 +1,13 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
 
 from dtcore.errors import DataError
-from dtcore.tree import decide
-from tests.tree.by_hand import Refused, naive_parts
-from tests.tree.strategies import probe_rows, trees
+from dtcore.tree import LinearModel, decide
+from tests.tree.by_hand import Refused, naive_amounts, naive_outputs, naive_parts
+from tests.tree.strategies import comparable, probe_rows, trees
 
 
 @given(trees())
@@ -22,9 +24,24 @@ def test_the_kernels_equal_the_naive_walk(tree):
     cells = np.reshape(kept, (-1, len(tree.columns)))
     listed = [(at, node, weight) for at, ends in enumerate(parts) for node, weight in ends]
     assert list(zip(*tree.route(cells), strict=True)) == listed
-    mixed = [sum(weight * tree.values[node] for node, weight in ends).tolist() for ends in parts]
-    assert tree.predict_encoded(cells).tolist() == mixed
-    assert tree.predict_encoded(np.asfortranarray(cells)).tolist() == mixed
+    mixed = comparable([naive_outputs(tree, row) for row in cells])
+    assert comparable(tree.predict_encoded(cells).tolist()) == mixed
+    assert comparable(tree.predict_encoded(np.asfortranarray(cells)).tolist()) == mixed
+
+
+@given(trees(routings=["one_way", "shared"]))
+def test_the_node_view_equals_the_naive_walk(tree):
+    for row in probe_rows(tree, 10)[1]:
+        parts = naive_parts(tree.structure, row)
+        for (index, weight), amounts in zip(parts, naive_amounts(tree, row), strict=True):
+            node, reach = tree.node(index), 1.0
+            values = [node.leaf.at(row)] if isinstance(node.leaf, LinearModel) else node.leaf.values.tolist()
+            assert comparable([float(weight) * value for value in values]) == comparable(amounts)
+            while node.parent:
+                test, reach = node.parent.test, reach * node.share_of(row)
+                assert node.condition.holds(test.value_in(row)) != math.isnan(test.value_in(row))
+                node = node.parent
+            assert reach == pytest.approx(weight)
 
 
 def test_a_later_class_must_clearly_lead_the_running_record():

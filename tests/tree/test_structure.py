@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dtcore.data.table import Column
 from dtcore.errors import DataError
-from dtcore.tree import Structure
+from dtcore.tree import Categories, Structure
 from tests.tree.by_hand import Ask, build, by_value, chain, cut, fork, leaf, naive_parts, weather
 from tests.tree.strategies import probe_rows, trees
 
@@ -33,9 +33,8 @@ def test_compact_undoes_any_shuffle_of_sibling_runs_and_drops_strays(tree, rando
     links = structure.links.take(order)
     links["first_child"] = [order.index(first) if first > 0 else -1 for first in links["first_child"]]
     rest = (array[order] for array in (structure.shares, structure.counts, structure.moments))
-    compact, kept = Structure(
-        structure.tests.take(order), links, structure.surrogates, structure.groups, *rest
-    ).compact()
+    tests, lists = structure.tests.take(order), (structure.bounds, structure.terms)
+    compact, kept = Structure(tests, links, structure.surrogates, structure.groups, *rest, *lists).compact()
     assert np.take(order, kept).tolist() == list(range(tree.n_nodes))
     assert attrs.evolve(tree, structure=compact) == tree
 
@@ -57,12 +56,12 @@ def test_rows_end_at_the_first_cut_node_on_their_path(tree, data):
     smaller.validate()
     assert smaller == tree.cut(np.isin(np.arange(tree.n_nodes), list(chosen)))
     _, cells = probe_rows(tree)
-    for row, got in zip(cells, smaller.predict_encoded(cells), strict=True):
+    for row, place in zip(cells, smaller.route(cells)[1], strict=True):
         [(end, _)] = naive_parts(tree.structure, row)
         node = tree.node(end)
         while node := node.parent:
             end = node.index if node.index in chosen else end
-        assert got.tolist() == tree.values[end].tolist()
+        assert smaller.node(place).leaf == tree.node(end).leaf
 
 
 @pytest.mark.parametrize("nodes", [[8], [-1], [0.5], [True, False]])
@@ -86,7 +85,7 @@ def test_empty_branches_change_no_prediction(tree):
     np.testing.assert_array_equal(full.predict_encoded(cells), tree.predict_encoded(cells))
     assert full.with_empty_branches() == full
     for node in full.nodes():
-        if node.test and node.test.cut is None and max(map(len, node.test.groups)) == 1:
+        if isinstance(node.test, Categories) and max(map(len, node.test.groups)) == 1:
             assert node.test.leftover().is_empty
 
 

@@ -21,10 +21,12 @@ def test_predict_and_apply_follow_from_the_parts(tree):
     heaviest = [max(naive_parts(tree.structure, row), key=lambda part: part[1])[0] for row in cells]
     assert tree.apply(rows).tolist() == heaviest
     if tree.is_regression:
-        wanted = tree.predict_encoded(cells)[:, 0].tolist()
+        first = tree.predict_outputs(rows)[:, : tree.n_predicted]
+        wanted = (first if tree.n_predicted > 1 else first[:, 0]).tolist()
     else:
         wanted = [tree.classes[at] for at in decide(tree.predict_proba(rows), tree.costs)]
-    assert [(label, type(label)) for label in tree.predict(rows).tolist()] == [(w, type(w)) for w in wanted]
+    assert repr(tree.predict(rows).tolist()) == repr(wanted)
+    np.testing.assert_array_equal(tree.predict_outputs(rows), tree.predict_encoded(cells))
 
 
 @pytest.mark.parametrize("learner", [DecisionTreeClassifier, DecisionTreeRegressor])
@@ -67,7 +69,7 @@ def test_an_unseen_value_is_missing_and_one_without_a_branch_gets_the_nodes_dist
 
 
 def test_float32_read_in_place_meets_the_threshold_that_it_is_written_as(monkeypatch):
-    monkeypatch.setattr("dtcore.tree.tree.LONG_ARRAY", 0)
+    monkeypatch.setattr("dtcore.tree.model.LONG_ARRAY", 0)
     tree = build(fork(cut(0, 0.1), leaf(1, 0), leaf(0, 3)), [Column("x", "numeric")])
     X = np.array([[0.10000001], [0.1], [np.nan]], np.float32)
     assert tree.predict_proba(X).tolist() == [[0, 1], [1, 0], [0.25, 0.75]]

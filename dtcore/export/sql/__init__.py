@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from dtcore.errors import ExportError
 from dtcore.export.sql.dialects import Writer, writer_for
+from dtcore.export.sql.expressions import ROW, Expressions
 from dtcore.export.sql.inputs import Input
-from dtcore.export.sql.shared_rows import shared_rows
+from dtcore.export.sql.shared_rows import SharedRows
 from dtcore.export.sql.whole_rows import WholeRows
-from dtcore.tree.nodes import Node
+from dtcore.export.wording import prediction_names
+from dtcore.tree.leaves import Probabilities
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
@@ -22,41 +24,34 @@ MAX_BYTES = 10**9
 _SOURCE = "dtcore_source"
 
 
+class _Result(NamedTuple):
+    """One column that the statement adds."""
+
+    name: str
+    whole: str
+    """For the rows that go down the tree whole, and NULL for the others."""
+    shared: str | None
+    """For the others, if the tree shares any."""
+
+
 def to_sql(tree: "Tree", table: str | Sequence[str], dialect: str, name: str) -> str:
     """See `Tree.to_sql`."""
     writer = writer_for(dialect)
     if isinstance(table, str):
         table = table.split(".") if re.fullmatch(r"\w+(\.\w+){1,2}", table) else [table]
     source = f"{'.'.join(map(writer.name, table)) or writer.name('')} AS {_SOURCE}"
-    inputs, labels = _inputs(tree, writer), writer.labels(tree.classes)
-
-    def label(node: Node) -> str:
-        return writer.number(node.label) if tree.is_regression else labels[node.class_index]
-
-    whole = WholeRows(tree, inputs, label).expression()
-    if tree.is_regression:
-        whole = f"CAST({whole} AS {writer.double})"
+    names = prediction_names(tree, name)
+    inputs = _inputs(tree, writer, len(names))
+    results = _results(tree, Expressions(inputs, writer), names)
+    _check_distinct(names, writer)
     cleaned = ",\n    ".join(f"{column.read_from(_SOURCE)} AS {column.name}" for column in inputs.values())
-    shares = any(node.missing == "shared" for node in tree.nodes())
-    output = writer.name(name)
     if not inputs:
-        statement = f"SELECT {_SOURCE}.*, {whole} AS {output}\nFROM {source}"
-    elif writer.dialect != "duckdb":
-        result = f"COALESCE({whole}, {shared_rows(tree, inputs, labels, writer, '')})" if shares else whole
-        # The OFFSET keeps PostgreSQL from copying each column's cleaning into every test of it.
-        row = f"(SELECT\n    {cleaned}\n  LIMIT 1 OFFSET 0) AS dtcore_row"
-        statement = f"SELECT {_SOURCE}.*, (\n  SELECT {result}\n  FROM {row}\n) AS {output}\nFROM {source}"
+        added = ", ".join(f"{result.whole} AS {result.name}" for result in results)
+        statement = f"SELECT {_SOURCE}.*, {added}\nFROM {source}"
+    elif writer.dialect == "duckdb":
+        statement = _with_carried_rows(results, cleaned, source)
     else:
-        # DuckDB runs a subquery as a join, which reorders rows. It can carry a row as one value instead.
-        rows = f"(SELECT {_SOURCE},\n    {cleaned}\n  FROM {source}) AS dtcore_row"
-        statement = f"SELECT {_SOURCE}.*,\n  {whole} AS {output}\nFROM {rows}"
-        if shares:
-            shared = shared_rows(tree, inputs, labels, writer, "dtcore_row.dtcore_whole IS NULL")
-            statement = (
-                f"SELECT {_SOURCE}.*, COALESCE(dtcore_whole, {shared}) AS {output}\n"
-                f"FROM (SELECT *, ROW_NUMBER() OVER () AS dtcore_order,\n  {whole} AS dtcore_whole\n"
-                f"FROM {rows}) AS dtcore_row\nORDER BY dtcore_row.dtcore_order"
-            )
+        statement = _with_subqueries(results, cleaned, source)
     if len(statement.encode()) > MAX_BYTES:
         raise ExportError(
             f"The statement would pass a database's limit of {MAX_BYTES:,} bytes. Prune the tree."
@@ -64,7 +59,54 @@ def to_sql(tree: "Tree", table: str | Sequence[str], dialect: str, name: str) ->
     return statement
 
 
-def _inputs(tree: "Tree", writer: Writer) -> dict[int, Input]:
+def _whole_name(position: int) -> str:
+    return f"dtcore_whole{position or ''}"
+
+
+def _results(tree: "Tree", sql: Expressions, names: list[str]) -> list[_Result]:
+    writer = sql.writer
+    shared = SharedRows(tree, sql) if any(node.missing == "shared" for node in tree.nodes()) else None
+
+    def result(output: int, name: str) -> _Result:
+        # The others stop at the first value in a COALESCE, but DuckDB would walk the tree for every row.
+        wanted = f"{ROW}.{_whole_name(output)} IS NULL" if writer.dialect == "duckdb" else ""
+        if isinstance(tree.root.leaf, Probabilities):
+            labels = writer.labels(tree.classes)
+            whole = WholeRows(tree, sql, lambda node: labels[node.class_index]).expression()
+            return _Result(writer.name(name), whole, shared.label(labels, wanted) if shared else None)
+        whole = WholeRows(tree, sql, lambda node: sql.output(node.leaf, output)).expression()
+        whole = f"CAST({whole} AS {writer.double})"
+        return _Result(writer.name(name), whole, shared.number(output, wanted) if shared else None)
+
+    return [result(output, name) for output, name in enumerate(names)]
+
+
+def _with_subqueries(results: list[_Result], cleaned: str, source: str) -> str:
+    # The OFFSET keeps PostgreSQL from copying each column's cleaning into every test of it.
+    row, added = f"(SELECT\n    {cleaned}\n  LIMIT 1 OFFSET 0) AS {ROW}", []
+    for name, whole, shared in results:
+        value = f"COALESCE({whole}, {shared})" if shared else whole
+        added.append(f"(\n  SELECT {value}\n  FROM {row}\n) AS {name}")
+    return f"SELECT {_SOURCE}.*, {', '.join(added)}\nFROM {source}"
+
+
+def _with_carried_rows(results: list[_Result], cleaned: str, source: str) -> str:
+    """DuckDB runs a subquery as a join, which reorders rows. It can carry a row as one value instead."""
+    rows = f"(SELECT {_SOURCE},\n    {cleaned}\n  FROM {source}) AS {ROW}"
+    if results[0].shared is None:
+        added = ",\n  ".join(f"{result.whole} AS {result.name}" for result in results)
+        return f"SELECT {_SOURCE}.*,\n  {added}\nFROM {rows}"
+    named = [(_whole_name(position), result) for position, result in enumerate(results)]
+    added = ", ".join(f"COALESCE({whole}, {result.shared}) AS {result.name}" for whole, result in named)
+    wholes = ",\n  ".join(f"{result.whole} AS {whole}" for whole, result in named)
+    return (
+        f"SELECT {_SOURCE}.*, {added}\n"
+        f"FROM (SELECT *, ROW_NUMBER() OVER () AS dtcore_order,\n  {wholes}\n"
+        f"FROM {rows}) AS {ROW}\nORDER BY {ROW}.dtcore_order"
+    )
+
+
+def _inputs(tree: "Tree", writer: Writer, n_results: int) -> dict[int, Input]:
     """The columns that the tree reads, by position."""
     positions = np.flatnonzero(tree.columns_used).tolist()
     if len(positions) > writer.max_columns:
@@ -72,13 +114,20 @@ def _inputs(tree: "Tree", writer: Writer) -> dict[int, Input]:
             f"The tree reads {len(positions):,} columns, and a table in {writer.dialect} has at most "
             f"{writer.max_columns:,}. Prune the tree."
         )
-    thresholds = tree.structure.thresholds_by_column(len(tree.columns))
-    inputs = {position: Input(tree.columns[position], thresholds[position], writer) for position in positions}
-    names = {writer.name_key(name): name for name in (_SOURCE, "dtcore_whole", "dtcore_order")}
-    for column in (source.column for source in inputs.values()):
-        if (other := names.get(key := writer.name_key(column.name))) is not None:
-            raise ExportError(
-                f"{writer.dialect} cannot tell the names {other!r} and {column.name!r} apart. Rename one."
-            )
-        names[key] = column.name
+    thresholds, in_terms = tree._thresholds, tree._columns_in_terms
+    inputs = {
+        at: Input(tree.columns[at], thresholds[at], writer, in_terms=at in in_terms) for at in positions
+    }
+    own = [_SOURCE, "dtcore_order", *map(_whole_name, range(n_results))]
+    _check_distinct([*own, *(source.column.name for source in inputs.values())], writer)
     return inputs
+
+
+def _check_distinct(names: list[str], writer: Writer) -> None:
+    seen: dict[bytes, str] = {}
+    for name in names:
+        if (other := seen.get(key := writer.name_key(name))) is not None:
+            raise ExportError(
+                f"{writer.dialect} cannot tell the names {other!r} and {name!r} apart. Rename one."
+            )
+        seen[key] = name

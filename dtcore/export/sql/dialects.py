@@ -8,6 +8,8 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
+from dtcore.arrays import Floats
+from dtcore.data.precision import as_written, narrowed
 from dtcore.data.table import Column
 from dtcore.errors import ExportError, suggest
 from dtcore.files.options import DEFAULT_MISSING
@@ -27,7 +29,11 @@ class Writer:
     infinity = "CAST('{0}Infinity' AS DOUBLE PRECISION)"
     max_columns = 1_000_000
     """In one SELECT."""
-    number_from = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
+    max_terms = 900
+    """In one sum. SQLite and DuckDB take an expression that nests up to 1,000 deep."""
+    not_nan = "NULLIF({0}, CAST('NaN' AS DOUBLE PRECISION))"
+    """A double, with NULL for NaN."""
+    number_from = not_nan.format("CAST({0} AS DOUBLE PRECISION)")
     """Reads a column as a double. NaN, which the database would rank above every number, is missing."""
     whole_from = "{0}"
     """Reads a column of whole numbers, which a double might round."""
@@ -90,6 +96,16 @@ class Writer:
             f" ELSE LEAST({stored}, CAST({written} AS {self.double})) END"
         )
 
+    def reading_for_terms(self, cell: str, in_doubt: Floats) -> str:
+        """Reads a column of numbers. A single is as stored, but as written if it is one of `in_doubt`."""
+        stored = self.number_from.format(cell)
+        pairs = zip(in_doubt.tolist(), as_written(narrowed(in_doubt, 32)).tolist(), strict=True)
+        arms = " ".join(
+            f"WHEN {self.number(old)} THEN {self.number(new)}" for old, new in dict(pairs).items()
+        )
+        single = f"CASE {stored} {arms} ELSE {stored} END"
+        return f"CASE WHEN {self.is_single.format(cell)} THEN {single} ELSE {stored} END"
+
     def number(self, number: float) -> str:
         """A literal that the database reads as exactly this double."""
         if math.isinf(number):
@@ -97,6 +113,11 @@ class Writer:
         if number == int(number) and abs(number) < _EXACT_INTEGERS:
             return str(int(number))
         return self._fraction(number)
+
+    def operand(self, number: float) -> str:
+        """`number`, safe to put beside an operator."""
+        text = self.number(number)
+        return f"({text})" if " " in text or number < 0 else text
 
     def _fraction(self, number: float) -> str:
         text = repr(float(number))
@@ -130,6 +151,7 @@ class SQLite(Writer):
     double = "REAL"
     infinity = "{0}9e999"
     is_text = "TYPEOF({0}) = 'text'"
+    not_nan = "{0}"  # it has no NaN
     max_columns = 2000
     collation = "BINARY"
     character = "CHAR({0})"

@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import math
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -16,7 +17,6 @@ from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
 from dtcore.export.sql.dialects import Writer
 from dtcore.export.wording import number_text
-from dtcore.tree.conditions import Condition
 
 _TRUTH_SPELLINGS = {False: ("0", "0.0"), True: ("1", "1.0")}
 _CUTS_OF_A_FLAG = {0.0, 0.5, math.inf}
@@ -32,7 +32,8 @@ def lookup(subject: str, pairs: list[tuple[str, Any]], otherwise: str = "") -> s
 class Input:
     """A cleaned column holds a number, seconds since 1970, a level's position, or a category's literal."""
 
-    def __init__(self, column: Column, thresholds: Floats, writer: Writer) -> None:
+    def __init__(self, column: Column, thresholds: Floats, writer: Writer, *, in_terms: bool) -> None:
+        self._in_terms = in_terms
         self.column, self._thresholds, self._writer = column, thresholds, writer
         self.name = writer.name(column.name)
         kinds = set(map(type, column.categories))
@@ -40,7 +41,8 @@ class Input:
         self._is_text = not self._is_time and not kinds <= {int, float, Decimal}
         self._is_whole = kinds == {int}
         if column.kind == "numeric":
-            self._may_be_boolean = not column.time and set(thresholds.tolist()) <= _CUTS_OF_A_FLAG
+            is_cut_as_a_flag = set(thresholds.tolist()) <= _CUTS_OF_A_FLAG
+            self._may_be_boolean = is_cut_as_a_flag and not column.time and not in_terms
         else:
             self._may_be_boolean = set(column.categories) <= {0, 1}
 
@@ -79,8 +81,12 @@ class Input:
     def _read_number(self, cell: str) -> str:
         """A single is read twice only where some threshold lies between its readings."""
         writer = self._writer
-        if writer.is_single and not self.column.time and len(values_in_doubt(self._thresholds, 32)):
-            return writer.lower_reading(cell)
+        if (
+            writer.is_single
+            and not self.column.time
+            and len(in_doubt := values_in_doubt(self._thresholds, 32))
+        ):
+            return writer.reading_for_terms(cell, in_doubt) if self._in_terms else writer.lower_reading(cell)
         return writer.measure(cell, self.column)
 
     def _other_readings(self) -> list[tuple[str, str]]:
@@ -142,17 +148,9 @@ class Input:
             return cell
         return lookup(cell, [(cleaned, code) for code, cleaned in enumerate(self._cleaned)])
 
-    def meets(self, condition: Condition) -> str | None:
-        """True for the known values of one branch, and never for a missing one. None if there are none."""
-        if condition.is_empty:
-            return None
-        if condition.above is not None:
-            return f"{self.name} > {self._writer.number(condition.above)}"
-        if condition.at_most is not None:
-            return f"{self.name} <= {self._writer.number(condition.at_most)}"
-        if condition.codes is None:
-            return f"{self.name} IS NOT NULL"
-        literals = [self._cleaned[code] for code in condition.codes]
+    def is_one_of(self, codes: Sequence[int], *, negated: bool = False, row: str = "") -> str:
+        """Whether it holds one of these categories; NULL if it is missing. `row` qualifies its name."""
+        cell, literals = f"{row}{row and '.'}{self.name}", [self._cleaned[code] for code in codes]
         if len(literals) == 1:
-            return f"{self.name} {'<>' if condition.negated else '='} {literals[0]}"
-        return f"{self.name} {'NOT IN' if condition.negated else 'IN'} ({', '.join(literals)})"
+            return f"{cell} {'<>' if negated else '='} {literals[0]}"
+        return f"{cell} {'NOT IN' if negated else 'IN'} ({', '.join(literals)})"

@@ -1,21 +1,23 @@
 """A subquery that predicts for a row that missing values share among branches.
 
 The tree becomes a table of moves between states, which a recursive query follows with a weight. A state is a
-node, or one of its surrogates, or its end, where the scores of its classes are added up.
+node's test, one of its surrogates, or an end. The values of the ends that a row reaches are added up by weight.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from dtcore.arrays import Floats
 from dtcore.errors import ExportError
-from dtcore.export.sql.constants import Constant, constant_table
-from dtcore.export.sql.dialects import Writer
-from dtcore.export.sql.inputs import Input, lookup
-from dtcore.tree.conditions import Test
-from dtcore.tree.decision import TIE_TOLERANCE, class_scores
+from dtcore.export.sql.constants import constant_table
+from dtcore.export.sql.expressions import Expressions
+from dtcore.export.sql.inputs import lookup
+from dtcore.tree.conditions import Condition, Test
+from dtcore.tree.decision import CLASS_LEAD, class_scores
+from dtcore.tree.leaves import LinearModel
 from dtcore.tree.nodes import Node
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ LEAST_WEIGHT = "1e-100"
 class _Move(NamedTuple):
     state: int
     col: int
-    """The position of the column that the state reads."""
+    """The number of the column, or of the sum, that the state reads."""
     known: int
     """1 if it is for values above `low` and up to `high`, where None is no bound; 0 for a missing value."""
     low: float | None
@@ -44,107 +46,129 @@ _MOVE_TYPES = dict(zip(_Move._fields, (int, int, int, float, float, int, float),
 _SCORE_TYPES = {"state": int, "label": int, "score": float}
 
 
-def _ranges(test: Test) -> Iterator[tuple[float | None, float | None, int | None]]:
-    """(above, at most, branch) for ranges that together hold every known cell."""
-    if test.cut is not None:
-        yield from ((None, test.cut, test.below), (test.cut, None, test.otherwise))
+def _ranges(condition: Condition) -> Iterator[tuple[float | None, float | None]]:
+    """(above, at most) for ranges that together hold the condition's encoded values."""
+    if condition.is_empty:
         return
-    last = -1
-    for code, branch in test.listed.items():
-        if code > last + 1:
-            yield last, code - 1, test.otherwise
-        yield code - 1, code, branch
-        last = code
-    if last < len(test.column.categories) - 1:
-        yield last, None, test.otherwise
+    if condition.codes is None:
+        yield condition.above, condition.at_most
+    elif condition.negated:
+        edges = itertools.pairwise([-1, *condition.codes, len(condition.column.categories)])
+        yield from ((low, high - 1) for low, high in edges if high > low + 1)
+    else:
+        yield from ((code - 1, code) for code in condition.codes)
 
 
-def _moves(node: Node, spare_states: Iterator[int], ends: dict[int, int]) -> Iterator[_Move]:
-    """The moves out of an inner node and its surrogates. If rows can end there, `ends` gets a state."""
-    children, state = node.children, node.index
-    tests = [test for test in (node.test, *node.surrogates) if test is not None]
-    for test in tests:
-        fallback = next(spare_states)
-        for low, high, branch in _ranges(test):
-            if branch is None and test is node.test:
-                target = ends.setdefault(node.index, next(spare_states))
-            else:
-                target = fallback if branch is None else children[branch].index
-            yield _Move(state, test.position, 1, low, high, target)
-        if node.surrogates:
-            yield _Move(state, test.position, 0, None, None, fallback)
-            state = fallback
-    position = tests[0].position  # it is missing in every row that gets this far
-    for child in children:
-        if child.share:
-            share = child.share if node.missing == "shared" else 1.0
-            yield _Move(state, position, 0, None, None, child.index, share)
-    if node.missing == "refused":
-        yield _Move(state, position, 0, None, None, REFUSED)
+class SharedRows:
+    """Scalar subqueries on the cleaned row. Each is NULL if the row is refused, or unless `wanted` holds."""
 
+    def __init__(self, tree: "Tree", sql: Expressions) -> None:
+        self._tree, self._sql, self._writer = tree, sql, sql.writer
+        self._spare_states = itertools.count(tree.n_nodes)
+        self._ends = {index: index for index in np.flatnonzero(tree.structure.is_leaf).tolist()}
+        """The state in which rows end at a node, by the node's index."""
+        self._readers: dict[object, tuple[int, Test]] = {}
+        """For each column or sum that is tested: its number, and one test that reads it."""
+        moves = [move for node in tree.nodes() if node.test for move in self._moves_from(node, node.test)]
+        self._moves = constant_table(self._writer, "m", _MOVE_TYPES, moves)
 
-def _tables(tree: "Tree", writer: Writer) -> tuple[Constant, Constant]:
-    """The moves `m`, and the scores `s` of each end that are not 0."""
-    spare_states = itertools.count(tree.n_nodes)
-    ends = {index: index for index in np.flatnonzero(tree.structure.is_leaf).tolist()}
-    moves = [move for node in tree.nodes() if not node.is_leaf for move in _moves(node, spare_states, ends)]
-    by_end = class_scores(tree.values[list(ends)], tree.costs)
-    listed = (by_end != 0) | (np.arange(by_end.shape[1]) == by_end.argmax(axis=1)[:, None])
-    places, labels = np.nonzero(listed)
-    states = np.array(list(ends.values()))[places]
-    scores = [
-        (REFUSED, REFUSED, 0.0),
-        *zip(states.tolist(), labels.tolist(), by_end[listed].tolist(), strict=True),
-    ]
-    return constant_table(writer, "m", _MOVE_TYPES, moves), constant_table(writer, "s", _SCORE_TYPES, scores)
-
-
-def shared_rows(
-    tree: "Tree", inputs: Mapping[int, Input], labels: list[str], writer: Writer, wanted: str
-) -> str:
-    """A scalar subquery on the cleaned row `dtcore_row`. It is NULL unless `wanted` holds, or if refused."""
-    width = tree.values.shape[1]
-    if width + 3 > writer.max_columns:
-        raise ExportError(
-            f"Sharing rows among {width:,} classes takes more columns than {writer.dialect} allows. "
-            'Fit with a policy that sends missing values one way, such as missing="most_common".'
+    def number(self, output: int, wanted: str) -> str:
+        """One predicted number."""
+        tree = self._tree
+        definitions, join = self._walk(tree.values[list(self._ends), output : output + 1], wanted)
+        leaves = {state: tree.node(index).leaf for index, state in self._ends.items()} if tree.slopes else {}
+        equations = [
+            (str(state), self._sql.output(leaf, output))
+            for state, leaf in leaves.items()
+            if isinstance(leaf, LinearModel) and leaf.terms
+        ]
+        # SQLite has NULL for NaN, and SUM alone would pass over it.
+        definitions.append(f"""dtcore_parts AS (
+      SELECT s.label, w.weight * {lookup("w.state", equations, "s.score")} AS part
+      FROM dtcore_walk AS w {join})""")
+        is_whole = f"MIN(p.label) > {REFUSED} AND COUNT(p.part) = COUNT(*)"
+        return _subquery(
+            definitions, f"SELECT CASE WHEN {is_whole} THEN SUM(p.part) END FROM dtcore_parts AS p"
         )
-    cell = lookup(
-        "m.col", [(str(position), source.number_from("dtcore_row")) for position, source in inputs.items()]
-    )
-    totals = [f"s{label}" for label in range(width)]
-    sums = ", ".join(
-        f"SUM(CASE s.label WHEN {label} THEN w.weight * s.score ELSE 0 END) AS {total}"
-        for label, total in enumerate(totals)
-    )
-    moves, scores = _tables(tree, writer)
-    steps = [
-        *moves.definitions,
-        *scores.definitions,
-        f"""dtcore_walk(state, weight) AS (
-      SELECT 0, CAST(1 AS {writer.double}){wanted and " WHERE "}{wanted}
-      UNION ALL
-      SELECT m.target, CASE WHEN w.weight < {LEAST_WEIGHT} THEN w.weight ELSE w.weight * m.share END
-      FROM dtcore_walk AS w {moves.join}
-      WHERE CASE WHEN {cell} IS NULL THEN m.known = 0
-        ELSE m.known = 1 AND (m.low IS NULL OR {cell} > m.low)
-          AND (m.high IS NULL OR {cell} <= m.high) END)""",
-        f"""dtcore_totals AS (
+
+    def label(self, labels: list[str], wanted: str) -> str:
+        """The class, as one of these literals. The classes are taken in order, as `decide` takes them."""
+        tree, width = self._tree, len(labels)
+        if width + 3 > self._writer.max_columns:
+            raise ExportError(
+                f"Sharing rows among {width:,} classes takes more columns than {self._writer.dialect} allows. "
+                'Fit with a policy that sends missing values one way, such as missing="most_common".'
+            )
+        definitions, join = self._walk(class_scores(tree.values[list(self._ends)], tree.costs), wanted)
+        totals = [f"s{label}" for label in range(width)]
+        sums = ", ".join(
+            f"SUM(CASE s.label WHEN {label} THEN w.weight * s.score ELSE 0 END) AS {total}"
+            for label, total in enumerate(totals)
+        )
+        definitions.append(f"""dtcore_totals AS (
       SELECT MIN(s.label) AS lowest, {sums}
-      FROM dtcore_walk AS w {scores.join})""",
-    ]
-    accepted = f"FROM dtcore_totals AS t WHERE t.lowest > {REFUSED}"
-    result = f"SELECT t.s0 {accepted}"
-    if not tree.is_regression:
+      FROM dtcore_walk AS w {join})""")
         carried = ", ".join(f"t.{total}" for total in totals)
         score = lookup("t.seen + 1", [(str(label), f"t.{total}") for label, total in enumerate(totals)])
-        leads = f"{score} - t.record > {TIE_TOLERANCE}"
-        steps.append(f"""dtcore_choice(seen, best, record, {", ".join(totals)}) AS (
-      SELECT 0, 0, t.s0, {carried} {accepted}
+        leads = f"{score} - t.record > {CLASS_LEAD}"
+        definitions.append(f"""dtcore_choice(seen, best, record, {", ".join(totals)}) AS (
+      SELECT 0, 0, t.s0, {carried} FROM dtcore_totals AS t WHERE t.lowest > {REFUSED}
       UNION ALL
       SELECT t.seen + 1, CASE WHEN {leads} THEN t.seen + 1 ELSE t.best END,
         CASE WHEN {leads} THEN {score} ELSE t.record END, {carried}
       FROM dtcore_choice AS t WHERE t.seen < {width - 1})""")
         label = lookup("t.best", [(str(at), literal) for at, literal in enumerate(labels)])
-        result = f"SELECT {label} FROM dtcore_choice AS t WHERE t.seen = {width - 1}"
-    return "(\n    WITH RECURSIVE " + ",\n    ".join(steps) + f"\n    {result}\n  )"
+        return _subquery(definitions, f"SELECT {label} FROM dtcore_choice AS t WHERE t.seen = {width - 1}")
+
+    def _column_of(self, test: Test) -> int:
+        return self._readers.setdefault(test.terms or test.position, (len(self._readers), test))[0]
+
+    def _moves_from(self, node: Node, own: Test) -> Iterator[_Move]:
+        """The moves out of an inner node and its surrogates. If rows can end there, it gets an end."""
+        children, state = node.children, node.index
+        for test in (own, *node.surrogates):
+            column, fallback = self._column_of(test), next(self._spare_states)
+            for child, condition in zip(children, test.conditions(), strict=True):
+                yield from (_Move(state, column, 1, *span, child.index) for span in _ranges(condition))
+            for span in _ranges(test.leftover()):
+                target = (
+                    self._ends.setdefault(node.index, next(self._spare_states)) if test is own else fallback
+                )
+                yield _Move(state, column, 1, *span, target)
+            if node.surrogates:
+                yield _Move(state, column, 0, None, None, fallback)
+                state = fallback
+        column = self._column_of(own)  # it is missing in every row that gets this far
+        for child in children:
+            if child.share:
+                share = child.share if node.missing == "shared" else 1.0
+                yield _Move(state, column, 0, None, None, child.index, share)
+        if node.missing == "refused":
+            yield _Move(state, column, 0, None, None, REFUSED)
+
+    def _walk(self, by_end: Floats, wanted: str) -> tuple[list[str], str]:
+        """The definitions up to `dtcore_walk`, and the join that gives its ends their scores[end, label].
+
+        Scores of 0 are left out, but each end keeps at least one.
+        """
+        listed = (by_end != 0) | (np.arange(by_end.shape[1]) == by_end.argmax(axis=1)[:, None])
+        places, labels = np.nonzero(listed)
+        states = np.array(list(self._ends.values()))[places]
+        rows = zip(states.tolist(), labels.tolist(), by_end[listed].tolist(), strict=True)
+        scores = constant_table(self._writer, "s", _SCORE_TYPES, [(REFUSED, REFUSED, 0.0), *rows])
+        cell = lookup(
+            "m.col", [(str(at), self._sql.encoded_value(test)) for at, test in self._readers.values()]
+        )
+        walk = f"""dtcore_walk(state, weight) AS (
+      SELECT 0, CAST(1 AS {self._writer.double}){wanted and " WHERE "}{wanted}
+      UNION ALL
+      SELECT m.target, CASE WHEN w.weight < {LEAST_WEIGHT} THEN w.weight ELSE w.weight * m.share END
+      FROM dtcore_walk AS w {self._moves.join}
+      WHERE CASE WHEN {cell} IS NULL THEN m.known = 0
+        ELSE m.known = 1 AND (m.low IS NULL OR {cell} > m.low)
+          AND (m.high IS NULL OR {cell} <= m.high) END)"""
+        return [*self._moves.definitions, *scores.definitions, walk], scores.join
+
+
+def _subquery(definitions: list[str], result: str) -> str:
+    return "(\n    WITH RECURSIVE " + ",\n    ".join(definitions) + f"\n    {result}\n  )"

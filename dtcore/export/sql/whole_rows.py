@@ -4,12 +4,12 @@ Each test's largest subtree carries on in the same CASE, and only the smaller on
 most log2 of the number of leaves, however deep the tree is.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dtcore.export.sql.inputs import Input
+from dtcore.export.sql.expressions import Expressions
 from dtcore.tree.conditions import Test
 from dtcore.tree.nodes import Node
 
@@ -23,8 +23,8 @@ MAX_NESTING = 8
 class WholeRows:
     """The result is NULL where a missing value is shared among branches, or refused."""
 
-    def __init__(self, tree: "Tree", inputs: Mapping[int, Input], label: Callable[[Node], str]) -> None:
-        self._tree, self._inputs, self._label = tree, inputs, label
+    def __init__(self, tree: "Tree", sql: Expressions, label: Callable[[Node], str]) -> None:
+        self._tree, self._sql, self._label = tree, sql, label
         self._n_leaves = tree.structure.subtree_sums(np.ones(tree.n_nodes)).tolist()
 
     def expression(self) -> str:
@@ -35,9 +35,9 @@ class WholeRows:
         """The lines inside a CASE, for rows that have reached the node if all guards hold."""
         indent = "  " * (level + 1)
         while node.test is not None:
-            own, children = self._inputs[node.test.position], node.children
+            children = node.children
             largest = max(reversed(children), key=lambda child: self._n_leaves[child.index])
-            leftover = own.meets(node.test.leftover().shortest())
+            leftover = self._sql.meets(node.test, node.test.leftover().shortest())
             for ending, result in ((self._held_up(node, node.test), "NULL"), (leftover, self._label(node))):
                 if ending:
                     yield f"{indent}WHEN {' AND '.join([*guards, ending])} THEN {result}"
@@ -64,29 +64,26 @@ class WholeRows:
         if node.missing == "one_way":
             return None
         unplaced = [f"({self._unplaced(surrogate)})" for surrogate in node.surrogates]
-        return " AND ".join([f"{self._inputs[test.position].name} IS NULL", *unplaced])
+        return " AND ".join([f"{self._sql.value(test)} IS NULL", *unplaced])
 
     def _unplaced(self, surrogate: Test) -> str:
-        source = self._inputs[surrogate.position]
-        return " OR ".join(
-            filter(None, [f"{source.name} IS NULL", source.meets(surrogate.leftover().shortest())])
-        )
+        leftover = self._sql.meets(surrogate, surrogate.leftover().shortest())
+        return " OR ".join(filter(None, [f"{self._sql.value(surrogate)} IS NULL", leftover]))
 
     def _leads_to(self, node: Node, test: Test, child: Node) -> str | None:
         """True for the rows that take this branch, of those that are not held up. None if there are none."""
-        own, branch = self._inputs[test.position], child.branch or 0
-        known = own.meets(node.conditions[branch])
+        sql, branch = self._sql, child.branch or 0
+        known = sql.meets(test, node.conditions[branch])
         is_default = node.missing == "one_way" and child.share > 0
         if not node.surrogates:
-            missing = f"{own.name} IS NULL" if is_default else None
+            missing = f"{sql.value(test)} IS NULL" if is_default else None
             return f"({known} OR {missing})" if known and missing else known or missing
-        arms = [f"WHEN {own.name} IS NOT NULL THEN {known or 'FALSE'}"]
+        arms = [f"WHEN {sql.value(test)} IS NOT NULL THEN {known or 'FALSE'}"]
         for surrogate, conditions in zip(node.surrogates, node.surrogate_conditions, strict=True):
-            source = self._inputs[surrogate.position]
             placed = (
-                f"{source.name} IS NOT NULL"
-                if surrogate.otherwise is not None
+                f"{sql.value(surrogate)} IS NOT NULL"
+                if surrogate.leftover().is_empty
                 else f"NOT ({self._unplaced(surrogate)})"
             )
-            arms.append(f"WHEN {placed} THEN {source.meets(conditions[branch]) or 'FALSE'}")
+            arms.append(f"WHEN {placed} THEN {sql.meets(surrogate, conditions[branch]) or 'FALSE'}")
         return f"CASE {' '.join(arms)} ELSE {'TRUE' if is_default else 'FALSE'} END"

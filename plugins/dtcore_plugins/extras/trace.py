@@ -8,8 +8,10 @@ import numpy as np
 
 from dtcore.plugin import (
     Bools,
+    Categories,
     Component,
     Context,
+    Cut,
     Floats,
     Node,
     Nodes,
@@ -106,12 +108,9 @@ def _rivals_by_node(rivals: Rivals, context: Context) -> list[list[Rival]]:
         zip(*(f.tolist() for f in facts), strict=True)
     ):
         tested, n_branches = context.columns[position], len(counts[at])
+        test: Test = Cut(tested, position, n_branches, cut)
         if tested.kind == "categorical":
-            test = Test(
-                tested, position, None, None, dict(splits.value_branches(at).tolist()), None, n_branches
-            )
-        else:
-            test = Test(tested, position, cut, 0, {}, 1, n_branches)
+            test = Categories(tested, position, n_branches, dict(splits.value_branches(at).tolist()))
         found[owner].append(Rival(test, counts[at], missing, score, final[at]))
     return found
 

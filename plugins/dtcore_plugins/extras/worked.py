@@ -7,6 +7,8 @@ import numpy as np
 
 from dtcore.plugin import (
     WEIGHT_TOLERANCE,
+    Categories,
+    Cut,
     Floats,
     Node,
     Test,
@@ -54,8 +56,10 @@ class Rival:
     @property
     def outcomes(self) -> str:
         """Its branches in words: "<= 2.5", or "red | {green, blue}"."""
-        if self.test.cut is not None:
+        if isinstance(self.test, Cut):
             return outcome_text(self.test.conditions()[0])
+        if not isinstance(self.test, Categories):
+            return _some(list(map(str, self.test.conditions())), " | ")
         groups = [[value_text(value) for value in group] for group in self.test.groups]
         return _some([group[0] if len(group) == 1 else f"{{{_some(group)}}}" for group in groups], " | ")
 

@@ -1,0 +1,79 @@
+"""Tests and leaves as SQL expressions over a cleaned row. Whole rows and shared rows both use them."""
+
+from collections.abc import Mapping, Sequence
+
+from dtcore.errors import ExportError
+from dtcore.export.sql.dialects import Writer
+from dtcore.export.sql.inputs import Input
+from dtcore.tree.conditions import Categories, Condition, Cut, Intervals, Known, Linear, Test
+from dtcore.tree.leaves import Constant, Leaf, LinearModel
+from dtcore.tree.terms import Term
+
+ROW = "dtcore_row"
+"""The name of the cleaned row."""
+
+
+class Expressions:
+    """A test is written as the value that it looks at, and for each branch a condition on that value."""
+
+    def __init__(self, inputs: Mapping[int, Input], writer: Writer) -> None:
+        self._inputs, self.writer = inputs, writer
+
+    def value(self, test: Test) -> str:
+        """What a test looks at; NULL if the row has no value for it."""
+        match test:
+            case Cut() | Intervals() | Categories() | Known():
+                return self._inputs[test.position].name
+            case Linear():
+                products = [f"{self.writer.operand(t.weight)} * {self._cell(t)}" for t in test.terms]
+                return self.writer.not_nan.format(self._sum(products, "test"))
+        raise ExportError(f"The SQL export has no form for a test of the kind {type(test).__name__}.")
+
+    def encoded_value(self, test: Test) -> str:
+        """`value`, with a category as its code."""
+        return self.value(test) if test.terms else self._inputs[test.position].number_from(ROW)
+
+    def meets(self, test: Test, condition: Condition) -> str | None:
+        """True for the known values in one of the test's conditions. None if it has no values."""
+        if condition.is_empty:
+            return None
+        if condition.codes is not None:
+            return self._inputs[test.position].is_one_of(condition.codes, negated=condition.negated)
+        value, bounds = self.value(test), ((">", condition.above), ("<=", condition.at_most))
+        sides = [f"{value} {sign} {self.writer.number(bound)}" for sign, bound in bounds if bound is not None]
+        return " AND ".join(sides) or f"{value} IS NOT NULL"
+
+    def output(self, leaf: Leaf, position: int) -> str:
+        """One of a leaf's numbers."""
+        match leaf:
+            case Constant():
+                return self.writer.number(leaf.values.item(position))
+            case LinearModel():
+                start = self.writer.number(leaf.prediction)
+                return (
+                    f"{start} + {self._sum(list(map(self._amount, leaf.terms)), 'leaf')}"
+                    if leaf.terms
+                    else start
+                )
+
+    def _cell(self, term: Term) -> str:
+        return self._inputs[term.position].number_from(ROW)
+
+    def _amount(self, term: Term) -> str:
+        """What a term adds to a leaf, which is 0 if its value is missing."""
+        write = self.writer.operand
+        if term.code is None:
+            centre = write(term.centre)
+            return f"{write(term.weight)} * (COALESCE({self._cell(term)}, {centre}) - {centre})"
+        is_it = self._inputs[term.position].is_one_of([term.code], row=ROW)
+        arms = f"WHEN TRUE THEN {write(term.at(term.code))} WHEN FALSE THEN {write(term.at(-1))}"
+        return f"CAST(CASE ({is_it}) {arms} ELSE 0 END AS {self.writer.double})"
+
+    def _sum(self, amounts: Sequence[str], owner: str) -> str:
+        """A database adds them from left to right, as `predict` does, so both round alike."""
+        if len(amounts) > self.writer.max_terms:
+            raise ExportError(
+                f"A linear {owner} has {len(amounts):,} terms, and the SQL export takes at most "
+                f"{self.writer.max_terms:,}. Fit with fewer terms."
+            )
+        return f"({' + '.join(amounts)})"
