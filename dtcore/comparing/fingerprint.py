@@ -30,8 +30,8 @@ class Fingerprint:
         """`own_packages` count as the user's own even where they are installed."""
         self.packages: set[str] = set()
         """The packages that it uses, libraries too."""
-        self.own_names: set[str] = set()
-        """The user's own modules, functions and classes that it uses, as "module:" or "module:name"."""
+        self.own_names: set[tuple[str, str]] = set()
+        """The user's own modules, functions and classes that it uses, as the arguments of `find`."""
         self.not_imported: set[str] = set()
         """The user's own modules that a function may import when it is called."""
         self._is_library = functools.cache(lambda name: name not in own_packages and sources.is_library(name))
@@ -83,7 +83,7 @@ class Fingerprint:
     def _function(self, function: FunctionType) -> list[Any]:
         module = function.__globals__.get("__name__") or "__main__"
         is_own = self._is_own(module, function.__qualname__)
-        if not is_own and _find(module, function.__qualname__) is function:
+        if not is_own and find(module, function.__qualname__) is function:
             return [module, function.__qualname__]
         # The names in its code include attributes' names, which at worst adds something that it does not use.
         names = list(dict.fromkeys(_names(function.__code__))) if is_own else []
@@ -99,7 +99,7 @@ class Fingerprint:
     def _imports(self, names: list[str], parent: str | None) -> list[ModuleType]:
         """The user's own modules that an `import` inside a function with these names could give it."""
         modules = []
-        for name in names:
+        for name in filter(None, names):  # `from . import` gives an empty one
             package = sources.package_of(name)
             if self._places(package):
                 self.packages.add(package)
@@ -136,14 +136,17 @@ class Fingerprint:
         self.packages.add(package)
         if self._is_library(package):
             return False
-        if self._places(package) and _find(module, name) is not None:
-            self.own_names.add(f"{module}:{name}")
+        if self._places(package) and find(module, name) is not None:
+            self.own_names.add((module, name))
         return True
 
 
-def _find(module: str, name: str) -> Any:
-    parts = name.split(".") if name else []
-    return functools.reduce(lambda owner, part: getattr(owner, part, None), parts, sys.modules.get(module))
+def find(module: str, name: str) -> Any:
+    """What an imported module holds under a dotted name, or None. The empty name gives the module."""
+    try:
+        return functools.reduce(getattr, name.split(".") if name else [], sys.modules[module])
+    except (KeyError, AttributeError):
+        return None
 
 
 def _names(code: CodeType) -> Iterator[str]:

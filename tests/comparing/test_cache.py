@@ -59,8 +59,9 @@ PROJECT = {
     "my_lazy.py": "from my_later import LATER",
     "my_later.py": "LATER = 0",
     "my_helpers.py": """
-import my_config
+import dataclasses, my_config
 from my_deep import DEEP
+@dataclasses.dataclass
 class Helper:
     def depth(self):
         import my_lazy
@@ -247,6 +248,24 @@ def test_an_edit_that_is_not_imported_yet_does_not_file_old_scores_under_the_new
     project.edit("my_deep.py", "0", "1")
     assert leaves(compare(recipe, STEP)) == [1, 1, 1]
     assert leaves(compare(project.recipe(), STEP)) == [2, 2, 2]
+
+
+def test_a_relative_import_inside_a_function_counts(project, tmp_path):
+    (tmp_path / "my_deep").mkdir()
+    (tmp_path / "my_deep/__init__.py").write_text(
+        "def read():\n    from . import config\n    return config.Q"
+    )
+    (tmp_path / "my_deep/config.py").write_text("Q = 0")
+    read = importlib.import_module("my_deep").read
+    keys = {key(read, tmp_path)}
+    (tmp_path / "my_deep/config.py").write_text("Q = 1")
+    keys.add(key(read, tmp_path))
+    assert read() == 1
+    keys.add(key(read, tmp_path))
+    sys.modules["my_deep.config"].Q = 2
+    keys.add(key(read, tmp_path))
+    del sys.modules["my_deep.config"]
+    assert len(keys) == 4
 
 
 def test_an_unrelated_file_costs_nothing(compare, project, fitted):
