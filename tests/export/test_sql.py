@@ -17,16 +17,26 @@ from tests.tree.strategies import AWKWARD, NUMBERS, probe_rows, trees
 X = Column("x", "numeric")
 
 
+def probes(database, tree):
+    """Where a term overflows or underflows, PostgreSQL stops with an error, so it is spared such values."""
+    rows, cells = probe_rows(tree)
+    if database.dialect != "postgres":
+        return rows
+    sizes = np.abs(cells[:, sorted(tree._columns_in_terms)])
+    is_extreme = ((sizes > 0) & (sizes < 1e-290)) | ((sizes > 1e290) & (sizes < np.inf))
+    return [row for row, extreme in zip(rows, is_extreme.any(axis=1), strict=True) if not extreme]
+
+
 @given(tree=trees())
 def test_any_tree_equals_predict(database, tree):
-    assert_equals_predict(database, tree, probe_rows(tree)[0])
+    assert_equals_predict(database, tree, probes(database, tree))
 
 
 @given(tree=trees(routings=["one_way"]))
 def test_tests_joined_with_and_equal_predict(database, tree):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(whole_rows, "MAX_NESTING", 1)
-        assert_equals_predict(database, tree, probe_rows(tree)[0])
+        assert_equals_predict(database, tree, probes(database, tree))
 
 
 def test_a_null_is_shared_among_the_branches(database):

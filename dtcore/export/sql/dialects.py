@@ -29,8 +29,8 @@ class Writer:
     infinity = "CAST('{0}Infinity' AS DOUBLE PRECISION)"
     max_columns = 1_000_000
     """In one SELECT."""
-    max_terms = 900
-    """In one sum. SQLite and DuckDB take an expression that nests up to 1,000 deep."""
+    max_terms = 400
+    """In one sum. SQLite takes an expression up to 1,000 deep, and counts one in a subquery twice."""
     not_nan = "NULLIF({0}, CAST('NaN' AS DOUBLE PRECISION))"
     """A double, with NULL for NaN."""
     number_from = not_nan.format("CAST({0} AS DOUBLE PRECISION)")
