@@ -27,23 +27,28 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _wording(options: argparse.Namespace) -> dict[str, Any]:
+    return {"full": options.surrogates, "numbers": options.numbers}
+
+
 def _drawing(options: argparse.Namespace) -> dict[str, Any]:
-    return _given(max_leaves=options.draw_leaves, max_depth=options.draw_depth, full=options.surrogates)
+    return _given(max_leaves=options.draw_leaves, max_depth=options.draw_depth) | _wording(options)
 
 
 _TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
-    "text": lambda tree, options: tree.to_text(full=options.surrogates),
-    "rules": lambda tree, options: str(tree.rules(full=options.surrogates)),
+    "text": lambda tree, options: tree.to_text(**_wording(options)),
+    "rules": lambda tree, options: str(tree.rules(**_wording(options))),
     "importances": _importances,
     "dot": lambda tree, options: tree.to_dot(**_drawing(options)),
     "sql": lambda tree, options: tree.to_sql(**_given(table=options.table, dialect=options.dialect)),
     "python": lambda tree, _: tree.to_python(),
-    "html": lambda tree, _: tree.to_html(),
+    "html": lambda tree, options: tree.to_html(numbers=options.numbers),
 }
 _PICTURES = ("svg", "png", "pdf")
 FORMS = (*_TEXTS, *_PICTURES)
 _FLAGS = {  # each flag's name among the options, and the forms that take it
     "--full (--surrogates)": ("surrogates", ("text", "rules", "dot", *_PICTURES)),
+    "--numbers": ("numbers", ("text", "rules", "dot", "html", *_PICTURES)),
     "--draw-leaves": ("draw_leaves", ("dot", *_PICTURES)),
     "--draw-depth": ("draw_depth", ("dot", *_PICTURES)),
     "--table": ("table", ("sql",)),
@@ -67,6 +72,7 @@ _BY_SUFFIX = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     # A command counts the unseen values of each table as it reads it, and need not say so twice.
     warnings.simplefilter("ignore", UnseenValuesWarning)
+    parser.set_defaults(numbers=False)
     add = parser.add_argument_group("pictures and exports").add_argument
     full = "text, rules, picture: give each route of a missing value, and whole lists"
     add("--full", "--surrogates", dest="surrogates", action="store_true", help=full)

@@ -104,7 +104,9 @@ class Rule:
         if how := wording.adjustment_text(tree):
             probability = wording.percent_text(tree.values.item(self.node.index, self.node.class_index))
             figures += f" in the training rows; {probability} {how}"
-        return f"IF {premise} THEN {wording.conclusion_text(self.node, full=self.style.full)} ({figures})"
+        number, rate = self.style.number_of(self.node), wording.rate_after(self.node)
+        conclusion = wording.conclusion_text(self.node, full=self.style.full)
+        return f"{number}IF {premise} THEN {conclusion} ({figures}){rate}"
 
 
 class Rules(tuple[Rule, ...]):
@@ -157,9 +159,9 @@ def _narrowed(clause: Clause, child: Node, condition: Condition) -> Clause:
     return Clause(position, merged, style, clause.missing * child.share, clause.by_surrogates, by_weight)
 
 
-def rules(tree: "Tree", *, full: bool = False) -> Rules:
+def rules(tree: "Tree", *, full: bool = False, numbers: bool = False) -> Rules:
     """See `Tree.rules`."""
-    found, style = [], wording.Style.of(tree, full=full)
+    found, style = [], wording.Style.of(tree, full=full, numbers=numbers)
     stack: list[tuple[Node, dict[object, Clause], bool]] = [(tree.root, {}, True)]
     while stack:
         node, clauses, descend = stack.pop()

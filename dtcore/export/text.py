@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
 
 
-def to_text(tree: "Tree", *, full: bool = False) -> str:
+def to_text(tree: "Tree", *, full: bool = False, numbers: bool = False) -> str:
     """See `Tree.to_text`."""
-    style = wording.Style.of(tree, full=full)
+    style = wording.Style.of(tree, full=full, numbers=numbers)
     lines, conditions = [], []
     for node in tree.nodes():
         parts = [wording.branch_text(node, style)] if node.index else []
@@ -19,8 +19,9 @@ def to_text(tree: "Tree", *, full: bool = False) -> str:
         if full and (stand_ins := wording.surrogate_conditions(node)):
             parts[0] += f" [surrogates: {'; '.join(map(wording.condition_text, stand_ins))}]"
         if node.is_leaf:
-            parts.append(f"{wording.label_text(node, full=full)} {wording.support_text(node)}")
+            label = wording.label_text(node, full=full)
+            parts.append(f"{label} {wording.support_text(node)}{wording.rate_after(node)}")
         if parts:
-            lines.append("|   " * (node.depth - 1) + ": ".join(parts))
+            lines.append("|   " * (node.depth - 1) + style.number_of(node) + ": ".join(parts))
     below = notes(tree, style, conditions)
     return "\n".join([*lines, "", *below] if below else lines)

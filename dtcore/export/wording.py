@@ -30,6 +30,9 @@ SHARE_TOLERANCE = 1e-4
 LONG_LIST = 100
 """A list of categories with more characters than this is cut, to about two thirds of them."""
 
+SHORT_LIST = 3
+"""A list with at most this many categories is never cut."""
+
 DIGITS = 6
 """The significant digits of a predicted number or a term's weight, unless it is asked for in full."""
 
@@ -47,11 +50,17 @@ class Style:
     """Lists are whole, terms are exact, and a branch gives its part of the rows without a value."""
     marks_one_way: bool = True
     """A branch that takes all such rows says `(or missing)`."""
+    numbers: bool = False
+    """Each node shows its index."""
 
     @classmethod
-    def of(cls, tree: "Tree", *, full: bool) -> "Style":
+    def of(cls, tree: "Tree", *, full: bool, numbers: bool = False) -> "Style":
         """With surrogates, `(or missing)` would mislead, as they are tried first. Only the full form has it."""
-        return cls(full, full or not tree.structure.has_surrogates)
+        return cls(full, full or not tree.structure.has_surrogates, numbers)
+
+    def number_of(self, node: Node) -> str:
+        """`#17 `, if nodes show their numbers."""
+        return f"#{node.index} " if self.numbers else ""
 
 
 FULL = Style()
@@ -106,9 +115,9 @@ def _members(condition: Condition) -> list[str]:
 
 
 def _cut_short(members: list[str]) -> list[str]:
-    """A long list as its first members and a count of the rest. Two or three are always named."""
+    """A long list as its first members and a count of the rest."""
     ends = list(itertools.accumulate(len(member) + len(", ") for member in members))
-    if len(members) <= 3 or ends[-1] <= LONG_LIST:
+    if len(members) <= SHORT_LIST or ends[-1] <= LONG_LIST:
         return members
     n_kept = min(max(sum(end <= LONG_LIST * 2 / 3 for end in ends), 1), len(members) - 2)
     return [*members[:n_kept], f"... and {len(members) - n_kept:,} more"]
@@ -116,7 +125,9 @@ def _cut_short(members: list[str]) -> list[str]:
 
 def is_long(condition: Condition) -> bool:
     """Whether its list of categories is cut, unless it is asked for in full."""
-    members = [] if condition.codes is None or condition.is_empty else _members(condition)
+    if len(condition.codes or ()) <= SHORT_LIST or condition.is_empty:
+        return False
+    members = _members(condition)
     return _cut_short(members) != members
 
 
@@ -209,10 +220,12 @@ def branch_text(node: Node, style: Style = FULL, *, name: bool = True) -> str:
     parent, condition = node.parent, node.condition
     if parent is None or condition is None:
         return ""
-    if condition.is_empty and not node.share and parent.surrogates:
+    share, is_empty = node.share, condition.is_empty
+    if is_empty and not share and parent.surrogates:
         return route_text(condition, 1.0, style, name=name, how="by surrogates")
-    unmarked = shares_by_weight(node) and not condition.is_empty
-    return route_text(condition, 0.0 if unmarked else node.share, style, name=name)
+    if not is_empty and (not share or shares_by_weight(node)):
+        return (condition_text if name else outcome_text)(condition, full=style.full)
+    return route_text(condition, share, style, name=name)
 
 
 def shares_by_weight(node: Node) -> bool:
@@ -298,3 +311,16 @@ def support_text(node: Node) -> str:
     """`(weight)`, or `(weight/errors)` where a class label gets some training rows wrong."""
     errors = node.errors if node.variance is None else 0.0
     return f"({weight_text(node.weight)}{'/' + weight_text(errors) if errors > NEGLIGIBLE_WEIGHT else ''})"
+
+
+def rate_text(tree: "Tree", later: float, weight: float) -> str:
+    """`41% yes`, given the training weight of the later of two classes, and that of both."""
+    return f"{percent_text(later / weight)} {value_text(tree.classes[1])}"
+
+
+def rate_after(node: Node) -> str:
+    """What follows a leaf's figures if there are two classes: `, 41% yes`. A leaf without errors needs none."""
+    tree = node.tree
+    if len(tree.classes) != 2 or node.errors <= NEGLIGIBLE_WEIGHT:
+        return ""
+    return f", {rate_text(tree, tree.structure.counts.item(node.index, 1), node.weight)}"

@@ -24,6 +24,7 @@ def to_dot(
     root: Node | int = 0,
     row: Any = None,
     full: bool = False,
+    numbers: bool = False,
     orientation: Orientation = "down",
 ) -> str:
     """The DOT source, also written to `path` if there is one.
@@ -31,7 +32,9 @@ def to_dot(
     The options are `plot`'s, but nothing folds unasked.
     """
     check_orientation(orientation)
-    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full)
+    shown = outline(
+        tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full, numbers=numbers
+    )
     lines = [
         "digraph tree {",
         f'  graph [rankdir={"TB" if orientation == "down" else "LR"}, ordering=out, fontname="Helvetica", '
@@ -71,7 +74,7 @@ def _bar(bar: Bar) -> str:
 
 
 def _node(card: Card) -> str:
-    facts = "<BR/>".join(html.escape(text) for text in (card.facts, card.folded) if text)
+    facts = "<BR/>".join(_text(text, 100) for text in (card.facts, card.folded) if text)
     cells = (
         f"<B>{_text(card.title)}</B>",
         f'<FONT POINT-SIZE="9" COLOR="{MUTED}">{facts}</FONT>',

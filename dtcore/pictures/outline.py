@@ -1,7 +1,7 @@
 """What a picture of a tree says, whatever draws it: a card for each part, a legend and notes."""
 
 import math
-import numbers
+from numbers import Integral
 from typing import Any
 
 import attrs
@@ -21,6 +21,8 @@ from dtcore.tree.leaves import Probabilities, constant_leaf
 MISSING_MARK = "\N{NO-BREAK SPACE}†"
 MAX_BUNDLE_TEXT = 44
 """A few bundled branches are named if that takes two lines, and are otherwise counted."""
+MAX_RATE_TEXT = 24
+"""A card's line of facts does not wrap, so a long class name is cut there. The legend has it whole."""
 
 _SIGNS = {"=": "", "<=": "≤ ", "!=": "≠ "}
 
@@ -74,6 +76,7 @@ def outline(
     root: Node | int = 0,
     row: Any = None,
     full: bool = False,
+    numbers: bool = False,
 ) -> Outline:
     """See `dtcore.pictures.plot` for the options."""
     _check_count("max_leaves", max_leaves, 1)
@@ -86,7 +89,7 @@ def outline(
         heaviest = max(explanation.paths, key=lambda path: path.weight)
         urgency |= dict.fromkeys([0, *(step.node.index for step in heaviest.steps)], ALWAYS)
     parts = fold(top, max_leaves, max_depth, urgency)
-    style = wording.Style(full)
+    style = wording.Style(full, numbers=numbers)
     writer = _Writer(tree, parts, style)
     cards = [writer.card(part, sum(reach.get(node.index, 0.0) for node in part.nodes)) for part in parts]
     notes = []
@@ -118,14 +121,14 @@ def amount_text(weight: float) -> str:
 
 
 def _check_count(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, numbers.Integral) and int(value) >= least):
+    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
         raise ExportError(f"{name} is None or a whole number of at least {least}, not {value!r}.")
 
 
 def _top(tree: Tree, root: Node | int) -> Node:
     if isinstance(root, Node) and root.tree is tree:
         return root
-    if isinstance(root, numbers.Integral) and 0 <= int(root) < tree.n_nodes:
+    if isinstance(root, Integral) and 0 <= int(root) < tree.n_nodes:
         return tree.node(int(root))
     raise ExportError(f"root is a node of this tree, or an index from 0 to {tree.n_nodes - 1}, not {root!r}.")
 
@@ -158,7 +161,8 @@ class _Writer:
         test, full = None if part.is_folded else node.test, self._style.full
         leaf = constant_leaf(tree, self._values(part)) if is_bundle else node.leaf
         weight = math.fsum(each.weight for each in part.nodes)
-        facts = f"n = {amount_text(weight)}"
+        number = f"#{node.index} · " if self._style.numbers and not is_bundle else ""
+        facts = f"{number}n = {amount_text(weight)}"
         if isinstance(self.colours, ValueColours):
             value = self._values(part).item(0)
             bar = self.colours.bar(value)
@@ -168,9 +172,7 @@ class _Writer:
             assert isinstance(leaf, Probabilities)
             counts = np.sum([each.counts for each in part.nodes], axis=0) if is_bundle else node.counts
             bar, colour = self.colours.bar(counts, weight), self.colours.colour(leaf.class_index)
-            facts += (
-                f" · {_purity_text(counts.item(leaf.class_index) / weight)}" if weight and not test else ""
-            )
+            facts += f" · {self._mix_text(counts, weight, leaf.class_index)}" if weight and not test else ""
         return Card(
             part,
             "" if part.parent is None else _branch_text(part, self._style),
@@ -182,6 +184,13 @@ class _Writer:
             None if test else colour,
             reach,
         )
+
+    def _mix_text(self, counts: Floats, weight: float, predicted: int) -> str:
+        """The part in the predicted class. With two classes and some errors, it is the later one's rate."""
+        if len(counts) != 2 or weight - counts.item(predicted) <= wording.NEGLIGIBLE_WEIGHT:
+            return _purity_text(counts.item(predicted) / weight)
+        text = wording.rate_text(self._tree, counts.item(1), weight)
+        return text if len(text) <= MAX_RATE_TEXT else f"{text[: MAX_RATE_TEXT - 1]}…"
 
     def _values(self, part: Part) -> Floats:
         """The node's prediction, or a bundle's mean prediction."""

@@ -27,6 +27,7 @@ def plot(
     root: Node | int = 0,
     row: Any = None,
     full: bool = False,
+    numbers: bool = False,
     orientation: Orientation | None = None,
     title: str | None = None,
     format: str | None = None,
@@ -39,6 +40,7 @@ def plot(
     `max_depth` folds what lies deeper, and `root` is the node, or its index, to start from.
     `row` is a row whose path to mark. `orientation` is "down" or "right"; by default, whichever fits best.
     `full` keeps long lists of categories whole, and gives each branch's share of the missing values.
+    `numbers` puts each node's index on its card.
     """
     import_extra("matplotlib", "plot")
     from dtcore.pictures import drawing, figures
@@ -48,7 +50,9 @@ def plot(
         check_orientation(orientation)
     if max_leaves is None and max_depth is None and root == 0:
         _check_size(tree.n_nodes)
-    shown = outline(tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full)
+    shown = outline(
+        tree, max_leaves=max_leaves, max_depth=max_depth, root=root, row=row, full=full, numbers=numbers
+    )
     _check_size(len(shown.cards))
     ax = drawing.draw(shown, ax, orientation, None if title is None else visible(str(title)))
     return figures.finish(ax, path, format, dpi)

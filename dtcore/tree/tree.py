@@ -149,14 +149,15 @@ class Tree(Model):
         object.__setattr__(self, "_sound", True)
         return self
 
-    def to_text(self, *, full: bool = False, surrogates: bool = False) -> str:
+    def to_text(self, *, full: bool = False, surrogates: bool = False, numbers: bool = False) -> str:
         """What `print` shows: a line for each branch, and at a leaf its label and (weight/errors).
 
         `full`, or `surrogates`, adds every route that a missing value can take, and keeps long lists whole.
+        `numbers` starts each line with the index of its node.
         """
         from dtcore.export.text import to_text
 
-        return to_text(self, full=full or surrogates)
+        return to_text(self, full=full or surrogates, numbers=numbers)
 
     def to_dict(self) -> Any:
         """The tutorials' nested dict, {column: {branch: subtree or label}}; for a lone leaf, its label.
@@ -184,14 +185,15 @@ class Tree(Model):
 
         return explain_each(self, X, full=full)
 
-    def rules(self, *, full: bool = False) -> "Rules":
+    def rules(self, *, full: bool = False, numbers: bool = False) -> "Rules":
         """A rule for each leaf, and one for the categories that a test has no branch for.
 
         With `full`, they print every route that a missing value can take, and long lists whole.
+        With `numbers`, each starts with the index of its node.
         """
         from dtcore.export.rules import rules
 
-        return rules(self, full=full)
+        return rules(self, full=full, numbers=numbers)
 
     def to_sql(
         self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, name: str = "prediction"

@@ -89,3 +89,23 @@ def test_smoothing_and_costs_are_not_taken_for_class_weights():
 def test_plain_figures_need_no_note():
     tree = loans(sample_weight=np.linspace(0.1, 2, len(LOANS)))
     assert not any("weighted" in text or "cost" in text for text in forms(tree, ["q"]))
+
+
+def test_two_leaves_with_one_label_show_their_rates():
+    rows = [["p", 1]] * 41 + [["p", 0]] * 59 + [["q", 1]] * 4 + [["q", 0]] * 96
+    for recipe in (dtcore.ID3, dtcore.ID3.replace(leaf="laplace")):
+        tree = recipe.fit([[a, ["no", "yes"][y]] for a, y in rows], "y", feature_names=["a", "y"])
+        assert "no (100.0/41.0), 41% yes" in str(tree) and "no (100.0/4.0), 4% yes" in str(tree)
+        assert [str(rule).split("), ")[-1] for rule in tree.rules()] == ["41% yes", "4% yes"]
+        assert "n = 100 · 41% yes" in tree.to_dot()
+
+
+@pytest.mark.parametrize(
+    ("form", "numbered"),
+    [("text", "\n#2 town in"), ("rules", "\n#2 IF"), ("dot", "#2 · n = 4"), ("html", "#2 \\u00b7 n = 4")],
+)
+def test_nodes_show_their_numbers_on_request(form, numbered, tmp_path, capsys):
+    towns().save(tmp_path / "tree.json")
+    for flags in ([], ["--numbers"]):
+        assert main(["show", str(tmp_path / "tree.json"), "--as", form, *flags]) == 0
+        assert (numbered in capsys.readouterr().out) == bool(flags)

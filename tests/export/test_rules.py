@@ -42,13 +42,14 @@ def test_repeated_conditions_merge_and_missing_values_are_placed():
         "IF 1 < x <= 2.5 (or missing) THEN answer = yes (support 1.0, confidence 100%)",
         "IF x > 2.5 AND c = a (or missing) THEN answer = no (support 2.0, confidence 100%)",
         "IF x > 2.5 AND c = b THEN answer = no (support 1.0, confidence 100%)",
-        "IF x > 2.5 AND c not in {a, b} THEN answer = yes (support 4.0, confidence 75%)",
+        "IF x > 2.5 AND c not in {a, b} THEN answer = yes (support 4.0, confidence 75%), 75% yes",
     ]
 
 
 def test_a_category_without_a_branch_has_a_rule():
     assert (
-        str(weather().rules()[-1]) == "IF outlook = foggy THEN answer = yes (support 0.0, confidence 64.3%)"
+        str(weather().rules()[-1])
+        == "IF outlook = foggy THEN answer = yes (support 0.0, confidence 64.3%), 64.3% yes"
     )
 
 

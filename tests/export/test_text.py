@@ -31,7 +31,7 @@ def test_it_prints_as_c45_does():
         "",
         "A row with a missing value is shared among the branches by their weight.",
     ]
-    assert str(weather().cut([0])) == "yes (14.0/5.0)"
+    assert str(weather().cut([0])) == "yes (14.0/5.0), 64.3% yes"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_refusal_and_surrogates_are_stated():
     assert str(stump(X, cut(0, 1), shares=[0, 0])).endswith("A row with a missing value is refused.")
     tree = stump(X, cut(0, 1), shares=[0, 1], surrogates=[cut(1, 7, 1, 0)])
     assert "surrogate tests" in str(tree)
-    assert tree.to_text(surrogates=True).startswith("x <= 1 [surrogates: z > 7]: no (4.0/1.0)\n")
+    assert tree.to_text(surrogates=True).startswith("x <= 1 [surrogates: z > 7]: no (4.0/1.0), 25% yes\n")
 
 
 @given(trees())

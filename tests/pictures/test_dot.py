@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from dtcore.export.wording import subject_text, value_text
-from tests.pictures.samples import MARKUP, bushy, grouped, marked_up
+from tests.pictures.samples import MARKUP, bushy, grouped, marked_up, named
 from tests.tree.by_hand import chain, weather
 from tests.tree.strategies import trees
 
@@ -45,6 +45,12 @@ def test_text_stays_text():
     found = drawn(marked_up().to_dot(orientation="right"))
     assert [found[f"0->{at + 1}"] for at in range(len(MARKUP))] == [squeezed(value_text(v)) for v in MARKUP]
     assert found["tree"].startswith(squeezed(MARKUP[1]))
+
+
+@needs_graphviz
+@pytest.mark.parametrize("label", ["<b>&amp;]", r"\N \G"])
+def test_the_class_in_a_rate_stays_text(label):
+    assert drawn(named("id", "ab", ("no", label)).cut([0]).to_dot())["0"].endswith(squeezed(f"66.7% {label}"))
 
 
 @needs_graphviz

@@ -29,6 +29,15 @@ def test_cards_say_the_test_the_weight_and_the_mix():
     assert cards[0].bar == ((DISTINCT[0], 5 / 14), (DISTINCT[1], 9 / 14))
 
 
+def test_with_more_classes_a_card_gives_the_predicted_ones_part():
+    assert outline(named("id", "ab", tuple("xyz")).cut([0])).cards[0].facts == "n = 3 · 67%"
+
+
+def test_a_long_class_is_cut_in_the_rate_and_whole_in_the_legend():
+    shown = outline(named("id", "ab", ("no", "y" * 50)).cut([0]))
+    assert (shown.cards[0].facts, shown.legend[1].text) == (f"n = 3 · 66.7% {'y' * 17}…", "y" * 50)
+
+
 def test_regression_cards_show_the_prediction_and_where_missing_values_go():
     shown = outline(regression())
     assert [(card.branch, card.title, card.facts) for card in shown.cards] == [

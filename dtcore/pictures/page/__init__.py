@@ -27,10 +27,15 @@ _SCRIPTS = ("model.js", "search.js", "camera.js", "view.js", "panel.js", "contro
 
 
 def to_html(
-    tree: Tree, path: str | os.PathLike[str] | None = None, *, row: Any = None, title: str | None = None
+    tree: Tree,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    row: Any = None,
+    title: str | None = None,
+    numbers: bool = False,
 ) -> str:
     """The page, also written to `path` if there is one. `row` is one row whose path to mark and explain."""
-    page = _page(tree, outline(tree, row=row), title)
+    page = _page(tree, outline(tree, row=row, numbers=numbers), title)
     if path is not None:
         with atomic_write(path) as file:
             file.write(page.encode())
