@@ -3,9 +3,12 @@
 import argparse
 from typing import Any
 
+import numpy as np
+
 from dtcore.cli import tables
 from dtcore.cli.outputs import check_outputs, destination
 from dtcore.errors import DataError
+from dtcore.export.wording import prediction_names
 from dtcore.files import write_csv
 from dtcore.tree import load
 
@@ -45,7 +48,8 @@ def run(options: argparse.Namespace) -> None:
 
     kept = [table.position(name) for name in options.keep]
     columns: list[tuple[str, Any]] = [(table.names[position], table.values(position)) for position in kept]
-    columns.append(("prediction", tree.labels_encoded(cells, n_jobs=options.jobs)))
+    predicted = tree.labels_encoded(cells, n_jobs=options.jobs)
+    columns += zip(prediction_names(tree), np.atleast_2d(predicted.T), strict=True)
     if options.proba:
         probabilities = tree.predict_encoded(cells, n_jobs=options.jobs)
         columns += zip((f"P({label})" for label in tree.classes), probabilities.T, strict=True)

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 import pytest
 
+from dtcore.cli import main
 from dtcore.data.table import Column
 from dtcore.errors import DataError, ExportError
 from dtcore.export import wording
@@ -92,6 +93,25 @@ def test_several_targets_get_a_column_each():
     cursor = database.execute(f"WITH data(age) AS (VALUES (40)) {curves(8, 2).to_sql(name='p')}")
     assert [column[0] for column in cursor.description] == ["age", "p_median", "p_S(1)"]
     database.close()
+
+
+@pytest.mark.parametrize(
+    ("tree", "wanted"),
+    [
+        (every_test(), ["prediction", "no"]),
+        (linear_leaves(), ["prediction", "33.0"]),
+        (curves(), ["prediction", "1.0"]),
+        (curves(n_predicted=2), ["prediction_median,prediction_S(1)", "1.0,0.5"]),
+    ],
+)
+def test_the_command_line_predicts_and_shows_each_kind(tree, wanted, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tree.save("tree.json")
+    (tmp_path / "new.csv").write_text("age,income,colour\n40,3,red\n")
+    assert main(["predict", "tree.json", "new.csv"]) == 0
+    assert capsys.readouterr().out.splitlines() == wanted
+    assert main(["show", "tree.json"]) == 0
+    assert capsys.readouterr().out == f"{tree}\n"
 
 
 def test_a_refused_row_is_told_which_term_it_lacks():
