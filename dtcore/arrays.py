@@ -1,6 +1,7 @@
-"""Short names for the array types in annotations, and read-only views."""
+"""Short names for the array types in annotations, read-only views, and arrays made on first use."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,25 @@ def frozen(array: Anything) -> Anything:
     return view
 
 
+def sum_by(groups: Ints, values: Floats | None, n_groups: Any = 0) -> Floats:
+    """`[group]`: the sum of the values in each group, or their number."""
+    return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
+
+
 def as_frozen(array: Any) -> Any:
     """`frozen` as an attrs converter: mypy cannot follow a generic one."""
     return frozen(array)
+
+
+class lazy(Generic[Anything]):
+    """`functools.cached_property` without the lock that makes all threads take turns on Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], Anything]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Anything:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value

@@ -48,6 +48,10 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(shown) or 'nothing'}{', ...' if len(by_folded) > 12 else '.'}"
 
 
+class UnseenValuesWarning(UserWarning):
+    """No value of a column was seen in training. Often it is coded or spelt in another way."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

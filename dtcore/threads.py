@@ -1,7 +1,6 @@
-"""How many threads to use, and a crew that shares work among them."""
+"""How many threads to use, and a pool that shares work among them."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, Self, TypeVar
@@ -12,22 +11,27 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def count_threads(n_jobs: int | None) -> int:
-    """The threads that `n_jobs` asks for: -1 is every core, and None is this process's fair share."""
+def count_threads(n_jobs: int | None, *, is_large: bool = True) -> int:
+    """The threads that `n_jobs` asks for: -1 is every core, and None is this process's fair share.
+
+    Work that is not large gets one thread. `n_jobs` is then only checked, which spares it importing joblib.
+    """
     if n_jobs is not None and (n_jobs == 0 or not hasattr(n_jobs, "__index__")):
         raise DataError(f"n_jobs must be a whole number other than 0, or None; got {n_jobs!r}.")
+    if not is_large:
+        return 1
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    import joblib
+
+    cores: int = joblib.cpu_count()  # it heeds a container's CPU quota, and this process's affinity
     if n_jobs is not None:
         return max(1, cores + 1 + n_jobs)
-    allowance = os.environ.get("OMP_NUM_THREADS", "")  # joblib and Dask set it in their worker processes
+    allowance = os.environ.get("OMP_NUM_THREADS", "")  # loky and Dask set it in their worker processes
     if allowance.isdigit():
         return max(1, min(cores, int(allowance)))
-    joblib = sys.modules.get("joblib")
-    if joblib is not None and threading.current_thread() is not threading.main_thread():
-        return 1 if joblib.parallel.get_active_backend()[0].nesting_level else cores
-    return cores
+    # joblib's other workers get no allowance. Its nesting level is the only sign of being in one.
+    return 1 if joblib.parallel.get_active_backend()[0].nesting_level else cores
 
 
 class _Abandoned(BaseException):
@@ -41,8 +45,11 @@ class _Job(Generic[Item, Result]):
         self.started = self.finished = 0
 
 
-class Crew:
-    """Threads that start when first needed. One that waits for others takes on their work meanwhile."""
+class ThreadPool:
+    """Threads that start when first needed. One that waits for others takes on their work meanwhile.
+
+    So calls of `map` may nest, on which `concurrent.futures` would deadlock.
+    """
 
     def __init__(self, n_threads: int) -> None:
         self.n_threads = n_threads
@@ -76,7 +83,7 @@ class Crew:
             self._changed.notify_all()
             while len(self._threads) < self.n_threads - 1:
                 thread = threading.Thread(target=self._serve, daemon=True)
-                thread.start()  # it waits for the lock, so it cannot hire in turn
+                thread.start()  # it waits for the lock, so it cannot start threads in turn
                 self._threads.append(thread)
         self._work(job)
         return job.results
@@ -121,5 +128,5 @@ class Crew:
 
 def run_all(tasks: Sequence[Callable[[], Result]], n_threads: int) -> list[Result]:
     """Call every task, on up to `n_threads` threads."""
-    with Crew(max(1, min(n_threads, len(tasks)))) as crew:
-        return crew.map(lambda task: task(), tasks)
+    with ThreadPool(max(1, min(n_threads, len(tasks)))) as pool:
+        return pool.map(lambda task: task(), tasks)

@@ -1,15 +1,19 @@
+import io
+import os
+import subprocess
+import sys
 import threading
 
 import joblib
 import pytest
 
 import dtcore
-from dtcore.threads import Crew, count_threads, run_all
+from dtcore.threads import ThreadPool, count_threads, run_all
 
 
 def test_nested_maps_keep_their_order():
-    with Crew(3) as crew:
-        results = crew.map(lambda row: crew.map(lambda column: (row, column), range(5)), range(20))
+    with ThreadPool(3) as pool:
+        results = pool.map(lambda row: pool.map(lambda column: (row, column), range(5)), range(20))
     assert results == [[(row, column) for column in range(5)] for row in range(20)]
 
 
@@ -40,7 +44,30 @@ def test_n_jobs_is_respected(monkeypatch):
         count_threads(0)
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.skipif(sys.platform != "linux", reason="control groups are Linux's")
+def test_a_container_s_cpu_quota_is_respected(monkeypatch):
+    """A machine of 64 cores, whose control group allows two and a half."""
+    quota, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
+    monkeypatch.setattr(
+        "builtins.open",
+        lambda path, *given, **named: (
+            io.StringIO("250000 100000") if path == quota else real_open(path, *given, **named)
+        ),
+    )
+    assert [count_threads(n_jobs) for n_jobs in (None, -1, -2, 8)] == [3, 3, 2, 8]
+
+
+@pytest.mark.compiled
+def test_a_small_fit_does_not_import_joblib():
+    script = "import sys, dtcore; dtcore.ID3.fit([[0], [1]], ['a', 'b']).predict([[0]]); print('joblib' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_joblib_workers_do_not_oversubscribe(backend):
     cores = count_threads(-1)
     used = joblib.Parallel(max(2, cores), backend=backend)(

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from dtcore.errors import PluginError, suggest
 
 if TYPE_CHECKING:
-    from dtcore.builder.context import Context
     from dtcore.hooks.candidates import Candidates
+    from dtcore.hooks.context import Context
     from dtcore.hooks.nodes import Rows
 
 
@@ -33,14 +33,18 @@ def _column_names(candidates: Candidates, context: Context) -> NDArray[Any]:
     return context.cache[_column_names][candidates.column]  # type: ignore[no-any-return]
 
 
+def _root_counts(_: Any, context: Context) -> NDArray[Any]:
+    return context.root_counts
+
+
 OF_FIT: dict[str, Callable[[Any, Context], Any]] = {
-    "root": lambda _, context: context.root_counts,
+    "root": _root_counts,
     "n_classes": lambda _, context: context.n_classes,
     "context": lambda _, context: context,
 }
 OF_EACH_CANDIDATE: dict[str, Callable[[Candidates, Context], Any]] = {
     "missing": lambda candidates, _: candidates.missing,
-    "missing_sums": lambda candidates, _: candidates.missing_statistics[:, candidates.counts.shape[2] :],
+    "missing_sums": lambda candidates, _: candidates.missing_statistics[:, candidates.nodes.own_sums],
     "column": lambda candidates, _: candidates.column,
     "column_name": _column_names,
     "depth": lambda candidates, _: candidates.nodes.depth[candidates.node],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtcore.arrays import Floats, Ints, frozen
-from dtcore.hooks.candidates import Candidates
+from dtcore.hooks.candidates import Candidates, by_branch
 from dtcore.kernels.jit import kernel, step
 
 BLOCK = 512
@@ -32,7 +32,7 @@ class Cells(NamedTuple):
 
 def lay_out(candidates: Candidates, as_shares: bool, merge_parents: bool) -> Cells:
     """With `as_shares`, statistics are divided by weight. Neighbours with equal totals may share a parent."""
-    tables = frozen(np.ascontiguousarray(candidates.statistics.transpose(1, 2, 0), np.float64))
+    tables = by_branch(candidates.statistics)
     n_branches, n_statistics, size = tables.shape
     cells, starts = np.empty((n_statistics + 1, (n_branches + 1) * size)), np.empty(size + 1, np.int64)
     scratch = np.empty((n_statistics + 1, min(size, BLOCK) + 1))

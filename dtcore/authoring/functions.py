@@ -24,8 +24,8 @@ from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.traits import Trait, traits_of
 
 if TYPE_CHECKING:
-    from dtcore.builder.context import Context
     from dtcore.hooks.candidates import Candidates
+    from dtcore.hooks.context import Context
     from dtcore.hooks.nodes import Nodes, Rows
 
 Function = Callable[..., Any]
@@ -103,7 +103,7 @@ class FunctionImpurity(FunctionCriterion):
         wanted, (_, n_branches, n_classes) = self._score.wanted, candidates.counts.shape
         as_shares = {"counts", "sums", "weight"}.isdisjoint(wanted)
         cells = lay_out(candidates, as_shares, arguments.OF_EACH_CANDIDATE.keys().isdisjoint(wanted))
-        counts, sums = cells.statistics[:, :n_classes], cells.statistics[:, n_classes:]
+        counts, sums = cells.statistics[:, :n_classes], cells.statistics[:, candidates.nodes.own_sums]
 
         def argument(name: str) -> Any:
             if name in arguments.OF_FIT:

@@ -15,12 +15,12 @@ from dtcore.builder.fit import fit
 from dtcore.data import prepare
 from dtcore.data.table import find_columns
 from dtcore.data.targets import read_vector
-from dtcore.export.wording import value_text
+from dtcore.export.wording import rounded_text, value_text
 from dtcore.hooks.components import text_of
 from dtcore.hooks.logarithm import xlogx
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import component, resolve_recipe
-from dtcore.recipes.recipe import plainest_recipe
+from dtcore.recipes.plain import plainest_recipe
 
 _BOOK_CRITERIA = ("information_gain", "entropy")
 
@@ -112,7 +112,7 @@ class Gains(Mapping[str, Gain]):
 
 
 def _number(number: float, has_classes: bool) -> str:
-    return "-" if math.isnan(number) else f"{number:z.3f}" if has_classes else f"{number:z.4g}"
+    return "-" if math.isnan(number) else f"{number:z.3f}" if has_classes else rounded_text(number, 4)
 
 
 def gains(
@@ -123,7 +123,7 @@ def gains(
     The defaults are the books': plain gain, midpoints, a branch for each value, the fractional policy. A
     `recipe` brings its own components instead. `where` picks an inner node: {"outlook": "sunny"},
     ["outlook = sunny", "humidity <= 75"], or a tree's node. `columns` are `fit`'s options about the data:
-    `feature_names`, `categorical`, `ordinal`, `ignore`, `extra` and `sample_weight`.
+    `feature_names`, `categorical`, `ordinal`, `ignore`, `extra`, `sample_weight` and `weights_are`.
     """
     if recipe is None:
         own = component(_BOOK_CRITERIA[0] if criterion is None else criterion)

@@ -1,257 +1,181 @@
-"""What any hook can ask of the fit in progress."""
+"""The context of one tree, with the services that need the builder: searching, growing, pruning and finishing."""
 
 from __future__ import annotations
 
-import copy
+import itertools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records, Seeds, frozen
-from dtcore.builder.grid import Grid
-from dtcore.builder.grow import grow
-from dtcore.builder.search import search
-from dtcore.builder.steering import Steering
-from dtcore.builder.thresholds import to_ranks, to_thresholds
-from dtcore.builder.tuning import Tuning
-from dtcore.data import Column, Dataset
-from dtcore.errors import DataError, suggest
-from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.nodes import OpenNodes, child_seeds, lazy
+from dtcore.arrays import Bools, Ints, frozen
+from dtcore.builder.children import NodeSeeds
+from dtcore.builder.grow import Grower
+from dtcore.builder.splitter import Splitter
+from dtcore.data import Sample
+from dtcore.hooks.context import Context, RecipeLike, Result
+from dtcore.hooks.nodes import NodeFacts, OpenNodes
 from dtcore.hooks.splits import Rivals
-from dtcore.kernels.values import refuse_light
-from dtcore.kernels.weights import round_weights
-from dtcore.threads import Crew
-from dtcore.tree import Structure, Tree, decide
+from dtcore.hooks.traits import Trait
+from dtcore.rows.node_rows import NodeRows, summarise
+from dtcore.rows.recount import OwnRecount
+from dtcore.rows.refit import refit, with_room_for
+from dtcore.seeds import as_seeds, child_seeds
+from dtcore.targets.classes import Labels
+from dtcore.targets.target import MOST_LABELS, Summary
+from dtcore.tree import Structure, Tree
 
-if TYPE_CHECKING:
-    from dtcore.recipes.recipe import Recipe
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+SHARED_CELLS = 2**21
+"""Folds grow in the same batches while their rows times columns come to less than this."""
 
 
-@attrs.define(eq=False, slots=False, repr=False)
-class Context:
-    """One tree's growth and pruning."""
+class TreeContext(Context):
+    _earlier: Sequence[object] = ()
+    """The pruners that ran before the one that is running."""
 
-    recipe: Recipe
-    dataset: Dataset
-    """The training rows, with the weights that the user gave."""
-    steering: Steering
-    validation: tuple[Floats, NDArray[Any]] | None
-    """The rows of `validation=` as `(cells, y)`, encoded like `cells()` and `dataset.y`."""
-    seed: int
-    tuning: Tuning
-    crew: Crew
-    outer: Context | None = None
-    """The context in which a pruner asked for this tree."""
-    kept: bool = True
-    """Whether this tree may be the result of the fit. If not, it will see only the fit's own rows."""
-    notes: dict[str, Any] = attrs.field(factory=dict)
-    """What is put here ends up in `tree.notes`."""
-    cache: dict[Any, Any] = attrs.field(factory=dict)
-    """A place for what a component works out once in a fit."""
+    def _build(self, pruners: Sequence[object] = ()) -> Tree:
+        """Grow this context's tree, and run these pruners on it."""
+        return self._pruned(self._grow_together([self]).pop(), pruners)
 
-    def __attrs_post_init__(self) -> None:
-        dataset, factors = self.dataset, self.steering.factors
-        self.hooks = self.recipe.hooks
-        self.columns: tuple[Column, ...] = dataset.table.columns
-        self.is_regression = dataset.target.kind == "numeric"
-        self.n_classes: int = 1 if self.is_regression else len(dataset.target.categories)
-        classes = np.zeros(len(dataset.y), np.uint16) if self.is_regression else dataset.y.astype(np.uint16)
-        self.classes = frozen(classes)
-        self.row_weights: Floats | None = None
-        """`[row]`, with class weights and costs; None where all are 1."""
-        if dataset.weights is not None or factors is not None:
-            weights = np.ones(len(dataset.y)) if factors is None else factors[dataset.y]
-            weights = weights if dataset.weights is None else weights * dataset.weights
-            round_weights(weights, float(weights.sum()))
-            self.row_weights = frozen(weights)
-        self.root_counts: Floats = frozen(
-            np.bincount(self.classes, self.row_weights, self.n_classes).astype(np.float64)
-        )
-        """`[class]`: the weights of all the training rows."""
-        self.weight = float(np.add.reduce(self.root_counts))
-
-    @property
-    def nested(self) -> bool:
-        """Whether a pruner asked for this tree."""
-        return self.outer is not None
-
-    @lazy
-    def incomplete(self) -> Bools:
-        """`[column]`: whether any row of the whole fit lacks a value, those of `validation=` included."""
-        if self.outer is not None:
-            return self.outer.incomplete
-        lacking = self.grid.missing_slot < self.grid.n_incomplete
-        return frozen(
-            lacking if self.validation is None else lacking | np.isnan(self.validation[0]).any(axis=0)
-        )
-
-    @lazy
-    def grid(self) -> Grid:
-        return Grid(self.dataset.table, self.n_classes, self.hooks.gap(), self.tuning, self.crew)
-
-    @lazy
-    def ordered(self) -> Bools:
-        """`[column]`: whether it is numeric or ordinal, and so is cut."""
-        return frozen(self.grid.ordered)
-
-    @lazy
-    def has_missing(self) -> bool:
-        """Whether any training row lacks a value."""
-        return bool(self.grid.n_incomplete)
-
-    @lazy
-    def targets(self) -> Floats:
-        return frozen(np.ascontiguousarray(self.dataset.y, np.float64))
-
-    @property
-    def root_seed(self) -> Seeds:
-        return np.array([self.seed % 2**64], np.uint64)
-
-    def extra(self, name: str) -> NDArray[Any]:
-        """`[row]`: a column of `extra=`."""
-        if name not in self.dataset.extra:
-            hint = (
-                suggest(name, self.dataset.extra) if self.dataset.extra else f"Pass extra={{{name!r}: ...}}."
-            )
-            raise DataError(f"The recipe needs the extra column {name!r}. {hint}")
-        return frozen(self.dataset.extra[name])
-
-    def score(self, candidates: Candidates) -> Floats:
-        """`[candidate]`: the criterion's scores of these tables as they stand."""
-        return self.hooks.score(candidates, self)
-
-    def score_allowed(self, candidates: Candidates) -> Floats:
-        """`[candidate]`: scores that take the missing rows into account; -inf where `dtcore_allow` refuses."""
-        scores = self.hooks.score(candidates, self, candidates.nodes._batch.has_missing)
-        allowed = self.hooks.allow(candidates, self)
-        return scores if allowed is None else np.where(allowed, scores, -np.inf)
-
-    def assess(self, candidates: Candidates) -> Floats:
-        """`[candidate]`: the scores with which these tests would compete; -inf where any rule refuses."""
-        scores = self.score_allowed(candidates).copy()
-        tables = frozen(np.ascontiguousarray(candidates.statistics.transpose(1, 2, 0), np.float64))
-        least = candidates.spread(candidates.nodes._batch.least)
-        if tables.shape[1:] != (candidates.nodes._batch.missing.shape[1], len(least)):
-            raise ValueError(
-                f"tables of shape {candidates.statistics.shape} do not fit their nodes and columns"
-            )
-        refuse_light(tables, self.n_classes, least, scores, np.empty((2, len(scores))))
-        return scores
-
-    def search(self, nodes: OpenNodes, recipe: Recipe, labels: Ints, n_labels: int, columns: Bools) -> Rivals:
-        """The tests that another recipe would find at these nodes if `labels[row]` were the classes.
-
-        Only the pairs in `columns[node, column]` are tried.
-        """
-        batch, other = copy.copy(nodes._batch), copy.copy(self)
+    def search(
+        self, nodes: OpenNodes, recipe: RecipeLike, labels: Ints, n_labels: int, columns: Bools
+    ) -> Rivals:
         labels, columns = np.asarray(labels), np.array(columns, np.bool_, order="C")
-        if labels.shape != batch.rows.shape or columns.shape != batch.least.shape:
+        if labels.shape != (len(nodes._rows),) or columns.shape != nodes.missing_weight.shape:
             raise ValueError("search() takes a label for each row, and a flag for each node and column")
-        if not 0 <= labels.min() <= labels.max() < n_labels <= 2**16:
+        if not 0 <= labels.min() <= labels.max() < n_labels <= MOST_LABELS:
             raise ValueError("labels must be at least 0 and below n_labels, which is at most 65,536")
-        other.recipe, other.hooks, other.n_classes, other.is_regression = (
-            recipe,
-            recipe.hooks,
-            n_labels,
-            False,
+        rows, other = nodes._rows.relabelled(labels.astype(np.uint16)), self._inner(recipe, self.sample)
+        tally = rows.tally(n_labels, None, None)
+        other.target, other.n_classes, other.is_regression = Labels(self.dataset, n_labels), n_labels, False
+        vars(other).update(
+            _index=self._index, _weighted=self._weighted, root_counts=frozen(tally.totals.sum(axis=0))
         )
-        batch.context, batch.classes = other, labels.astype(np.uint16)
-        batch.counts, batch.moments = np.zeros((len(nodes), n_labels)), np.empty((len(nodes), 0))
-        return search(batch, columns, recount=True)
+        minority = nodes.weight - tally.totals.max(axis=1)
+        facts = nodes._facts._replace(
+            summary=Summary(frozen(tally.totals), nodes.weight, minority, np.empty((len(nodes), 0)))
+        )
+        splitter = other._splitter()
+        if "dtcore_statistics" in other._hooks.answered:
+            return splitter.rivals(splitter.open(facts, rows), columns)
+        return splitter.rivals(OpenNodes(facts, other, rows, tally, [slice(n_labels, n_labels)]), columns)
 
-    def ask(self, component: object, hook: str, **arguments: Any) -> Any:
-        """What one of the recipe's components alone answers to a hook, or None."""
-        return self.hooks.ask_alone(component, hook, {**arguments, "context": self})
-
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """`function` of each item, on the fit's threads."""
-        return self.crew.map(function, items)
-
-    def grow(self, rows: Ints | Bools | None = None, recipe: Recipe | None = None) -> Tree:
-        """Another tree, unpruned, from some of the training rows."""
-        return self.on_rows(rows, recipe, self.kept).grow_tree()
-
-    def on_rows(self, rows: Ints | Bools | None, recipe: Recipe | None = None, kept: bool = False) -> Context:
-        """The context of another tree, from some of the training rows."""
-        dataset = self.dataset if rows is None else self.dataset.take(rows)
-        return Context(
-            recipe or self.recipe,
-            dataset,
-            self.steering,
-            self.validation,
-            self.seed,
-            self.tuning,
-            self.crew,
-            self,
-            kept,
+    def root(self) -> OpenNodes:
+        samples, seeds = [self._weighted], NodeSeeds(as_seeds(self._tree_seed))
+        rows = NodeRows.at_roots(self._index, self.target, samples, self._index.lists_of(samples, once=False))
+        return self._splitter().open(
+            NodeFacts(summarise(self.target, samples), 0, seeds, np.zeros(1, np.int64)), rows
         )
 
-    def cells(self, rows: Ints | Bools | slice = slice(None)) -> Floats:
-        """`[row, column]`: training rows as `tree.route` and `tree.predict_encoded` take them."""
-        picked = [column[rows] for column in self.dataset.table.cells]
-        cells = np.array(picked, np.float64)
-        for position, column in enumerate(self.columns):
-            if column.kind != "numeric":
-                cells[position, picked[position] < 0] = np.nan
-        return cells.T
+    def grow(
+        self,
+        rows: Sample | Ints | Bools | None = None,
+        recipe: RecipeLike | None = None,
+        seed: int | None = None,
+    ) -> Tree:
+        sample = (
+            self.sample if rows is None else rows if isinstance(rows, Sample) else self.dataset.sample(rows)
+        )
+        return self._inner(recipe, sample, seed, kept=self.kept)._build()
 
-    def steered(self, structure: Structure) -> Floats:
-        """`[node, class]`: the counts with class weights and costs, which is what a pruner should weigh."""
-        factors = self.steering.factors
-        return structure.counts if factors is None else structure.counts * factors
+    def regrow(
+        self,
+        samples: Sequence[Sample],
+        visit: Callable[[int, Tree, Context], Result],
+        *,
+        recipe: RecipeLike | None = None,
+        kept: bool = False,
+    ) -> list[Result]:
+        seeds = child_seeds(~as_seeds(self._tree_seed), np.arange(len(samples))).tolist()
 
-    def seeds(self, structure: Structure) -> Seeds:
-        """`[node]`: what `nodes.seed` is at each node's path."""
-        seeds, first_child = self.root_seed.repeat(structure.n_nodes), structure.links["first_child"]
-        edges = np.diff(structure.depths, append=-1).nonzero()[0] + 1
-        for level in map(np.arange, edges[:-1], edges[1:]):
-            parents = structure.parents[level]
-            seeds[level] = child_seeds(seeds[parents], level - first_child[parents])
-        return seeds
+        def grow_some(positions: range) -> list[Result]:
+            trees = [self._inner(recipe, samples[at], seeds[at], kept=kept) for at in positions]
+            # Whether or not folds share batches, hooks are told the same: the facts of the rows that they come from.
+            together = trees[0] if len(samples) == 1 else self._inner(recipe, self.sample, kept=kept)
+            grown = zip(positions, trees, together._grow_together(trees), strict=True)
+            return [
+                visit(at, inner._pruned(structure, self._earlier), inner) for at, inner, structure in grown
+            ]
 
-    def grow_tree(self) -> Tree:
-        """Grow this context's tree, unpruned."""
-        self.hooks.notify("dtcore_start", context=self)
-        self.grid  # noqa: B018  # made before any thread can race to make it
-        ranked = grow(self)
-        tests, surrogates = to_thresholds(ranked.tests, self), to_thresholds(ranked.surrogates, self)
-        tree = self.finish(attrs.evolve(ranked, tests=tests, surrogates=surrogates), sound=True)
-        self.hooks.notify("dtcore_grown", tree=tree, context=self)
-        return tree
+        n_cells = sum(map(len, samples)) * len(self.columns)
+        most = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1
+        n_groups = min(len(samples), max(self.n_threads, -(-n_cells // most)))
+        edges = [len(samples) * group // (n_groups or 1) for group in range(n_groups + 1)]
+        return list(
+            itertools.chain(*self.map(grow_some, list(itertools.starmap(range, itertools.pairwise(edges)))))
+        )
 
-    def finish(self, structure: Structure, *, sound: bool = False) -> Tree:
-        """The tree of a structure whose counts are steered: it gets raw counts, predictions and labels.
+    def refit(self, tree: Tree, rows: Sample | None = None) -> Tree:
+        self.recount(tree)  # refuses a tree that does not fit
+        inner = self if rows is None else self._inner(None, rows, kept=self.kept)
+        recipe, sample = self.recipe, inner._weighted
+        structure = with_room_for(tree.structure, self.target, sample, own_leaves=self._gives_values_leaves)
+        structure = refit(
+            structure, self._index, self.target, sample, proportional=recipe.has(Trait.PROPORTIONAL)
+        )
+        inner.notes, inner.cache = self.notes, self.cache
+        return inner.finish(structure, steered=True)
 
-        With `sound`, the caller vouches that the structure is well formed, which saves checking it.
-        """
-        priors, factors, costs = self.steering
-        if factors is not None:
-            raw = structure.counts / factors
+    def finish(self, structure: Structure, *, steered: bool = False, check: bool = True) -> Tree:
+        target, factors = self.target, self.target.label_weights
+        if check:
+            structure.validate(self.columns)
+        if steered and factors is not None:
+            raw = structure.counts / np.where(factors > 0, factors, 1.0)
             structure = attrs.evolve(
                 structure, counts=np.where(np.isclose(raw, raw.round(), 1e-9, 0), raw.round(), raw)
             )
-        counts = frozen(structure.counts if priors is None else structure.counts * priors)
-        values = self.hooks.leaf(structure, counts, self)
-        recipe = self.recipe.to_dict()
-        tree = Tree(
-            self.columns,
-            self.dataset.target,
-            structure,
-            values,
-            decide(values, costs),
-            recipe,
-            costs,
-            self.notes,
+        counts = frozen(structure.counts if target.priors is None else structure.counts * target.priors)
+        values, slopes = self._hooks.leaf(
+            structure, counts, OwnRecount(structure, target, self._weighted), self
         )
-        return tree._vouched_for() if sound else tree
+        n_classes = len(self.dataset.target.categories)
+        tree = Tree(
+            columns=self.columns,
+            target=self.dataset.target,
+            structure=structure,
+            values=values,
+            labels=target.decide(values),
+            recipe=self.recipe.to_dict(),
+            costs=target.costs,
+            notes=self.notes,
+            outputs=target.outputs,
+            n_predicted=target.n_predicted,
+            slopes=slopes,
+            class_weights=np.ones(n_classes) if n_classes and target.priors is None else target.priors,
+            left_out=dict(self.dataset.left_out),
+        )
+        return tree if check else tree._vouched_for()
 
-    def ranked(self, tests: Records) -> Records:
-        """Tests that route `grid.codes` as these route the training rows' values."""
-        return to_ranks(tests, self)
+    def _inner(
+        self, recipe: RecipeLike | None, sample: Sample, seed: int | None = None, *, kept: bool = False
+    ) -> TreeContext:
+        seed = self._tree_seed if seed is None else seed
+        return TreeContext(self._fit, recipe or self.recipe, sample, seed=seed, nested=True, kept=kept)
+
+    def _splitter(self) -> Splitter:
+        return Splitter(self._hooks, self, self._fit.tuning, self._fit.pool)
+
+    def _grow_together(self, trees: list[TreeContext]) -> list[Structure]:
+        """The structures of these contexts' trees, which are grown under this one and then share its cache."""
+        if not all(len(tree._weighted) for tree in trees):
+            raise ValueError("a tree needs at least one row")
+        self._hooks.notify("dtcore_start", context=self)
+        samples, seeds = [tree._weighted for tree in trees], as_seeds(*(tree._tree_seed for tree in trees))
+        draft = Grower(
+            self._index, samples, seeds, self._hooks, self, self._fit.tuning, self._fit.pool
+        ).grow()
+        for tree in trees:
+            tree.cache, tree._restricted = self.cache, self._restricted
+        return [draft.structure(root, tree._placed) for root, tree in enumerate(trees)]
+
+    def _pruned(self, structure: Structure, pruners: Sequence[object]) -> Tree:
+        tree = self.finish(structure, steered=True, check=False)
+        del structure
+        self._hooks.notify("dtcore_grown", tree=tree, context=self)
+        for position, pruner in enumerate(pruners):
+            self._earlier = pruners[:position]
+            before, tree = tree, self._hooks.prune(pruner, tree, self)
+            self._hooks.notify("dtcore_pruned", pruner=pruner, before=before, after=tree, context=self)
+            del before  # with many classes, each tree is large
+        return tree

@@ -1,74 +1,72 @@
-"""The tree while it grows: nodes in the order in which threads happen to add them."""
+"""Trees while they grow: nodes in the order in which threads happen to add them."""
 
 import threading
-from typing import Any
+from collections.abc import Callable
 
+import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, Records
-from dtcore.builder.children import Children
-from dtcore.kernels.jit import brief_kernel
-from dtcore.kernels.records import LINK, NO_TEST, TEST
+from dtcore.arrays import Floats, Ints, Records, lazy
+from dtcore.builder.children import Offspring
+from dtcore.index.ranked import RankedTests, join_records, join_tests
+from dtcore.kernels.records import LINK, NO_TEST, NONE
+from dtcore.targets import Summary
 from dtcore.tree import Structure
+from dtcore.tree.structure import offsets, spans
+
+_LEAF = RankedTests(NO_TEST, np.array([NONE], np.int32))
+_NO_LINK = np.zeros(1, LINK)
 
 
 class Draft:
-    def __init__(self, counts: Floats, moments: Floats) -> None:
-        self._lock = threading.Lock()
-        self._n_nodes, self._n_groups, self._n_surrogates = 1, 0, 0
-        self._tests, self._links = NO_TEST.repeat(256), np.zeros(256, LINK)
-        self._surrogates: list[Records] = []
-        self._groups: list[Ints] = [np.empty((0, 2), np.int32)]
-        self._shares, self._counts, self._moments = [np.ones(1)], [counts], [moments]
+    """The roots are its first nodes. Each step of growth adds a block: some tests, and all their children."""
 
-    def attach(self, children: Children) -> None:
-        """Give the split nodes their tests and children, and tell the children their place."""
+    def __init__(self, roots: Summary) -> None:
+        self._lock, self._n_nodes = threading.Lock(), len(roots.weight)
+        # The first block holds the roots, and the one test and link that all leaves share.
+        self._ids: list[Ints] = [np.empty(0, np.int64)]
+        self._tests, self._links, self._first_ids = [_LEAF], [_NO_LINK], [0]
+        self._shares: list[Floats] = [np.ones(self._n_nodes)]
+        self._counts, self._moments = [roots.counts], [roots.moments]
+
+    def attach(self, ids: Ints, children: Offspring) -> int:
+        """Give these nodes their tests and children. Returns the place of the first child."""
         with self._lock:
-            children.first_id = self._n_nodes
-            self._n_nodes += len(children.shares)
-            if self._n_nodes > len(self._links):
-                self._tests = _grown(self._tests, NO_TEST.repeat(2 * self._n_nodes))
-                self._links = _grown(self._links, np.zeros(2 * self._n_nodes, LINK))
-            _attach(
-                children.batch.ids, children.nodes, children.tests, children.links, children.first_id,
-                self._n_groups, self._n_surrogates, self._tests, self._links,
-            )  # fmt: skip
-            if len(children.surrogates):
-                surrogates = children.surrogates.copy()
-                surrogates["first_value"][surrogates["below"] < 0] += self._n_groups
-                self._surrogates.append(surrogates)
-                self._n_surrogates += len(surrogates)
-            if len(children.groups):
-                self._groups.append(children.groups)
-                self._n_groups += len(children.groups)
+            first_id, self._n_nodes = self._n_nodes, self._n_nodes + len(children.shares)
+            self._ids.append(ids)
+            self._first_ids.append(first_id)
+            self._tests.append(children.tests)
+            self._links.append(children.links)
             self._shares.append(children.shares)
-            self._counts.append(children.counts)
-            self._moments.append(children.moments)
+            self._counts.append(children.summary.counts)
+            self._moments.append(children.summary.moments)
+        return first_id
 
-    def structure(self) -> Structure:
-        """The nodes in breadth-first order. Thresholds are still ranks, and counts still steered."""
-        surrogates = np.concatenate(self._surrogates, dtype=TEST) if self._surrogates else np.empty(0, TEST)
-        blocks: tuple[list[Any], ...] = self._groups, self._shares, self._counts, self._moments
-        tests, links = self._tests[: self._n_nodes], self._links[: self._n_nodes]
-        whole = Structure(tests, links, surrogates, *map(np.concatenate, blocks))
+    def structure(self, root: int, place: Callable[[RankedTests], Records]) -> Structure:
+        """One root's tree, in breadth-first order, with the thresholds that `place` gives. Its counts are steered."""
+        whole, tests, test_of = self._whole
+        tree, kept = whole.compact(root=root)
+        links, size = tree.links.copy(), tree.n_nodes
+        used = np.append(test_of[kept], spans(links["first_surrogate"], links["n_surrogates"]))
+        placed, links["first_surrogate"] = place(tests.take(used)), offsets(links["n_surrogates"])
+        return attrs.evolve(tree, tests=placed[:size], links=links, surrogates=placed[size:])
+
+    @lazy
+    def _whole(self) -> tuple[Structure, RankedTests, Ints]:
+        """All the nodes, all the tests and surrogates, and the place of each node's test among those."""
+        tests, links, n_links = (
+            join_tests(self._tests),
+            join_records(self._links),
+            list(map(len, self._links)),
+        )
+        first_test = offsets(np.array([len(block.above) for block in self._tests]))
+        links["first_child"] += np.repeat(self._first_ids, n_links)
+        links["first_surrogate"] += (first_test + n_links).repeat(n_links)
+        link_of = np.zeros(self._n_nodes, np.int64)
+        link_of[np.concatenate(self._ids)] = np.arange(1, len(links))
+        test_of = spans(first_test, np.array(n_links))[link_of]
+        shares, counts, moments = map(np.concatenate, (self._shares, self._counts, self._moments))
+        own, lists = (tests.records.take(test_of), links.take(link_of)), (tests.given_bounds, tests.terms)
+        whole = Structure(*own, tests.records, tests.groups, shares, counts, moments, *lists)
         self._counts.clear()  # with many classes, a third copy would be the peak of the fit's memory
-        return whole.compact()[0]
-
-
-def _grown(old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
-    new.view(np.uint8)[: old.nbytes] = old.view(np.uint8)  # records copy slowly field by field
-    return new
-
-
-@brief_kernel
-def _attach(
-    ids: Ints, nodes: Ints, tests: Records, links: Records, first_id: int, first_group: int, first_surrogate: int,
-    all_tests: Records, all_links: Records,
-) -> None:  # fmt: skip
-    for split in range(len(nodes)):
-        node = ids[nodes[split]]
-        all_tests[node], all_links[node] = tests[split], links[split]
-        all_tests[node]["first_value"] += first_group if tests[split]["below"] < 0 else 0
-        all_links[node]["first_child"] += first_id
-        all_links[node]["first_surrogate"] += first_surrogate
+        return whole, tests, test_of

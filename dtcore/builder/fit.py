@@ -1,36 +1,45 @@
-"""A whole fit: check the options, grow, prune."""
+"""A whole fit: check the options, prepare the data, grow and prune."""
 
-from __future__ import annotations
-
+import functools
 import numbers
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, frozen
-from dtcore.builder.context import Context
-from dtcore.builder.steering import steering, with_frequency_shares
-from dtcore.builder.tuning import Tuning
-from dtcore.data import Dataset, encode, encode_target
-from dtcore.errors import DataError, DataTypeError
+from dtcore.builder.context import TreeContext
+from dtcore.data import Dataset, Sample
+from dtcore.data.preparing import with_validation
+from dtcore.data.weights import as_used
+from dtcore.errors import DataError, DataTypeError, RecipeError
+from dtcore.hooks.components import name_of
+from dtcore.hooks.context import Fit, RecipeLike
 from dtcore.hooks.traits import Trait
-from dtcore.threads import Crew, count_threads
+from dtcore.rows.refit import with_shares_by
+from dtcore.targets import Classes, Numbers, Target
+from dtcore.targets.weighting import weigh_classes
+from dtcore.threads import ThreadPool, count_threads
 from dtcore.tree import Tree
-
-if TYPE_CHECKING:
-    from dtcore.recipes.recipe import Recipe
+from dtcore.tuning import Tuning
 
 _USUAL = Tuning()
 
-# glibc hands freed blocks back to the system, to be cleared again on their next use, until it has once freed a
-# large one. This block is never touched, so it costs nothing, and it saves a fifth of the time of a fit.
-np.empty(31 * 2**20, np.uint8)
+
+def fit(recipe: RecipeLike, dataset: Dataset, *, progress: bool = False, **options: Any) -> Tree:
+    """The options are those of `Recipe.fit` that are not about the columns."""
+    recipe.check(len(dataset.target.categories))
+    _keep_freed_memory()
+    fit_as_given = _fit if dataset.weights_are else _fit_either_way
+    if not progress:
+        return fit_as_given(recipe, dataset, **options)
+    from dtcore.builder.progress import watching
+
+    with watching(recipe) as watched:
+        return attrs.evolve(fit_as_given(watched, dataset, **options), recipe=recipe.to_dict())
 
 
-def fit(
-    recipe: Recipe,
+def _fit(
+    recipe: RecipeLike,
     dataset: Dataset,
     *,
     class_weight: Any = None,
@@ -38,51 +47,83 @@ def fit(
     validation: tuple[Any, Any] | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
     tuning: Tuning | None = None,
 ) -> Tree:
-    recipe.check(len(dataset.target.categories))
     if not isinstance(seed, numbers.Integral):
         raise DataTypeError(f"seed must be a whole number; got {seed!r}.")
-    if progress:
-        from dtcore.builder.progress import watching
-
-        with watching(recipe) as watched:
-            tree = fit(
-                watched, dataset, class_weight=class_weight, costs=costs, validation=validation, seed=seed,
-                n_jobs=n_jobs, tuning=tuning,
-            )  # fmt: skip
-        return attrs.evolve(tree, recipe=recipe.to_dict())
-    steer = steering(dataset, class_weight, costs)
-    held_out = None if validation is None else _encode_validation(validation, dataset)
-    tuning = tuning or _USUAL
-    is_large = len(dataset.y) * len(dataset.table.columns) >= 6 * tuning.thread_cells
-    n_threads = count_threads(n_jobs) if is_large or n_jobs is not None else 1
-    with Crew(n_threads if is_large else 1) as crew:
-        context = Context(recipe, dataset, steer, held_out, int(seed), tuning, crew)
-        tree = context.grow_tree()
-        for pruner in recipe.pruning:
-            pruned = context.hooks.prune(pruner, tree, context)
-            context.hooks.notify("dtcore_pruned", pruner=pruner, before=tree, after=pruned, context=context)
-            tree = pruned
-    if steer.costs is not None and recipe.has(Trait.PROPORTIONAL):
-        tree = attrs.evolve(tree, structure=with_frequency_shares(tree.structure, steer.priors))
+    dataset = recipe.hooks.prepare(dataset, int(seed))
+    dataset = dataset if validation is None else with_validation(dataset, validation)
+    target, tuning = _target(recipe, dataset, class_weight, costs), tuning or _USUAL
+    is_large = len(dataset) * len(dataset.table.columns) >= 6 * tuning.thread_cells
+    with ThreadPool(count_threads(n_jobs, is_large=is_large)) as pool:
+        shared = Fit(dataset, target, int(seed), tuning, pool)
+        context = TreeContext(
+            shared, recipe, _growing_rows(dataset, target), seed=int(seed), nested=False, kept=True
+        )
+        tree = context._build(recipe.pruning)
+    if target.costs is not None and recipe.has(Trait.PROPORTIONAL):
+        # Costs must not stay in the shares, since the choice of a label would count them a second time.
+        counts = tree.structure.counts if target.priors is None else tree.structure.counts * target.priors
+        tree = attrs.evolve(tree, structure=with_shares_by(tree.structure, counts.sum(axis=1)))
+    if dataset.left_out:
+        context.notes["left_out"] = dict(dataset.left_out)
     return tree if tree.notes is context.notes else attrs.evolve(tree, notes=context.notes)
 
 
-def _encode_validation(validation: Any, dataset: Dataset) -> tuple[Floats, NDArray[Any]]:
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise DataTypeError("validation must be a pair: (X, y).")
-    X, y = validation
-    cells = encode(X, dataset.table.columns).cells
-    if isinstance(y, str):
-        target = encode(X, [attrs.evolve(dataset.target, name=y, positional=False)]).cells[:, 0]
-        known = target == target
-    else:
-        target = encode_target(y, dataset.target)
-        known = target == target if dataset.target.kind == "numeric" else target >= 0
-    if len(target) != len(cells):
-        raise DataError(f"The validation table has {len(cells):,} rows, and its target has {len(target):,}.")
-    if not known.any():
-        raise DataError("No validation row has a target that the training rows have.")
-    return frozen(cells[known]), frozen(target[known].astype(dataset.y.dtype))
+def _target(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
+    if (target := recipe.hooks.target(dataset)) is not None:
+        if class_weight is not None or costs is not None:
+            raise DataError(
+                "class_weight and costs are for classes, and this recipe has a target of its own."
+            )
+        return target
+    if dataset.target_names and not recipe.has(Trait.SEVERAL_TARGETS):
+        raise RecipeError(
+            f"{name_of(recipe.criterion)} takes one target, and y has {len(dataset.target_names)} columns."
+        )
+    weighting = weigh_classes(dataset, class_weight, costs)
+    return Classes(dataset, weighting) if dataset.target.categories else Numbers(dataset)
+
+
+def _growing_rows(dataset: Dataset, target: Target) -> Sample:
+    """All the rows but those that are held back, or whose class has a weight of 0."""
+    sample, factors = dataset.sample(), target.label_weights
+    if dataset.held_back is not None:
+        sample = Sample.weighted(sample.by_row(len(dataset)) - dataset.held_back.by_row(len(dataset)))
+    if factors is not None and not factors.all():
+        sample = Sample.weighted(sample.by_row(len(dataset)) * (factors[target.labels] > 0))
+    return sample
+
+
+def _fit_either_way(recipe: RecipeLike, dataset: Dataset, **options: Any) -> Tree:
+    """Large whole weights may be counts or a survey's. That need not be settled if the tree is the same."""
+    scaled = as_used(dataset.weights, "relative")
+    relative = _fit(recipe, attrs.evolve(dataset, weights=scaled, weights_are="relative"), **options)
+    counted = _fit(recipe, attrs.evolve(dataset, weights_are="counts"), **options)
+    if not _predict_alike(relative, counted):
+        raise DataError(
+            "The weights are large whole numbers, and the tree depends on what they are. If each is a number of "
+            "equal rows, give weights_are='counts' (--weights-are counts). If they only say how much each row "
+            "matters, as a survey's do, give weights_are='relative'."
+        )
+    return counted
+
+
+def _predict_alike(one: Tree, other: Tree) -> bool:
+    if one.values.shape != other.values.shape or not np.allclose(one.values, other.values, 1e-9, 0):
+        return False
+    sums = {name: getattr(other.structure, name) for name in ("counts", "moments", "shares")}
+    structure = attrs.evolve(one.structure, **sums)
+    return (
+        attrs.evolve(one, structure=structure, values=other.values, class_weights=other.class_weights)
+        == other
+    )
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Make glibc keep freed memory for its next use, which saves a fifth of the time of a fit.
+
+    It hands large blocks back to the system, to be cleared again, until it has once freed a block this large.
+    """
+    np.empty(31 * 2**20, np.uint8)

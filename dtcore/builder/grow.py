@@ -1,87 +1,107 @@
 """The builder's loop."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+import functools
 
 import numpy as np
 
-from dtcore.arrays import Floats, Ints, frozen
-from dtcore.builder.batch import UNIT_WEIGHTS, Batch, Lineage
-from dtcore.builder.children import Children, Pending
+from dtcore.arrays import Ints, Seeds
+from dtcore.builder.children import Batch, NodeSeeds, Offspring, still_open
 from dtcore.builder.draft import Draft
-from dtcore.builder.search import search
-from dtcore.hooks.candidates import WEIGHT_TOLERANCE
-from dtcore.hooks.nodes import Nodes
-from dtcore.threads import Crew
-from dtcore.tree import Structure
+from dtcore.builder.frontier import ByLevel, ByPriority, Frontier, Step, Waiting
+from dtcore.builder.splitter import Splitter
+from dtcore.data import Sample
+from dtcore.hooks.context import Context
+from dtcore.hooks.manager import Hooks
+from dtcore.hooks.nodes import NodeFacts
+from dtcore.hooks.splits import Splits
+from dtcore.index.columns import ColumnIndex
+from dtcore.rows.node_rows import NodeRows, summarise
+from dtcore.threads import ThreadPool
+from dtcore.tuning import Tuning
 
-if TYPE_CHECKING:
-    from dtcore.builder.context import Context
 
+class Grower:
+    """Grows a tree on each of some samples of one index. Their nodes share batches, and so each level's Python."""
 
-def grow(context: Context) -> Structure:
-    """Grow the whole tree. Its thresholds are still ranks."""
-    counts, moments = frozen(context.root_counts[None]), frozen(_root_moments(context))
-    weight, seeds = frozen(np.array([context.weight])), Lineage(context.root_seed)
-    draft = Draft(counts, moments)
+    def __init__(
+        self,
+        index: ColumnIndex,
+        samples: list[Sample],
+        seeds: Seeds,
+        hooks: Hooks,
+        context: Context,
+        tuning: Tuning,
+        pool: ThreadPool,
+    ) -> None:
+        self._index, self._samples, self._seeds = index, samples, seeds
+        self._hooks, self._context, self._tuning, self._pool = hooks, context, tuning, pool
+        self._splitter, self._roots = (
+            Splitter(hooks, context, tuning, pool),
+            summarise(context.target, samples),
+        )
+        self._draft = Draft(self._roots)
+        self._reports = "dtcore_settled" in hooks.answered
+        self._reported: list[float] = []
 
-    def root() -> Batch:
-        n_rows, weights = len(context.classes), context.row_weights
+    def grow(self) -> Draft:
+        mixed = self._context.target.is_mixed(self._roots).nonzero()[0][
+            : None if self._context.columns else 0
+        ]
+        roots = still_open(self._context, self._hooks, mixed, self._root_facts)
+        if (order := self._hooks.order(self._context)) is not None:
+            for root in roots[:, None]:
+                frontier = ByPriority(self._splitter, self._hooks, self._context, order)
+                self._descend(frontier, [functools.partial(self._root_batch, root)])
+        elif len(roots):
+            self._descend(self._by_level(), [functools.partial(self._root_batch, roots)])
+        if self._reports:
+            self._report(float(self._roots.weight.sum()) - sum(self._reported))
+        return self._draft
+
+    def _descend(self, frontier: Frontier, batches: Waiting) -> None:
+        frontier.push(batches)
+        while frontier:
+            self._pool.check()
+            batches = self._split(frontier.pop(), frontier.uses_batch_once)
+            if len(batches) > 1 and self._pool.idle and frontier.uses_batch_once:
+                self._pool.map(lambda batch: self._descend(self._by_level(), [batch]), batches[::-1])
+            else:
+                frontier.push(batches)
+
+    def _split(self, step: Step | None, is_last_use: bool) -> Waiting:
+        """Make some splits. Returns the batches of their children that are still open."""
+        if step is None:
+            return []
+        children = Offspring(step.splits, step.routing, self._hooks, self._context)
+        first_id = self._draft.attach(step.ids, children)
+        chosen = children.still_open()
+        if self._reports:
+            self._report(float(children.summary.weight.sum() - children.summary.weight[chosen].sum()))
+        return children.in_batches(chosen, first_id, self._pool, self._tuning, is_last_use=is_last_use)
+
+    def _by_level(self) -> ByLevel:
+        return ByLevel(self._splitter, self._hooks, self._context, self._settle)
+
+    def _root_facts(self, roots: Ints) -> NodeFacts:
+        return NodeFacts(self._roots.take(roots), 0, NodeSeeds(self._seeds[roots]), np.arange(len(roots)))
+
+    def _root_batch(self, roots: Ints) -> Batch:
+        samples = [self._samples[root] for root in roots.tolist()]
+        lists = self._index.lists_of(samples, once=not self._context.nested)
         return Batch(
-            context, 0, np.zeros(1, np.int64), counts, weight, moments, seeds, np.array([n_rows]),
-            np.array([0, n_rows]), np.arange(n_rows, dtype=np.uint32), context.classes.copy(),
-            UNIT_WEIGHTS if weights is None else weights.copy(), context.grid.take_lists(),
-        )  # fmt: skip
+            roots,
+            self._root_facts(roots),
+            NodeRows.at_roots(self._index, self._context.target, samples, lists),
+        )
 
-    mixed = moments[0, 1] > 0 if context.is_regression else weight[0] - counts.max() >= WEIGHT_TOLERANCE
-    if mixed and not context.hooks.stop(Nodes(counts, weight, moments, 0, seeds), context):
-        descend(root, draft, context.crew)
-    return draft.structure()
+    def _settle(self, batch: Batch, splits: Splits | None) -> None:
+        if self._reports:
+            weight = batch.facts.summary.weight
+            self._report(float(weight.sum() - (0 if splits is None else weight[splits.node].sum())))
 
-
-def descend(start: Callable[[], Batch], draft: Draft, crew: Crew) -> None:
-    """The recursion, on a stack of its own so that depth is no limit."""
-    stack = [start]
-    while stack:
-        crew.check()
-        pending = split(stack.pop()(), draft)
-        if len(pending) > 1 and crew.idle:
-            crew.map(lambda batch: descend(batch, draft, crew), pending[::-1])
-        else:
-            stack += pending
-
-
-def split(batch: Batch, draft: Draft) -> Sequence[Pending]:
-    """Split the nodes of a batch that have a good enough test. Returns the batches of their open children."""
-    context, hooks = batch.context, batch.context.hooks
-    rivals = search(batch)
-    splits = hooks.choose_column(rivals, context)
-    if splits is not None:
-        accepted = hooks.accept(splits, context)
-        if accepted is not None and (n_accepted := np.count_nonzero(accepted)) < len(splits):
-            kept = splits.node[accepted], splits.column[accepted], splits.score[accepted]
-            splits = rivals.take(*kept) if n_accepted else None
-    if splits is None:
-        _report(batch, batch.weight, slice(0))
-        return []
-    children = Children(batch, splits, hooks.route_missing(splits, context))
-    draft.attach(children)
-    still_open = children.still_open()
-    _report(batch, children.weight, still_open)
-    return children.in_batches(still_open)
-
-
-def _report(batch: Batch, weights: Floats, still_open: Ints | slice) -> None:
-    if "dtcore_settled" in batch.context.hooks.answered:
-        weight = float(batch.weight.sum() - weights[still_open].sum())
-        batch.context.hooks.notify("dtcore_settled", weight=weight, context=batch.context)
-
-
-def _root_moments(context: Context) -> Floats:
-    if not context.is_regression:
-        return np.empty((1, 0))
-    y = context.targets
-    mean = y[0] + np.average(y - y[0], weights=context.row_weights)
-    return np.array([[mean, np.average((y - mean) ** 2, weights=context.row_weights)]])
+    def _report(self, weight: float) -> None:
+        """Some of the roots' weight has reached its leaves. The reports add up to `context.weight`."""
+        if weight > 0:
+            self._reported.append(weight)
+            part = weight / float(self._roots.weight.sum())
+            self._hooks.notify("dtcore_settled", weight=part * self._context.weight, context=self._context)

@@ -7,15 +7,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
+from dtcore.hooks.context import Context, RecipeLike
 from dtcore.hooks.markers import hookimpl
-
-if TYPE_CHECKING:
-    from dtcore.builder.context import Context
-    from dtcore.recipes.recipe import Recipe
 
 PATIENCE = 0.5
 """Seconds before the bar appears, so that a quick fit shows nothing and imports nothing."""
@@ -60,7 +57,7 @@ class ProgressBar:
 
 
 @contextlib.contextmanager
-def watching(recipe: Recipe) -> Iterator[Recipe]:
+def watching(recipe: RecipeLike) -> Iterator[RecipeLike]:
     """The recipe with a bar, if standard error is a terminal or a notebook's."""
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield recipe

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats
 from dtcore.comparing.aligned import aligned
-from dtcore.comparing.problem import Problem, split
+from dtcore.comparing.problem import Problem
 from dtcore.comparing.progress import counting
-from dtcore.data import Table, encode_target
+from dtcore.data import Folds, Table, encode_target
 from dtcore.data.matching import NO_MATCH
-from dtcore.data.targets import as_weights
+from dtcore.data.weights import as_weights
 from dtcore.errors import DataError
-from dtcore.export.wording import percent_text, value_text
+from dtcore.export.wording import percent_text, rounded_text, value_text
 from dtcore.recipes.recipe import Recipe
 
 _WIDEST_MATRIX = 40
@@ -41,7 +41,7 @@ class Answers:
             deviations = self.truth - np.average(self.truth, weights=self.weights)
             variance = np.average(deviations**2, weights=self.weights)
             r2 = f"{1 - squared / variance:z.4f}" if np.ptp(self.truth) and variance else "undefined"
-            return f"{title} error: RMSE {math.sqrt(squared):.5g}, R² {r2}"
+            return f"{title} error: RMSE {rounded_text(math.sqrt(squared), 5)}, R² {r2}"
         wrong = self._sum(predicted != self.truth)
         line = f"{title} error: {_amount(wrong)} of {_amount(total)} ({percent_text(wrong / total)})"
         if costs is None:
@@ -95,16 +95,19 @@ def labelled_rows(table: Table, problem: Problem, weight: str | None) -> tuple[T
     )
 
 
-def cross_validate(problem: Problem, recipe: Recipe, folds: NDArray[Any], n_jobs: int | None) -> NDArray[Any]:
-    """Each row's prediction by the tree that was grown without its fold."""
-    predicted, n_folds = np.empty_like(problem.dataset.y), int(folds.max()) + 1
-    with counting("Cross-validating", n_folds) as advance:
-        for fold in range(n_folds):
-            train, test = split(folds, fold)
+def cross_validate(
+    problem: Problem, recipe: Recipe, folds: Folds, n_jobs: int | None
+) -> tuple[Answers, NDArray[Any]]:
+    """The held-out rows of each fold in turn, and what the tree that was grown without them predicts."""
+    truth, weights, predicted = [], [], []
+    with counting("Cross-validating", len(folds)) as advance:
+        for train, test in map(folds.split, range(len(folds))):
             tree = problem.fit(recipe, train, n_jobs=n_jobs)
-            predicted[test] = problem.predict(tree, problem.dataset.table.take(test), n_jobs)
+            predicted.append(problem.predict(tree, problem.dataset.table.take(test.rows), n_jobs))
+            truth.append(problem.dataset.y[test.rows])
+            weights.append(np.ones(len(test)) if test.weights is None else test.weights)
             advance()
-    return predicted
+    return Answers(np.concatenate(truth), np.concatenate(weights), problem.classes), np.concatenate(predicted)
 
 
 def _has(table: Table, name: str) -> bool:

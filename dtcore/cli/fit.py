@@ -66,8 +66,8 @@ def run(options: argparse.Namespace) -> None:
         print("\n" + answers.report("Test", problem.predict(tree, rows, options.jobs), tree.costs))
     if folds is not None:
         print(flush=True)
-        predicted = cross_validate(problem, recipe, folds, options.jobs)
-        print(training.report(f"{options.folds}-fold cross-validation", predicted, tree.costs))
+        answers, predicted = cross_validate(problem, recipe, folds, options.jobs)
+        print(answers.report(f"{options.folds}-fold cross-validation", predicted, tree.costs))
 
 
 def _check_paths(options: argparse.Namespace) -> None:
@@ -85,12 +85,12 @@ def _check_paths(options: argparse.Namespace) -> None:
 
 def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:
     given = recipes.fit_options(options)
-    training = tables.read_training(options.data, options, regression=recipe.is_regression)
-    if not recipe.is_regression:
+    training = tables.read_training(options.data, options, regression=recipe.task == "regression")
+    if recipe.task == "classification":
         summary.check_target(training, by_default=options.recipe is None)
     given |= training.options | {"seed": options.seed}
     problem = Problem.of(training.table, training.target, recipe.task, **given)
-    summary.say_summary(options.data, training, problem.dataset)
+    summary.say_summary(options.data, training, recipe.hooks.prepare(problem.dataset, options.seed))
     return problem
 
 
@@ -131,5 +131,5 @@ def _print_tree(tree: Tree, options: argparse.Namespace) -> None:
     if "trace" in tree.notes:
         print(tree.notes["trace"], end="\n\n")
     if not options.no_tree:
-        print(tree.to_text(surrogates=options.surrogates), end="\n\n")
+        print(tree.to_text(full=options.surrogates, numbers=options.numbers), end="\n\n")
     print(f"Size: {summary.size_text(tree)}")

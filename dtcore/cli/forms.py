@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from dtcore.cli import values
 from dtcore.cli.outputs import destination
 from dtcore.errors import ExportError, import_extra
 from dtcore.export.wording import percent_text, value_text
-from dtcore.tree import Tree, UnseenValuesWarning
+from dtcore.tree import Tree
 
 
 def _importances(tree: Tree, _: argparse.Namespace) -> str:
@@ -70,12 +69,10 @@ _BY_SUFFIX = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    # A command counts the unseen values of each table as it reads it, and need not say so twice.
-    warnings.simplefilter("ignore", UnseenValuesWarning)
-    parser.set_defaults(numbers=False)
     add = parser.add_argument_group("pictures and exports").add_argument
     full = "text, rules, picture: give each route of a missing value, and whole lists"
     add("--full", "--surrogates", dest="surrogates", action="store_true", help=full)
+    add("--numbers", action="store_true", help="text, rules, picture: show each node's number")
     add("--draw-leaves", type=values.whole_number(2), metavar="N", help="picture: fold the tree to N ends")
     add(
         "--draw-depth", type=values.whole_number(0), metavar="N", help="picture: fold what lies below depth N"

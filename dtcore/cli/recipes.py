@@ -6,6 +6,7 @@ from typing import Any
 from dtcore.cli import values
 from dtcore.errors import RecipeError
 from dtcore.recipes import LIST_SLOTS, SLOTS, Recipe, load_plugin, turn_plugins_off
+from dtcore.recipes.limits import LIMITS, with_limits
 from dtcore.threads import count_threads
 
 RECIPE_HELP = "id3, c45, j48, cart, cart_regression, another name, or a TOML file"
@@ -32,6 +33,11 @@ def add_slot_arguments(parser: argparse.ArgumentParser) -> None:
     for slot in SLOTS:
         more = "; again for a list, or: none" if slot in LIST_SLOTS else ""
         add(flag_of(slot), action="append", metavar="TEXT", help=f"such as {_EXAMPLES[slot]}{more}")
+    add("--max-depth", type=values.whole_number(0), metavar="N", help="the most tests on any path")
+    add(
+        "--max-leaves", type=values.whole_number(1), metavar="N", help="the most leaves; they grow best first"
+    )
+    add("--min-leaf", type=values.whole_number(0), metavar="N", help="the fewest rows in any leaf")
     add(
         "--add",
         action="append",
@@ -68,11 +74,12 @@ def adjusted(recipe: Recipe, options: argparse.Namespace) -> Recipe:
         if len(given[slot]) > 1:
             raise RecipeError(f"A recipe has one {slot}, so give {flag_of(slot)} once.")
         [given[slot]] = given[slot]
-    changed = recipe.replace(**given).add(*options.add)
+    limits = {name: getattr(options, name) for name in LIMITS}
+    changed = with_limits(recipe.replace(**given).add(*options.add), **limits)
     changed.check()
     return changed
 
 
 def fit_options(options: argparse.Namespace) -> dict[str, Any]:
-    count_threads(options.jobs)  # refuses a bad one
+    count_threads(options.jobs, is_large=False)  # refuses a bad one
     return {"class_weight": values.class_weights(options.class_weight), "costs": values.costs(options.costs)}

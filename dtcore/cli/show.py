@@ -14,9 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--as", dest="form", choices=forms.FORMS, help="default: by --output's suffix, or text"
     )
     parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
-    parser.add_argument(
-        "--numbers", action="store_true", help="text, rules, picture: show each node's number"
-    )
     forms.add_arguments(parser)
 
 

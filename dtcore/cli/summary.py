@@ -1,15 +1,15 @@
 """What a table, a recipe or a tree holds, as the commands say it before they start."""
 
 import textwrap
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from dtcore.cli.tables import Training, say_notes, shown
 from dtcore.cli.terminal import say
 from dtcore.comparing.aligned import aligned
 from dtcore.data import Column, Dataset
 from dtcore.data.phrases import count_text, first_few
+from dtcore.data.targets import FEW_CLASSES, MANY_CLASSES, TargetKindError, as_classes
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text, visible
 from dtcore.tree import Tree
@@ -17,42 +17,56 @@ from dtcore.tree import Tree
 _COLUMNS_LISTED = 40
 """A wider table is summed up by kind, or its columns would push all else off the screen."""
 _VALUES_LISTED = 6
-_FEW_CLASSES, _MANY_CLASSES = 10, 50
-"""Whole numbers with more values than the first may be a quantity. Past the second, with gaps, they are."""
 
 
 def check_target(training: Training, *, by_default: bool, way_out: str = "--recipe cart_regression") -> None:
-    """Refuse to classify a quantity, in the command line's own words."""
+    """Refuse to classify a quantity or an identifier, in the command line's own words."""
     table, name = training.table, training.target
-    column, cells = table.column(name), table.cells[table.position(name)]
-    if column.kind != "numeric" or column.time or name in training.options["ordinal"]:
+    column, values = table.column(name), table.values(table.position(name))
+    named = [] if training.options["categorical"] == "all" else training.options["categorical"]
+    if column.time or table.position(name) in map(table.position, [*named, *training.options["ordinal"]]):
         return
-    distinct = np.unique(cells[~np.isnan(cells)])
     advice = f"To predict a number, give {way_out}"
-    is_spread = len(distinct) > _MANY_CLASSES and distinct[-1] - distinct[0] > 2 * len(distinct)
-    if (distinct != np.rint(distinct)).any() or (is_spread and by_default):
+    try:
+        n_classes = len(as_classes(values.take(~values.missing()), name, False, forced=False)[0].categories)
+        if by_default and column.kind == "numeric" and n_classes > MANY_CLASSES:
+            raise TargetKindError(name, is_quantity=True)
+    except TargetKindError as error:
+        fault = f"is continuous, and this recipe classifies. {advice}" if error.is_quantity else error.fault
         raise DataError(
-            f"The target {name!r} is continuous, and this recipe classifies. {advice}.\n"
-            f"Or name another column with --target, or make its values classes with --categorical {name}."
-        )
-    if len(distinct) > _FEW_CLASSES:
-        say(f"The target {name!r} has {len(distinct):,} numbers, each taken as a class. {advice}.")
+            f"The target {name!r} {fault}.\n"
+            f"{'Or name' if error.is_quantity else 'Name'} another column with --target, "
+            f"or make its values classes with --categorical {name}."
+        ) from None
+    if column.kind == "numeric" and n_classes > FEW_CLASSES:
+        say(f"The target {name!r} has {n_classes:,} numbers, each taken as a class. {advice}.")
+
+
+def _say_target(training: Training) -> None:
+    if not training.is_target_named:
+        say(f"  The target is the last column, {value_text(training.target)}. For another, give --target.")
+
+
+def say_left_out(reasons: Mapping[str, str]) -> None:
+    for name, reason in reasons.items():
+        say(f"  Left out {value_text(name)}, {reason}.")
 
 
 def say_briefly(path: str, training: Training) -> None:
     say(f"{shown(path)}: {count_text(len(training.table), 'row')}, target {training.target!r}")
     say_notes(training.table)
+    _say_target(training)
 
 
 def say_summary(path: str, training: Training, dataset: Dataset) -> None:
-    table = dataset.table
-    say(
-        f"{shown(path)}: {count_text(len(training.table), 'row')}, {count_text(len(table.columns) + 1, 'column')}"
-    )
+    table, n_columns = dataset.table, len(dataset.table.columns) + len(dataset.left_out) + 1
+    say(f"{shown(path)}: {count_text(len(training.table), 'row')}, {count_text(n_columns, 'column')}")
     say_notes(training.table)
+    _say_target(training)
     if dropped := len(training.table) - len(dataset):
         lack = "no target" if training.options["sample_weight"] is None else "no target or no weight"
         say(f"  Left out {count_text(dropped, 'row')} with {lack}.")
+    say_left_out(dataset.left_out)
     missing = table.missing_counts()
     rows = [[value_text(c.name), _kind(c), f"{missing[c.name]:,}", _values(c)] for c in table.columns]
     if len(rows) > _COLUMNS_LISTED:
@@ -99,4 +113,5 @@ def say_recipe(recipe: dict[str, Any]) -> None:
 
 def say_model(path: str, tree: Tree) -> None:
     say(f"{path}: a tree for {value_text(tree.target.name)} with {size_text(tree)}")
+    say_left_out(tree.left_out)
     say_recipe(tree.recipe)

@@ -2,13 +2,14 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import attrs
 
 from dtcore.cli import values
 from dtcore.cli.terminal import say
 from dtcore.data import Column, Table, encode
+from dtcore.data.dataset import WeightKind
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
@@ -49,11 +50,18 @@ def add_column_arguments(parser: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COL"}
     add("--target", metavar="COL", help="the column to predict (default: the last)")
     add("--ignore", **several, help="leave a column out")
+    add("--only", **several, help="test only the columns named so")
     add("--categorical", **several, help="treat a column's values as labels; or: all")
     add("--numeric", **several, help="read a column as numbers, even if they are written like 007")
     add("--ordinal", action="append", default=[], metavar="COL=A,B,...", help="levels, lowest first")
     add("--extra", **several, help="a column that components may read, and the tree never tests")
     add("--weight", metavar="COL", help="the column of the rows' weights")
+    add(
+        "--weights-are",
+        choices=get_args(WeightKind),
+        help="numbers of equal rows, or how much each row matters",
+    )
+    add("--groups", metavar="COL", help="rows with the same value here stay in one fold")
 
 
 def read(path: str, options: argparse.Namespace, **own: Any) -> Table:
@@ -76,6 +84,7 @@ class Training:
     table: Table
     target: str
     options: dict[str, Any]
+    is_target_named: bool
 
 
 def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:
@@ -96,13 +105,19 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
             f"{shown(path)} has only one column, {table.names[0][:60]!r}, and a tree needs a target and "
             "another. If some character separates its cells, give that as --separator."
         )
-    aside = [*options.ignore, *options.extra, *([] if options.weight is None else [options.weight])]
+    aside = [
+        *options.ignore,
+        *options.extra,
+        *(name for name in (options.weight, options.groups) if name is not None),
+    ]
     rest = table.drop(aside).names
     if not rest:
         raise DataError("No column is left to predict.")
     target = table.column(rest[-1] if options.target is None else options.target).name
     if target not in rest:
-        raise DataError(f"The target {target!r} cannot also be given to --ignore, --extra or --weight.")
+        raise DataError(
+            f"The target {target!r} cannot also be given to --ignore, --extra, --weight or --groups."
+        )
     ordinal = values.ordinals(options.ordinal)
     for name in (name for name, levels in ordinal.items() if levels is None):
         column = table.column(name)
@@ -116,9 +131,12 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
         "ordinal": ordinal,
         "ignore": options.ignore,
         "extra": [table.column(name).name for name in options.extra],
+        "only": options.only or None,
         "sample_weight": options.weight,
+        "weights_are": options.weights_are,
+        "groups": options.groups,
     }
-    return Training(table, target, fit_options)
+    return Training(table, target, fit_options, options.target is not None)
 
 
 def read_for_tree(

@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+from dtcore.errors import UnseenValuesWarning
+
 
 def say(text: str) -> None:
     """Write to standard error. If nobody reads it any more, the work still goes on."""
@@ -52,6 +54,8 @@ def prepared() -> Iterator[None]:
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"dtcore: warning: {message}")
+        # A command counts the unseen values of each table as it reads it, and need not say so twice.
+        warnings.simplefilter("ignore", UnseenValuesWarning)
         yield
 
 

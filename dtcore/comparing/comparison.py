@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dtcore.arrays import Floats, Ints
-from dtcore.builder.steering import steering
 from dtcore.comparing import entries
 from dtcore.comparing.metrics import BUILT_IN, Fold, check_takes_weights, choose_metrics, is_higher_better
 from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
@@ -20,6 +19,7 @@ from dtcore.comparing.progress import counting
 from dtcore.comparing.result import SIZE_AND_TIME, Comparison
 from dtcore.errors import DataError, DataTypeError, import_extra, suggest
 from dtcore.recipes.recipe import Recipe
+from dtcore.targets.weighting import weigh_classes
 from dtcore.threads import count_threads
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def compare(
     models = entries.name_models(contestants)
     baseline = next(iter(models)) if baseline is None else baseline
     _check_settings(list(models), baseline, repeats, seed, alpha)
-    count_threads(n_jobs)  # refuses a bad one
+    count_threads(n_jobs, is_large=False)  # refuses a bad one
     task = entries.task_of_most(models)
     chosen = choose_metrics(metrics, task)
     build = functools.partial(
@@ -126,7 +126,7 @@ def _naming(name: str) -> Iterator[None]:
 
 
 def _costs(data: FoldedDataset, *, needed: bool) -> Floats | None:
-    costs = steering(data.problem.dataset, None, data.problem.options.get("costs")).costs
+    costs = weigh_classes(data.problem.dataset, None, data.problem.options.get("costs")).costs
     if needed and costs is None:
         raise DataError("The metric cost needs costs= (--costs).")
     return costs
@@ -144,7 +144,7 @@ def _all_right(data: FoldedDataset) -> Fold:
 
 def _folds_as_given(data: FoldedDataset) -> Ints:
     folds = np.full((len(data.folds), data.problem.n_given), -1, np.int32)
-    folds[:, data.problem.positions] = data.folds
+    folds[:, data.problem.positions] = [one.of_row for one in data.folds]
     return folds
 
 
@@ -184,9 +184,8 @@ def _record(
     if isinstance(outcome, str):
         result.errors[job] = outcome
         return
-    problem, held_out = data.problem, data.folds[job.repeat] == job.fold
-    weights = None if problem.weights is None else problem.weights[held_out]
-    truth = problem.dataset.y[held_out]
+    problem, held_out = data.problem, data.folds[job.repeat].split(job.fold)[1]
+    truth, weights = problem.dataset.y[held_out.rows], held_out.weights
     fold = Fold(truth, outcome.predicted, outcome.probabilities, weights, problem.classes, costs)
     result.values["leaves"][job], result.values["seconds"][job] = outcome.leaves, outcome.seconds
     if outcome.fitted is not None:

@@ -64,7 +64,7 @@ def build_dataset(
     X = read_table(X) if isinstance(X, str | os.PathLike) else X
     options = options | checked_options(own or {}, COLUMN_OPTIONS + FIT_OPTIONS)
     problem = Problem.of(X, y, task, **options)
-    dealt = np.array([problem.deal(folds, seed) for seed in seeds], np.min_scalar_type(folds))
+    dealt = [problem.deal(folds, seed) for seed in seeds]
     reshaped = any(options.get(name) is not None for name in ("categorical", "ordinal", "feature_names"))
     return FoldedDataset(problem, dealt, _features(X, problem) if for_estimators and not reshaped else None)
 

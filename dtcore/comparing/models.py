@@ -11,9 +11,9 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
-from dtcore.comparing.problem import Problem, split
+from dtcore.comparing.problem import Problem
 from dtcore.comparing.weighting import cost_matrix, weight_arguments
-from dtcore.data import Table, encode, encode_target, label_array
+from dtcore.data import Folds, Sample, Table, encode, encode_target, label_array
 from dtcore.errors import DataError, DtcoreError, RecipeError
 from dtcore.recipes.recipe import Recipe
 from dtcore.tree.decision import decide
@@ -35,8 +35,8 @@ class FoldedDataset:
     """A data set and its folds: all the data that a worker needs."""
 
     problem: Problem
-    folds: Ints
-    """[repeat, row]: the fold that holds the row out."""
+    folds: list[Folds]
+    """One for each repeat."""
     given: Any = None
     """The caller's own frame or array of features, for estimators. If None, they get `problem`'s table."""
 
@@ -59,23 +59,25 @@ class Model:
         try:
             if (self.task == "regression") != (problem.dataset.target.kind == "numeric"):
                 raise RecipeError(f"It does {self.task}, and the other contestants do not.")
-            outcome = run(data, *split(data.folds[repeat], fold), probabilities)
+            outcome = run(data, *data.folds[repeat].split(fold), probabilities)
         except (Exception, SystemExit) as error:
             return describe(error)
         return outcome if keep else outcome._replace(fitted=None)
 
-    def _run_recipe(self, data: FoldedDataset, train: Ints, test: Ints, with_probabilities: bool) -> Outcome:
+    def _run_recipe(
+        self, data: FoldedDataset, train: Sample, test: Sample, with_probabilities: bool
+    ) -> Outcome:
         problem = data.problem
         with _stopwatch() as times:
             tree = problem.fit(self.learner, train, **self.options)
-        rows = problem.dataset.table.take(test)
+        rows = problem.dataset.table.take(test.rows)
         probabilities = (
             _by_class(tree.predict_proba(rows), tree.classes, problem) if with_probabilities else np.empty(0)
         )
         return Outcome(problem.predict(tree, rows), probabilities, tree.n_leaves, max(sum(times), 0), tree)
 
     def _run_estimator(
-        self, data: FoldedDataset, train: Ints, test: Ints, with_probabilities: bool
+        self, data: FoldedDataset, train: Sample, test: Sample, with_probabilities: bool
     ) -> Outcome:
         from sklearn.base import clone
 
@@ -86,8 +88,8 @@ class Model:
             if name.endswith("random_state") and seed is None
         ]
         estimator.set_params(**dict.fromkeys(unseeded, problem.options["seed"] % 2**32))
-        target, y = problem.dataset.target, problem.dataset.y[train]
-        X, rows = _inputs(data, estimator, train, test)
+        target, y = problem.dataset.target, problem.dataset.y[train.rows]
+        X, rows = _inputs(data, estimator, train.rows, test.rows)
         options = problem.options | self.options
         weights = weight_arguments(estimator, problem, train, options)
         labels = label_array(target.categories)[y] if target.categories else y

@@ -1,5 +1,6 @@
 """A data set and the options of its fits, ready to be fitted on any part of its rows."""
 
+import numbers
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
@@ -7,20 +8,23 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, frozen
+from dtcore.arrays import Floats, Ints
 from dtcore.builder.fit import fit
-from dtcore.builder.steering import steering
-from dtcore.data import Dataset, Table, deal_folds, prepare
+from dtcore.data import Dataset, Folds, Sample, Table, deal_folds, prepare
 from dtcore.data.dataset import Task
 from dtcore.data.libraries import read_values
 from dtcore.data.sources import open_source
 from dtcore.data.table import as_keys
-from dtcore.data.targets import as_weights, scaled
+from dtcore.data.weights import as_used, as_weights
 from dtcore.errors import DataError
 from dtcore.recipes.recipe import Recipe
+from dtcore.targets.weighting import weigh_classes
 from dtcore.tree import Tree
 
-COLUMN_OPTIONS = ("feature_names", "categorical", "ordinal", "ignore", "extra", "sample_weight")
+COLUMN_OPTIONS = (
+    *("feature_names", "categorical", "ordinal", "ignore", "only", "extra"),
+    *("sample_weight", "weights_are", "groups"),
+)
 FIT_OPTIONS = ("class_weight", "costs", "validation", "seed")
 
 # These ride through `prepare` as extra columns, so that they lose the rows that it drops.
@@ -41,56 +45,62 @@ class Problem:
     """Those of FIT_OPTIONS."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, task: Task, **options: Any) -> Self:
+    def of(cls, X: Any, y: Any, task: Task | None, **options: Any) -> Self:
         """From the arguments of `Recipe.fit`."""
         columns = {name: options.pop(name, None) for name in COLUMN_OPTIONS}
         X = list(X) if isinstance(X, Iterator) else X
         extra, n_given = columns["extra"], open_source(X).n_rows
         extra = extra if isinstance(extra, Mapping) else {key: key for key in as_keys(extra)}
         columns["extra"] = {**extra, _POSITION: np.arange(n_given)}
-        if columns["sample_weight"] is not None:
+        if columns["sample_weight"] is not None and not isinstance(columns["sample_weight"], numbers.Real):
             columns["extra"][_WEIGHT] = columns["sample_weight"]
         dataset = prepare(X, y, task=task, **columns)
         positions, weights = dataset.extra.pop(_POSITION), dataset.extra.pop(_WEIGHT, None)
-        steering(dataset, options.get("class_weight"), options.get("costs"))  # refuses bad ones at once
-        weights = None if weights is None else as_weights(read_values(weights, "sample_weight"))
+        weigh_classes(dataset, options.get("class_weight"), options.get("costs"))  # refuses bad ones at once
+        weights = dataset.weights if weights is None else as_weights(read_values(weights, "sample_weight"))
         return cls(dataset, positions.astype(np.intp, copy=False), n_given, weights, options)
 
     @property
     def classes(self) -> tuple[Any, ...]:
         return self.dataset.target.categories
 
-    def deal(self, n_folds: int, seed: int) -> Ints:
-        """[row]: its fold."""
-        if isinstance(n_folds, int | np.integer) and n_folds > len(self.dataset):
-            raise DataError(f"{len(self.dataset):,} rows are too few for {n_folds:,} folds.")
-        return deal_folds(self.dataset, n_folds, seed)
+    def deal(self, n_folds: int, seed: int) -> Folds:
+        """Folds whose samples have the weights as given. A row whose weight may not be a count stays whole."""
+        as_given = attrs.evolve(self.dataset, weights=self.weights)
+        folds = deal_folds(as_given, n_folds, seed)
+        if len(folds) < n_folds:
+            units = "rows" if self.dataset.groups is None else "groups"
+            copies = ", if a row's few copies count as one," * (
+                len(folds) < len(self.dataset) and units == "rows"
+            )
+            raise DataError(f"{len(folds):,} {units}{copies} are too few for {n_folds:,} folds.")
+        return folds
 
-    def fit(self, recipe: Recipe, rows: Ints | None = None, **options: Any) -> Tree:
+    def fit(self, recipe: Recipe, rows: Sample | None = None, **options: Any) -> Tree:
         """The tree of these rows, or of all."""
         options = self.options | options
         if rows is None:
             return fit(recipe, self.dataset, **options)
         part = self.part(rows)
         if len(part.target.categories) < len(self.classes):
-            options |= self._steering_among(np.unique(self.dataset.y[rows]), options)
+            options |= self._steering_among(np.unique(self.dataset.y[rows.rows]), options)
         return fit(recipe, part, **options)
 
-    def part(self, rows: Ints) -> Dataset:
+    def part(self, sample: Sample) -> Dataset:
         """These rows, knowing no category, class or scale from the others."""
-        whole = self.dataset
-        target = Table((whole.target,), (whole.y,), len(whole)).take(rows)
-        return Dataset(
-            whole.table.take(rows),
-            target.columns[0],
-            target.cells[0].astype(whole.y.dtype, copy=False),
-            None if self.weights is None else scaled(self.weights[rows]),
-            {name: frozen(values[rows]) for name, values in whole.extra.items()},
-        )
+        whole, part = self.dataset, self.dataset.take(sample)
+        if self.classes:
+            target = Table((whole.target,), (whole.y,), len(whole)).take(sample.rows)
+            part = attrs.evolve(
+                part, target=target.columns[0], y=target.cells[0].astype(whole.y.dtype, copy=False)
+            )
+        weights = as_used(sample.weights, whole.weights_are)
+        kind = "counts" if weights is None else whole.weights_are
+        return attrs.evolve(part, table=whole.table.take(sample.rows), weights=weights, weights_are=kind)
 
     def predict(self, tree: Tree, X: Any, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a number, or a class's position among this problem's, some of which a tree may lack."""
-        if tree.is_regression:
+        if not self.classes:
             return tree.predict(X, n_jobs=n_jobs)
         codes = tuple(map(self.dataset.target.matcher.find, tree.classes))
         return attrs.evolve(tree, target=attrs.evolve(tree.target, categories=codes)).predict(
@@ -100,15 +110,10 @@ class Problem:
     def _steering_among(self, present: Ints, options: dict[str, Any]) -> dict[str, Any]:
         """The class weights and costs without the classes that a fold lacks."""
         class_weight = options.get("class_weight")
-        priors, _, costs = steering(self.dataset, class_weight, options.get("costs"))
+        priors, _, costs = weigh_classes(self.dataset, class_weight, options.get("costs"))
         return {
             "class_weight": class_weight
             if priors is None or isinstance(class_weight, str)
             else priors[present],
             "costs": None if costs is None else costs[np.ix_(present, present)],
         }
-
-
-def split(folds: Ints, fold: int) -> tuple[Ints, Ints]:
-    """The rows to learn from, and the rows held out."""
-    return np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -5,32 +5,40 @@ from typing import Any
 
 import numpy as np
 
-from dtcore.arrays import Floats, Ints
-from dtcore.builder.steering import steering
+from dtcore.arrays import Floats
 from dtcore.comparing.problem import Problem
+from dtcore.data import Sample
 from dtcore.errors import DataError
+from dtcore.targets.weighting import weigh_classes
 
 ESTIMATOR_OPTIONS = ("class_weight", "costs")
 
 
 def weight_arguments(
-    estimator: Any, problem: Problem, train: Ints, options: dict[str, Any]
+    estimator: Any, problem: Problem, train: Sample, options: dict[str, Any]
 ) -> dict[str, Floats]:
     """The arguments of its `fit`: each row's weight times its class's, or nothing if all count alike."""
-    weights = None if problem.weights is None else problem.weights[train]
+    weights = train.weights
     class_weight = _unless_it_has_its_own(estimator, "class_weight", options)
     name, can_be_weighted = _weight_argument(estimator)
     if class_weight is not None:
         if not can_be_weighted:
             raise DataError(_cannot_take("class_weight", "its fit has no sample_weight"))
-        y, plain = problem.dataset.y[train], np.ones(len(train)) if weights is None else weights
+        y, plain = problem.dataset.y[train.rows], np.ones(len(train)) if weights is None else weights
         if isinstance(class_weight, str):  # balanced, by the training rows alone
             weights = plain / np.bincount(y, plain)[y]
         else:
-            priors = steering(problem.dataset, class_weight, None).priors
+            priors = weigh_classes(problem.dataset, class_weight, None).priors
             weights = plain if priors is None else plain * priors[y]
         weights = weights * (plain.sum() / weights.sum())
-    return {} if weights is None else {name: weights}
+    if weights is None:
+        return {}
+    if class_weight is None:  # a dtcore estimator is told what the weights are, as a recipe is
+        unsaid = [
+            key for key, kind in estimator.get_params().items() if key.endswith("weights_are") and not kind
+        ]
+        estimator.set_params(**dict.fromkeys(unsaid, problem.dataset.weights_are))
+    return {name: weights}
 
 
 def cost_matrix(estimator: Any, problem: Problem, options: dict[str, Any]) -> Floats | None:
@@ -38,7 +46,7 @@ def cost_matrix(estimator: Any, problem: Problem, options: dict[str, Any]) -> Fl
     costs = _unless_it_has_its_own(estimator, "costs", options)
     if costs is not None and not hasattr(estimator, "predict_proba"):
         raise DataError(_cannot_take("costs", "it has no predict_proba"))
-    return steering(problem.dataset, None, costs).costs
+    return weigh_classes(problem.dataset, None, costs).costs
 
 
 def _unless_it_has_its_own(estimator: Any, option: str, options: dict[str, Any]) -> Any:

@@ -1,16 +1,20 @@
 """Tables, and the ways in which data in memory becomes one."""
 
-from dtcore.data.dataset import prepare
+from dtcore.data.dataset import Dataset
 from dtcore.data.encoding import Encoded, encode, encode_target
 from dtcore.data.features import as_table
-from dtcore.data.folds import deal_folds, hold_out
+from dtcore.data.folds import Folds, deal_folds, hold_out
+from dtcore.data.preparing import prepare
+from dtcore.data.sample import Sample
 from dtcore.data.scalars import label_array
-from dtcore.data.table import Column, Dataset, Table
+from dtcore.data.table import Column, Table
 
 __all__ = [
     "Column",
     "Dataset",
     "Encoded",
+    "Folds",
+    "Sample",
     "Table",
     "as_table",
     "deal_folds",

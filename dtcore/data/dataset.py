@@ -1,123 +1,118 @@
-"""From the arguments of a fit to the rows that a tree learns from."""
+"""The checked and encoded data of a fit."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from dtcore.arrays import frozen
-from dtcore.data import kinds, targets
-from dtcore.data.features import Layout, to_ignore
-from dtcore.data.libraries import read_values
-from dtcore.data.sources import open_source
-from dtcore.data.table import Dataset, as_keys
-from dtcore.data.values import Coded, Values
-from dtcore.errors import DataError
+from dtcore.arrays import Bools, Floats, Ints, Seeds, as_frozen, frozen
+from dtcore.data.hashing import hash_rows
+from dtcore.data.sample import Sample
+from dtcore.data.table import Column, Table, row_positions
+from dtcore.errors import DataError, suggest
 
 Task = Literal["classification", "regression"]
+WeightKind = Literal["counts", "relative"]
 
 
-def prepare(
-    X: Any,
-    y: Any,
-    *,
-    task: Task,
-    feature_names: Any = None,
-    categorical: Any = None,
-    ordinal: Any = None,
-    ignore: Any = None,
-    extra: Any = None,
-    sample_weight: Any = None,
-) -> Dataset:
-    """Check and encode a fit's data. `y`, `sample_weight` and each of `extra` are values or a column of X.
+@attrs.frozen(eq=False)
+class Dataset:
+    """The rows that a fit was given, less those without a target or with a weight of 0."""
 
-    Rows with no target or no weight are dropped before anything is inferred, so they change nothing.
-    """
-    if task not in ("classification", "regression"):
-        raise DataError(f"The task must be 'classification' or 'regression', not {task!r}.")
-    source = open_source(X)
-    if not source.n_rows:
-        raise DataError("The table is empty: it has no rows to learn from.")
-    if y is None:
-        raise DataError(
-            "A fit requires y to be passed, but the target y is None. Give values or a column's name."
+    table: Table
+    """The columns that may be tested."""
+    target: Column
+    """Its categories are the classes. It has none if the target is numbers."""
+    y: NDArray[Any] = attrs.field(converter=as_frozen)
+    """`[row]` positions of classes, `[row]` numbers, or `[row, target]` for several."""
+    weights: Floats | None = attrs.field(converter=as_frozen)
+    """`[row]`, or None if every row weighs 1. Relative weights have a mean of 1."""
+    extra: dict[str, NDArray[np.generic]]
+    """Columns that components may read and that are never tested."""
+    weights_are: WeightKind | None = "counts"
+    """None if they could be either, in which case they are as given."""
+    groups: Ints | None = attrs.field(default=None, converter=as_frozen)
+    """`[row]`: a number for its group, whose rows stay in one fold; -1 for none."""
+    target_names: tuple[str, ...] = ()
+    """The names of several targets."""
+    named: frozenset[str] = frozenset()
+    """The columns that `categorical=` or `ordinal=` named."""
+    left_out: Mapping[str, str] = attrs.field(factory=dict)
+    """The columns that components took out of `table`, each with the reason."""
+    held_back: Sample | None = None
+    """Rows on which no tree is grown, kept for a component that needs fresh ones."""
+    validation: "Dataset | None" = None
+    """The rows of `validation=`, with the same columns and classes."""
+
+    def __len__(self) -> int:
+        return self.table.n_rows
+
+    @property
+    def copies(self) -> Floats:
+        """`[row]`: how many rows it stands for. That is its weight if weights are counts, and otherwise 1."""
+        if self.weights is None or self.weights_are != "counts":
+            return np.ones(len(self))
+        return np.maximum(np.rint(self.weights), 1)
+
+    def extra_column(self, name: str) -> NDArray[Any]:
+        """`[row]`: a column of `extra=`, or an error that says how to give it."""
+        if name not in self.extra:
+            hint = suggest(name, self.extra) if self.extra else f"Pass extra={{{name!r}: ...}}."
+            raise DataError(f"The recipe needs the extra column {name!r}. {hint}")
+        return frozen(self.extra[name])
+
+    def row_keys(self, seed: int = 0) -> Seeds:
+        """`[row]`: a random number that is the same for rows with the same cells and target."""
+        # A number counts by its rank, so that its unit and offset change nothing.
+        targets = self.y.reshape(len(self), -1).T
+        ranks = targets if self.target.categories else [np.unique(y, return_inverse=True)[1] for y in targets]
+        return hash_rows([*self.table.cells, *ranks], len(self), seed)
+
+    def sample(self, rows: Any = slice(None)) -> Sample:
+        """The rows at some positions, in a slice or under a mask. One that is listed twice weighs twice."""
+        if isinstance(rows, slice) and rows == slice(None):
+            return Sample(np.arange(len(self), dtype=np.uint32), self.weights)
+        times = np.bincount(row_positions(rows, len(self)) % len(self), minlength=len(self))
+        return Sample.weighted(times if self.weights is None else times * self.weights)
+
+    def take(self, rows: Any) -> "Dataset":
+        """A copy of a sample, or of some rows, with the same columns, codes and classes."""
+        if isinstance(rows, Sample):
+            rows, weights = rows.rows, rows.weights
+        else:
+            rows = row_positions(rows, len(self))
+            weights = None if self.weights is None else self.weights[rows]
+        return attrs.evolve(
+            self,
+            table=Table(
+                self.table.columns, tuple(frozen(cells[rows]) for cells in self.table.cells), len(rows)
+            ),
+            y=self.y[rows],
+            weights=weights,
+            extra={name: frozen(values[rows]) for name, values in self.extra.items()},
+            groups=None if self.groups is None else self.groups[rows],
+            held_back=None,
         )
-    layout = Layout(source, feature_names, categorical, ordinal, to_ignore(X, ignore))
-    roles = _Roles(layout)
-    labels, name, position = roles.read(y, "y")
-    weights = (
-        None if sample_weight is None else targets.as_weights(roles.read(sample_weight, "sample_weight")[0])
-    )
-    extras = {} if extra is None else roles.read_extra(extra)
 
-    rows = _usable_rows(labels, name or "y", weights)
-    if rows is not None:
-        labels = labels.take(rows)
-        weights = None if weights is None else weights[rows]
-        extras = {key: values.take(rows) for key, values in extras.items()}
+    def without(self, reasons: Mapping[str, str]) -> "Dataset":
+        """The data set without the named columns. The tree will say why each was left out."""
+        table, width = self.table, len(self.table.columns)
+        kept = [position for position, name in enumerate(table.names) if name not in reasons]
+        # Rows to predict may then come with those columns or without them, even if they have no names.
+        columns = (
+            attrs.evolve(table.columns[at], origin=table.columns[at].origin or (at, width)) for at in kept
+        )
+        table = attrs.evolve(table, columns=tuple(columns), cells=tuple(table.cells[at] for at in kept))
+        return attrs.evolve(self, table=table, left_out={**self.left_out, **reasons})
 
-    unnamed = name is None or (position is not None and layout.positional)
-    if task == "regression":
-        target, cells = targets.as_quantity(labels, name or "y", unnamed)
-    else:
-        if position in layout.ordinal:
-            column, codes = kinds.as_ordinal(labels, name or "y", unnamed, layout.ordinal[position])
-            labels = Coded(codes, column.categories, column.declared)
-        forced = position in layout.categorical or position in layout.ordinal
-        target, cells = targets.as_classes(labels, name or "y", unnamed, forced=forced)
-
-    table = layout.table(roles.taken, rows)
-    if not table.columns:
-        raise DataError("The table has no feature columns: none is left to split on.")
-    if target.categories:
-        targets.check_class_tables(table, len(target.categories))
-    extra_arrays = {key: frozen(values.user_values()) for key, values in extras.items()}
-    return Dataset(table, target, cells, None if weights is None else targets.scaled(weights), extra_arrays)
-
-
-class _Roles:
-    """Reads what is given beside the features, and notes which columns of X it uses up."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.taken: set[int] = set()
-
-    def read(self, given: Any, role: str) -> tuple[Values, str | None, int | None]:
-        """The values, their name if they have one, and their position if they are a column of X."""
-        layout = self.layout
-        if isinstance(given, str) or (role != "sample_weight" and isinstance(given, int | np.integer)):
-            [position] = layout.find([given])
-            self.taken.add(position)
-            name = layout.names[position]
-            return read_values(layout.source.columns[position], name), name, position
-        values, own_name = targets.read_vector(given, role)
-        if len(values) != layout.source.n_rows:
-            what = "The target y" if role == "y" else role
-            raise DataError(
-                f"{what} has {len(values):,} values, but X has {layout.source.n_rows:,} rows. "
-                "Their lengths must be equal."
-            )
-        return values, own_name, None
-
-    def read_extra(self, extra: Any) -> dict[str, Values]:
-        given = extra if isinstance(extra, Mapping) else {key: key for key in as_keys(extra)}
-        # A column of X that has an extra's name is kept out of the tree, even if values were given.
-        self.taken.update(position for position, name in enumerate(self.layout.names) if name in given)
-        return {str(key): self.read(column, f"extra[{key!r}]")[0] for key, column in given.items()}
-
-
-def _usable_rows(labels: Values, name: str, weights: Any) -> Any:
-    """The positions of the rows with a target and a weight, or None if all have both."""
-    dropped = labels.missing()
-    n_missing = np.count_nonzero(dropped)
-    if n_missing == len(dropped):
-        raise DataError(f"The target {name!r} is missing in all rows.")
-    if weights is not None:
-        dropped = dropped | (weights == 0)
-        if dropped.all():
-            raise DataError(
-                "Every row that has a target has a weight of zero, so nothing is left to learn from."
-            )
-    elif not n_missing:
-        return None
-    return np.flatnonzero(~dropped) if dropped.any() else None
+    def cells(self, rows: Any = slice(None), needed: Bools | None = None) -> Floats:
+        """`[row, column]`: rows as `tree.route` takes them. Columns outside the mask `needed` are left as 0."""
+        cells = np.zeros((len(self.table.columns), len(self.y[rows])))
+        for position in range(len(cells)) if needed is None else needed.nonzero()[0]:
+            own = cells[position]
+            own[:] = self.table.cells[position][rows]
+            if self.table.columns[position].kind != "numeric":
+                own[own < 0] = np.nan
+        return cells.T

@@ -1,101 +1,186 @@
-"""Stratified folds and hold-outs that depend on a seed and on the rows' contents, not their positions."""
+"""Stratified folds and hold-outs that depend on a seed and on the rows' contents, not their positions.
+
+A row with a count is dealt exactly as its copies would be. What is dealt is a *unit*: a group, a row with its few
+copies, or some of the copies of a common row.
+"""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Ints, Seeds
+from dtcore.arrays import Floats, Ints, Seeds, sum_by
+from dtcore.data.dataset import Dataset
+from dtcore.data.hashing import hash_rows
 from dtcore.data.libraries import read_values
-from dtcore.data.table import Dataset
+from dtcore.data.sample import Sample
 from dtcore.data.values import code_type
 from dtcore.errors import DataError
+from dtcore.seeds import mixed
 
-_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-"""Those of SplitMix64."""
-_BLOCK_ROWS = 2**14
-"""Rows are hashed in blocks that stay in the cache."""
+FEW_COPIES = 5
+"""Up to this many equal rows are taken for one row that was copied, and stay in one fold.
+
+Apart, each would be tested on a tree that has seen it. More are taken for a common kind of row, and are spread.
+"""
+
+FEW_KINDS = 20
+"""In a table with fewer distinct rows, any copies may well be chance, so all are spread."""
+
+MANY_KINDS = 50
+"""If this many distinct rows of a class all come in multiples of one number, the class was copied that often."""
+
+MOST_UNITS = 2_000_000
+"""Common rows are dealt in larger units once they would make about this many."""
+
+SEVERAL = -1
 
 
-def deal_folds(dataset: Dataset, n_folds: int, seed: int) -> Ints:
-    """The fold of each row. Folds differ by at most one row in size, and in each class."""
+@attrs.frozen(eq=False)
+class Folds:
+    """A division of a data set's rows."""
+
+    n_folds: int
+    of_row: Ints
+    """[row]: the fold that holds it out, or SEVERAL if its count is divided among several."""
+    weights: Floats | None
+    """[row]"""
+    divided: Floats
+    """[row that is divided, fold]: the weight that each fold holds out."""
+
+    def __len__(self) -> int:
+        return self.n_folds
+
+    def split(self, fold: int) -> tuple[Sample, Sample]:
+        """The rows to learn from, and the rows that this fold holds out."""
+        whole = np.ones(len(self.of_row)) if self.weights is None else self.weights
+        held = whole * (self.of_row == fold)
+        if len(self.divided):
+            held[self.of_row == SEVERAL] = self.divided[:, fold]
+        return Sample.weighted(whole - held), Sample.weighted(held)
+
+
+def deal_folds(dataset: Dataset, n_folds: int, seed: int) -> Folds:
+    """Folds that differ by at most one unit in size, and in each class. With too few units, there are fewer."""
     if not isinstance(n_folds, int | np.integer) or n_folds < 2:
         raise DataError(f"The number of folds must be a whole number of at least 2, not {n_folds!r}.")
-    order = _dealing_order(dataset, seed, n_folds)
-    folds = np.empty(len(order), np.intp)
-    folds[order] = np.arange(len(order)) % n_folds
-    return folds
+    return _deal(dataset, seed, lambda n_units: (np.arange(n_units) % n_folds, int(n_folds)))
 
 
-def hold_out(dataset: Dataset, share: float, seed: int) -> Bools:
-    """A mask of about this share of the rows. Given two rows, each side gets at least one."""
+def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Sample, Sample]:
+    """The rows to learn from, and about this share held out. Given two units, each side gets at least one."""
     if not 0 < share < 1:
         raise DataError(f"The share of rows to hold out must be between 0 and 1, not {share!r}.")
-    n_rows = len(dataset)
-    count = min(max(round(n_rows * share), 1), n_rows - 1)
-    held = np.zeros(n_rows, np.bool_)
-    if count > 0:
-        order = _dealing_order(dataset, seed, math.ceil(n_rows / min(count, n_rows - count)))
-        held[order[(2 * np.arange(count) + 1) * n_rows // (2 * count)]] = True
-    return held
+
+    def every_so_often(n_units: int) -> tuple[Ints, int]:
+        count = min(max(round(n_units * share), 1), n_units - 1)
+        is_held = np.zeros(n_units, np.intp)
+        is_held[(2 * np.arange(count) + 1) * n_units // (2 * count or 1)] = 1
+        return is_held, math.ceil(n_units / (min(count, n_units - count) or 1))
+
+    return _deal(dataset, seed, every_so_often).split(1)
 
 
-def _dealing_order(dataset: Dataset, seed: int, round_size: int) -> Ints:
-    """The rows by class or by target, shuffled within each class or each round of the deal."""
-    keys, order = _shuffle(dataset, seed)
-    y = dataset.y[order]
-    if dataset.target.kind != "numeric":
-        return order[np.argsort(y.astype(code_type(len(dataset.target.categories))), kind="stable")]
-    order = order[np.argsort(y, kind="stable")]
-    # Without this, distinct targets would be dealt alike under every seed.
+class _Kinds(NamedTuple):
+    """Rows that belong together: equal rows, or a group's."""
+
+    of_row: Ints
+    keys: Seeds
+    """[kind]"""
+    strata: NDArray[Any]
+    """[kind]: a class, or a number by which kinds are sorted."""
+    copies: Floats
+    """[kind]"""
+    n_units: Ints
+    """[kind]: into how many units it is cut."""
+
+
+def _deal(dataset: Dataset, seed: int, pattern: Callable[[int], tuple[Ints, int]]) -> Folds:
+    """`pattern` gives the fold of each place in a line of units, and the length after which it repeats."""
+    keys = dataset.row_keys(seed)
+    kinds = _equal_rows(dataset, keys) if dataset.groups is None else _groups(dataset, dataset.groups, keys)
+    kind = np.arange(len(kinds.keys)).repeat(kinds.n_units)
+    number = np.arange(len(kind)) - (kinds.n_units.cumsum() - kinds.n_units)[kind]
+    is_cut = kinds.n_units[kind] > 1
+    unit_keys = np.where(is_cut, mixed(kinds.keys[kind] + number.astype(np.uint64)), kinds.keys[kind])
+    in_line, round_size = pattern(len(kind))
+    folds, n_folds = np.empty(len(kind), np.intp), int(in_line.max()) + 1
+    folds[_line_up(unit_keys, kinds.strata[kind], round_size)] = in_line
+    of_kind = np.full(len(kinds.keys), SEVERAL, code_type(n_folds + 1))
+    of_kind[kind[~is_cut]] = folds[~is_cut]
+
+    # A kind's copies are cut into units as evenly as whole numbers allow.
+    kind, number, folds = kind[is_cut], number[is_cut], folds[is_cut]
+    least, n_larger = np.divmod(kinds.copies[kind], kinds.n_units[kind])
+    places = ((kinds.n_units > 1).cumsum() - 1)[kind] * n_folds + folds
+    held = sum_by(places, least + (number < n_larger), np.count_nonzero(kinds.n_units > 1) * n_folds)
+    return _share_among_rows(dataset, kinds, of_kind[kinds.of_row], held.reshape(-1, n_folds), seed)
+
+
+def _equal_rows(dataset: Dataset, row_keys: Seeds) -> _Kinds:
+    keys, of_row = np.unique(row_keys, return_inverse=True)
+    copies, strata = sum_by(of_row, dataset.copies), np.empty(len(keys), dataset.y.dtype)
+    strata[of_row] = dataset.y.reshape(len(dataset), -1)[:, 0]
+    n_units = copies.astype(np.int64)
+    if len(keys) >= FEW_KINDS:
+        if n_units.max() > FEW_COPIES:
+            classes = strata if dataset.target.categories else np.zeros(len(keys), np.intp)
+            factors = np.zeros(classes.max() + 1, np.int64)
+            np.gcd.at(factors, classes, n_units)
+            n_units //= np.where(np.bincount(classes) >= MANY_KINDS, factors, 1)[classes]
+        n_units[n_units <= FEW_COPIES] = 1
+    most = min(max(MOST_UNITS // (np.count_nonzero(n_units > 1) or 1), 10), 1000)
+    return _Kinds(of_row, keys, strata, copies, np.minimum(n_units, most))
+
+
+def _groups(dataset: Dataset, groups: Ints, row_keys: Seeds) -> _Kinds:
+    """A row without a group is in one with its copies."""
+    alone = groups.max() + 1 + np.unique(row_keys, return_inverse=True)[1]
+    of_row = np.unique(np.where(groups < 0, alone, groups), return_inverse=True)[1]
+    copies, y = dataset.copies, dataset.y.reshape(len(dataset), -1)[:, 0]
+    sizes, keys = sum_by(of_row, copies), np.zeros(of_row.max() + 1, np.uint64)
+    np.add.at(keys, of_row, row_keys * copies.astype(np.uint64))
+    if (
+        dataset.target.categories
+    ):  # a group counts as its rarest class, which is the one that folds could lack
+        rarity = np.bincount(y, copies).argsort(kind="stable").argsort()
+        strata = np.full(len(keys), len(rarity))
+        np.minimum.at(strata, of_row, rarity[y])
+        strata = strata * 64 + np.frexp(sizes)[1]  # groups of like size are dealt in turn
+    else:
+        strata = np.bincount(of_row, copies * np.unique(y, return_inverse=True)[1]) / sizes
+    return _Kinds(of_row, mixed(keys), strata, sizes, np.ones(len(keys), np.int64))
+
+
+def _line_up(keys: Seeds, strata: NDArray[Any], round_size: int) -> Ints:
+    """The units by class or by number, shuffled within each class or each round of the deal."""
+    order = keys.argsort(kind="stable")
+    if strata.dtype.kind != "f":
+        return order[strata[order].astype(code_type(int(strata.max()) + 1)).argsort(kind="stable")]
+    order = order[strata[order].argsort(kind="stable")]
+    # Without this, distinct numbers would be dealt alike under every seed.
     whole = len(order) - len(order) % round_size
     for rounds in (order[:whole].reshape(-1, round_size), order[whole:].reshape(1, -1)):
-        rounds[:] = np.take_along_axis(rounds, np.argsort(_mixed(keys[rounds]), axis=1), axis=1)
+        rounds[:] = np.take_along_axis(rounds, np.argsort(mixed(keys[rounds]), axis=1), axis=1)
     return order
 
 
-def _shuffle(dataset: Dataset, seed: int) -> tuple[Seeds, Ints]:
-    """A distinct random key for each row, and the rows in the order of their keys."""
-    weights = [] if dataset.weights is None else [dataset.weights]
-    # A numeric target counts by its rank, so that its unit and offset change no fold.
-    y = np.unique(dataset.y, return_inverse=True)[1] if dataset.target.kind == "numeric" else dataset.y
-    keys = _hash_rows([*dataset.table.cells, y, *weights], len(dataset), seed)
-    order = np.argsort(keys)
-    in_order = keys[order]
-    repeats = in_order[1:] == in_order[:-1]
-    if not repeats.any():
-        return keys, order
-    if dataset.extra:
-        codes = [read_values(dataset.extra[name], name).coded().codes for name in sorted(dataset.extra)]
-        order = np.lexsort((_hash_rows(codes, len(keys), seed), keys))
-    # Equal rows side by side would be spread evenly, making each fold a copy of the rest and its error
-    # too low. So each copy is keyed by its number as well.
-    steps = np.arange(len(keys), dtype=np.uint64)
-    first = np.maximum.accumulate(np.where(np.r_[False, repeats], np.uint64(0), steps))
-    keys[order] = _mixed(in_order + (steps - first))
-    return keys, np.argsort(keys)
+def _share_among_rows(dataset: Dataset, kinds: _Kinds, of_row: Ints, held: Floats, seed: int) -> Folds:
+    """Give the rows of each kind that was cut its `held[kind, fold]` copies, in turn."""
+    rows, n_folds = np.flatnonzero(of_row == SEVERAL), held.shape[1]
+    weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
+    extras = [read_values(dataset.extra[name][rows], name).coded().codes for name in sorted(dataset.extra)]
+    order = np.lexsort((hash_rows([weights, *extras], len(rows), seed), kinds.of_row[rows]))
+    rows, weights, copies = rows[order], weights[order], dataset.copies[rows[order]]
+    edges, stop = np.append(0, held.cumsum()), copies.cumsum()
+    first, last = edges.searchsorted(stop - copies, "right") - 1, edges.searchsorted(stop) - 1
+    of_row[rows] = np.where(first == last, first % n_folds, SEVERAL)
 
-
-def _hash_rows(columns: Iterable[NDArray[Any]], n_rows: int, seed: int) -> Seeds:
-    if not isinstance(seed, int | np.integer):
-        raise DataError(f"The seed must be a whole number, not {seed!r}.")
-    keys = np.full(n_rows, _mixed(np.array([(int(seed) + 1) % 2**64], np.uint64))[0])
-    for start in range(0, n_rows, _BLOCK_ROWS):
-        block = keys[start : start + _BLOCK_ROWS]
-        for column in columns:
-            cells = np.add(column[start : start + _BLOCK_ROWS], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-            if column.dtype.kind == "f":
-                cells[np.isnan(cells)] = np.nan  # NaN has many bit patterns
-            block ^= cells.view(np.uint64)
-            block ^= block >> np.uint64(32)
-            block *= _MULTIPLIERS[0]
-    return _mixed(keys)
-
-
-def _mixed(keys: Seeds) -> Seeds:
-    """Each bit of the result depends on every bit of the key."""
-    for shift, multiplier in zip((30, 27), _MULTIPLIERS, strict=True):
-        keys = (keys ^ (keys >> np.uint64(shift))) * multiplier
-    return keys ^ (keys >> np.uint64(31))
+    own = np.flatnonzero(first != last)
+    own = own[rows[own].argsort()]
+    places = (first[own] // n_folds * n_folds)[:, None] + np.arange(n_folds + 1)
+    reached = edges[places].clip((stop - copies)[own, None], stop[own, None])
+    return Folds(n_folds, of_row, dataset.weights, np.diff(reached) * (weights / copies)[own, None])

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, as_frozen, frozen
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.notation import Notation
 from dtcore.data.phrases import first_few
@@ -143,33 +142,6 @@ class Table:
         return attrs.evolve(
             self, columns=columns, cells=tuple(self.cells[position] for position in positions)
         )
-
-
-@attrs.frozen(eq=False)
-class Dataset:
-    """The rows that a tree learns from: each has a target and a positive weight."""
-
-    table: Table
-    """The columns that may be split on."""
-    target: Column
-    """Numeric for regression. Otherwise its categories are the classes."""
-    y: NDArray[Any] = attrs.field(converter=as_frozen)
-    """float64 for regression, else int32 class codes."""
-    weights: Floats | None = attrs.field(converter=as_frozen)
-    """None where every row weighs 1."""
-    extra: dict[str, NDArray[np.generic]]
-    """Columns that components may read and that are never split on."""
-
-    def __len__(self) -> int:
-        return self.table.n_rows
-
-    def take(self, rows: Any) -> "Dataset":
-        """Some rows, with the same columns, codes, classes and weights."""
-        rows = row_positions(rows, self.table.n_rows)
-        table = Table(self.table.columns, tuple(cells[rows] for cells in self.table.cells), len(rows))
-        weights = None if self.weights is None else self.weights[rows]
-        extra = {name: frozen(values[rows]) for name, values in self.extra.items()}
-        return Dataset(table, self.target, self.y[rows], weights, extra)
 
 
 def row_positions(rows: Any, n_rows: int) -> NDArray[np.intp]:

@@ -1,5 +1,6 @@
-"""Reading and checking the target and the weights."""
+"""Reading and checking the target."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,17 +21,43 @@ MAX_MAGNITUDE = 1e150
 MIN_SPREAD = 1e-130
 """Of a regression target. Below it, the squares of its smaller differences would underflow to 0."""
 
-_MEAN_ONE_SLACK = 1e-12
-"""Weights whose mean is this near 1 were scaled already, and differ from it only by rounding."""
+MAX_SQUARES = 1e304
+"""Of the total weight times the square of a regression target's range."""
+
+FEW_CLASSES = 10
+"""With no recipe to say so, whole numbers are classes if there are no more than this many, and else a quantity."""
+
+MANY_CLASSES = 50
+"""Even a classifier refuses more whole numbers than this, if each has few rows and they lie as amounts do."""
+
+FEW_ROWS_PER_CLASS = 10
+
+WIDE_SPREAD = 20
+"""Amounts span this many times their number. Codes lie closer, even where a part of the rows lacks most."""
+
+HOST_OF_CLASSES = 2000
+"""More numbers than this are amounts however close they lie, unless they count up from about 0."""
+
+
+def _is_table(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return bool(given) and not is_single(given[0]) and not any(map(is_single, given))
+    has_fields = isinstance(given, np.ndarray) and given.dtype.names is not None
+    return has_fields or len(getattr(given, "shape", ())) == 2 or hasattr(type(given), "collect")
+
+
+def read_several(given: Any) -> list[tuple[Values, str | None]]:
+    """The values and the name of each column of a table; none if it is no table."""
+    if not (_is_table(given) or isinstance(given, Mapping)):
+        return []
+    source = open_source(given)
+    pairs = zip(source.columns, source.names(), strict=True)
+    return [(read_values(column, name), name if source.named else None) for column, name in pairs]
 
 
 def read_vector(given: Any, role: str) -> tuple[Values, str | None]:
     """The values of a list, an array, a series or a table of one column, and the name that they carry."""
-    if isinstance(given, list | tuple):
-        is_table = bool(given) and not is_single(given[0]) and not any(map(is_single, given))
-    else:
-        is_table = len(getattr(given, "shape", ())) == 2 or hasattr(type(given), "collect")
-    if is_table:
+    if _is_table(given):
         source = open_source(given)
         if len(source.columns) != 1:
             raise DataError(f"{role} must be one column of values, but it has {len(source.columns)} columns.")
@@ -39,29 +66,69 @@ def read_vector(given: Any, role: str) -> tuple[Values, str | None]:
     return read_values(given, role), None if name in (None, "") else str(name)
 
 
+def are_labels(values: Values) -> bool:
+    """Whether a target is best taken for classes: it is text, declared categories, or a few whole numbers."""
+    if isinstance(values, Measures):
+        numbers = np.unique(values.floats())
+    elif values.declared or any(family(value) != "number" for value in values.categories):
+        return True
+    else:
+        numbers = np.array([to_number(value) for value in values.categories])
+    return len(numbers) <= FEW_CLASSES and bool(
+        (numbers == np.rint(numbers)).all() & np.isfinite(numbers).all()
+    )
+
+
 def as_classes(values: Values, name: str, positional: bool, *, forced: bool) -> kinds.Made:
-    """The classes and each row's code. Unless `forced`, numbers with fractions are refused."""
+    """The classes and each row's code. Unless `forced`, a quantity or an identifier is refused."""
     if isinstance(values, Coded):
         numbers = [] if values.declared else [v for v in values.categories if family(v) == "number"]
         floats = np.array([to_number(number) for number in numbers if not isinstance(number, int)])
     else:
         floats = values.array if values.array.dtype.kind == "f" and not values.time else np.empty(0)
     if len(floats) and not forced and (fractional := (floats != np.rint(floats)) | np.isinf(floats)).any():
-        raise DataError(
-            f"The target {name!r} is continuous (it holds {floats[fractional][0]}), but this recipe "
-            "classifies. Use a regression recipe such as CART_REGRESSION, or make the target categorical."
-        )
+        raise TargetKindError(name, f"is continuous (it holds {floats[fractional][0]})", is_quantity=True)
     coded = values.coded()
     advice = "If the target is a quantity, use a regression recipe."
     limits.check_limit(len(coded.categories), limits.MAX_CLASSES, f"classes in the target {name!r}", advice)
+    if not forced and len(coded.categories) > FEW_CLASSES:
+        _check_are_classes(coded, name)
     column = Column(name, "categorical", coded.categories, coded.declared, None, positional)
     return column, coded.codes.astype(np.int32)
 
 
-def as_quantity(values: Values, name: str, positional: bool) -> kinds.Made:
-    """A regression target."""
-    floats = _numbers(values, f"Regression needs a numeric target, but {name!r}")
-    low, high = floats.min(), floats.max()
+def _check_are_classes(coded: Coded, name: str) -> None:
+    n_values, (lowest, *_, highest) = len(coded.categories), coded.categories
+    if not coded.declared and family(lowest) == family(highest) == "number":
+        are_amounts = highest - lowest > WIDE_SPREAD * n_values or (
+            n_values > HOST_OF_CLASSES and lowest > FEW_CLASSES
+        )
+        if are_amounts and n_values > MANY_CLASSES and len(coded) < FEW_ROWS_PER_CLASS * n_values:
+            raise TargetKindError(name, f"is continuous (it holds {n_values:,} numbers)", is_quantity=True)
+    elif 2 * (n_alone := np.count_nonzero(np.bincount(coded.codes) == 1)) > len(coded):
+        fault = (
+            f"cannot be learned: {n_alone:,} of its {len(coded):,} rows have a value that no other row has"
+        )
+        raise TargetKindError(name, fault, is_quantity=False)
+
+
+class TargetKindError(DataError):
+    """A target is no set of classes. The command line gives the same advice in its own words."""
+
+    def __init__(self, name: str, fault: str = "", is_quantity: bool = False) -> None:
+        self.name, self.fault, self.is_quantity = name, fault, is_quantity
+        super().__init__(name, fault, is_quantity)
+
+    def __str__(self) -> str:
+        regression = ", but this recipe classifies. Use a regression recipe such as CART_REGRESSION"
+        advice = regression if self.is_quantity else ". Choose another column"
+        return f"The target {self.name!r} {self.fault}{advice}, or make the target categorical."
+
+
+def as_quantity(values: Values, name: str, total_weight: float) -> Floats:
+    """The cells of a regression target."""
+    floats = as_numbers(values, f"Regression needs a numeric target, but {name!r}")
+    low, high = float(floats.min()), float(floats.max())
     if not (largest := max(high, -low)) <= MAX_MAGNITUDE:
         problem = (
             "infinite values" if np.isinf(largest) else f"values above {MAX_MAGNITUDE} in size. Rescale it"
@@ -69,31 +136,9 @@ def as_quantity(values: Values, name: str, positional: bool) -> kinds.Made:
         raise DataError(f"The target {name!r} holds {problem}.")
     if 0 < high - low < MIN_SPREAD:
         raise DataError(f"The values of the target {name!r} differ by less than {MIN_SPREAD}. Rescale it.")
-    return Column(name, "numeric", positional=positional), np.ascontiguousarray(floats)
-
-
-def as_weights(values: Values) -> Floats:
-    """Finite weights that are not negative."""
-    weights = _numbers(values, "Weights must be numbers, but sample_weight")
-    if not 0 <= weights.min() <= weights.max() <= MAX_MAGNITUDE:
-        row = int(np.argmin((weights >= 0) & (weights <= MAX_MAGNITUDE)))
-        weight = weights[row]
-        problem = (
-            "missing (NaN)" if np.isnan(weight) else "negative" if weight < 0 else "infinite or too large"
-        )
-        raise DataError(f"The weight of row {row} is {problem}. Each must be from 0 to {MAX_MAGNITUDE}.")
-    return weights
-
-
-def scaled(weights: Floats) -> Floats | None:
-    """Weights whose mean is below 1 cannot be counts, so they are scaled to mean 1. All ones become None."""
-    low, high = weights.min(), weights.max()
-    if low == high and high <= 1:
-        return None
-    if weights.mean() < 1 - _MEAN_ONE_SLACK:
-        # Summed in sorted order, so that the order of rows cannot change the rounding.
-        return weights / float(np.sort(weights).mean())
-    return np.ascontiguousarray(weights)
+    if (high - low) ** 2 > MAX_SQUARES / max(total_weight, 1):
+        raise DataError(f"The target {name!r} is too large: its weighted squares would overflow. Rescale it.")
+    return np.ascontiguousarray(floats)
 
 
 def check_class_tables(table: Table, n_classes: int) -> None:
@@ -104,7 +149,8 @@ def check_class_tables(table: Table, n_classes: int) -> None:
             limits.check_limit(count, limits.MAX_CATEGORIES_TIMES_CLASSES, what, "Ignore that column.")
 
 
-def _numbers(values: Values, complaint: str) -> Floats:
+def as_numbers(values: Values, complaint: str) -> Floats:
+    """Floats, or an error that starts with the complaint."""
     if isinstance(values, Measures):
         if values.time_kind():
             raise DataError(f"{complaint} holds dates.")

@@ -1,17 +1,24 @@
 """Checks on what hooks return, so that no kernel sees a wrong shape. Each raises ValueError with the reason."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, frozen
+from dtcore.data import Column, Dataset
 from dtcore.hooks.candidates import CutChoice, Cuts, Values
+from dtcore.hooks.growth import BestFirst, LinearLeaves
+from dtcore.hooks.proposals import Proposals
 from dtcore.hooks.splits import Rivals, Routing, Splits
-from dtcore.hooks.traits import Trait
 from dtcore.kernels.choose import all_from, shares_add_up
+from dtcore.kernels.records import CATEGORIES, CODE, CUT, KNOWN, TERM
+from dtcore.targets import Target
 from dtcore.tree import Tree
+from dtcore.tree.slopes import Slopes
+from dtcore.tree.validation import check_slopes
 
 SHARE_TOLERANCE = 1e-9
 """Shares and probabilities sum to 1 within rounding."""
@@ -31,6 +38,11 @@ def _array(
     if array.shape != shape:
         raise ValueError(f"the shape {shape} was expected, not {array.shape}")
     return np.array(array, dtype, order="C")
+
+
+def _require_type(answer: Any, kind: type) -> None:
+    if not isinstance(answer, kind):
+        raise ValueError(f"a {kind.__name__} was expected, not {type(answer).__name__}")
 
 
 def _whole(answer: Any, shape: tuple[int, ...]) -> Ints:
@@ -58,6 +70,72 @@ def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
     return array
 
 
+def dataset(answer: Any, given: Dataset) -> Dataset:
+    if answer is None or answer is given:
+        return given
+    _require_type(answer, Dataset)
+    own = dict(zip(given.table.columns, map(id, given.table.cells), strict=True))
+    kept = zip(answer.table.columns, answer.table.cells, strict=True)
+    if (
+        answer.target != given.target
+        or answer.y.shape != given.y.shape
+        or any(own.get(c) != id(cells) for c, cells in kept)
+    ):
+        raise ValueError("it may leave columns out and hold rows back, but the others must stay as they are")
+    return answer  # type: ignore[no-any-return]
+
+
+def target(answer: Any, given: Dataset) -> Target | None:
+    if answer is not None:
+        _require_type(answer, Target)
+        if answer.dataset is not given:
+            raise ValueError("the target is for another data set")
+        if not (len(answer.quantities) or given.target.categories):
+            raise ValueError("a target that is not classes needs a quantity")
+    return answer  # type: ignore[no-any-return]
+
+
+def order(answer: Any) -> BestFirst | None:
+    if answer is not None:
+        _require_type(answer, BestFirst)
+    return answer  # type: ignore[no-any-return]
+
+
+def state(answer: Any, n_children: int) -> NDArray[Any] | None:
+    if answer is not None and np.shape(answer)[:1] != (n_children,):
+        raise ValueError(
+            f"an entry for each of {n_children} children was expected, not the shape {np.shape(answer)}"
+        )
+    return None if answer is None else np.array(answer)
+
+
+def proposals(results: list[Any], rivals: Rivals, columns: Sequence[Column]) -> list[Proposals]:
+    """Each component gives some proposals, or a list of such."""
+    found = [one for result in results for one in (result if isinstance(result, list | tuple) else [result])]
+    for one in found:
+        _require_type(one, Proposals)
+        kind, column = one._records["kind"], one._records["column"]
+        if not all_within(one._node, len(rivals.nodes)) or not all_within(column, len(columns)):
+            raise ValueError("a test is for a node or a column that does not exist")
+        if ((kind != KNOWN) & ((kind == CATEGORIES) == rivals.nodes._context.ordered[column])).any():
+            raise ValueError("a test does not suit its column's kind")
+        if len(one._groups):
+            sizes = np.array([len(own.categories) for own in columns])[column].repeat(
+                one._records["n_values"]
+            )
+            if (one._groups[:, CODE] >= sizes).any():
+                raise ValueError("a test lists a category that does not exist")
+        if any(
+            at >= len(columns) or columns[at].kind != "numeric" for at in set(one._terms["column"].tolist())
+        ):
+            raise ValueError("a linear test has a term on a column that is not numeric")
+    return found
+
+
+def all_within(positions: Ints, size: int) -> bool:
+    return bool(((positions >= 0) & (positions < size)).all())
+
+
 def gap(answer: Any) -> float:
     if not 0 <= float(answer) < np.inf:
         raise ValueError("a gap must be finite and not negative")
@@ -66,7 +144,7 @@ def gap(answer: Any) -> float:
 
 def statistics(answer: Any, n_rows: int) -> Floats:
     """Turned to [statistic, row]."""
-    array = np.asarray(answer)
+    array = np.empty((n_rows, 0)) if answer is None else np.asarray(answer)
     array = array[:, None] if array.ndim == 1 else array
     if array.ndim != 2 or len(array) != n_rows:
         raise ValueError(f"the shape ({n_rows}, statistics) was expected, not {array.shape}")
@@ -76,7 +154,8 @@ def statistics(answer: Any, n_rows: int) -> Floats:
 def grouping(answer: Any, values: Values) -> Ints:
     if answer is values.one_each:
         return np.asarray(answer)
-    branch = _whole(answer, values.statistics.shape[:2])
+    shape = values.statistics.shape[:2]
+    branch = _whole(np.broadcast_to(answer, shape) if np.shape(answer) == shape[1:] else answer, shape)
     present = values.one_each < values.n_values[:, None]
     if (present & ((branch < 0) | (branch >= values.n_values[:, None]))).any():
         raise ValueError("a branch must be at least 0 and below the number of values")
@@ -106,26 +185,23 @@ def thresholds(answer: Any, low: Floats, high: Floats) -> Floats:
 
 
 def routing(answer: Any, splits: Splits) -> Routing:
-    if not isinstance(answer, Routing):
-        raise ValueError(f"a Routing was expected, not {type(answer).__name__}")
+    _require_type(answer, Routing)
     shares = _array(answer.shares, splits.split.shape, np.float64, "fiub", "numbers")
     if not shares_add_up(shares, splits.first, SHARE_TOLERANCE):
         raise ValueError("a split's shares must not be negative, and must sum to 1 or to 0")
     own_branch = None if answer.own_branch is None else mask(answer.own_branch, splits.node.shape)
-    if splits.nodes._batch.context.recipe.has(Trait.MISSING_BRANCH):
-        alone = splits.n_branches < 2
-        if (alone if own_branch is None else alone & ~own_branch).any():
-            raise ValueError("a test of a single category needs a branch for the missing rows")
     surrogates, stands_for = answer.surrogates, None
     if surrogates is not None:
         n_branches = np.zeros(len(splits.nodes), np.int64)
         n_branches[splits.node] = splits.n_branches
         stands_for = _whole(answer.surrogate_branch, surrogates.split.shape)
-        if surrogates.nodes._batch.rows is not splits.nodes._batch.rows:
+        if surrogates.nodes._rows.entries.rows is not splits.nodes._rows.entries.rows:
             raise ValueError("the surrogates were found at other nodes")
         if (np.diff(surrogates.node) < 0).any() or (surrogates.node < 0).any():
             raise ValueError("surrogates must be ordered by node")
-        is_cut = surrogates._tests["below"] >= 0
+        is_cut = surrogates._tests.records["kind"] == CUT
+        if not (is_cut | (surrogates._tests.records["kind"] == CATEGORIES)).all():
+            raise ValueError("a surrogate must be a cut, or a test of categories")
         if (is_cut[surrogates.split] & (stands_for < 0)).any():
             raise ValueError("each side of a surrogate's cut must lead to a branch")
         if (np.maximum.reduceat(stands_for, surrogates.first[:-1]) < 0).any():
@@ -135,20 +211,38 @@ def routing(answer: Any, splits: Splits) -> Routing:
     return Routing(shares, own_branch, surrogates, stands_for)
 
 
-def predictions(answer: Any, shape: tuple[int, ...], is_regression: bool) -> Floats:
+def leaves(answer: Any, n_nodes: int, target: Target) -> tuple[Floats, Slopes | None]:
+    n_classes, slopes = len(target.dataset.target.categories), None
+    shape = n_nodes, n_classes or len(target.outputs) or 1
+    if isinstance(answer, LinearLeaves):
+        if shape[1] > 1 or n_classes:
+            raise ValueError("linear leaves are for a target of one number")
+        answer, slopes = answer.values, _slopes(answer, n_nodes, target.dataset.table.columns)
     values = finite(np.asarray(answer)[:, None] if np.ndim(answer) == 1 else answer, shape)
-    if not is_regression:
-        first = frozen(np.arange(0, values.size + 1, shape[1]))
-        if not shares_add_up(values.ravel(), first, SHARE_TOLERANCE) or values.sum() < shape[0] - 0.5:
+    if n_classes:
+        first = frozen(np.arange(0, values.size + 1, n_classes))
+        if not shares_add_up(values.ravel(), first, SHARE_TOLERANCE) or values.sum() < n_nodes - 0.5:
             raise ValueError("probabilities must not be negative, and must sum to 1")
-    return values
+    return values, slopes
+
+
+def _slopes(answer: LinearLeaves, n_nodes: int, columns: Sequence[Column]) -> Slopes:
+    shape = n_nodes, len(np.asarray(answer.columns))
+    weights, centres = finite(answer.weights, shape), finite(np.broadcast_to(answer.centres, shape), shape)
+    node, term = weights.nonzero()
+    terms = np.empty(len(node), TERM)
+    terms["weight"], terms["centre"] = weights[node, term], centres[node, term]
+    terms["column"] = _whole(answer.columns, shape[1:])[term]
+    terms["category"] = _whole(np.broadcast_to(answer.categories, shape[1:]), shape[1:])[term]
+    slopes = Slopes(np.append(0, np.bincount(node, minlength=n_nodes).cumsum()), terms)
+    check_slopes(slopes, n_nodes, columns)
+    return slopes
 
 
 def pruned(answer: Any, tree: Tree) -> Tree:
-    if not isinstance(answer, Tree):
-        raise ValueError(f"a Tree was expected, not {type(answer).__name__}")
+    _require_type(answer, Tree)
     if (answer.columns, answer.target) != (tree.columns, tree.target):
         raise ValueError("the tree has other columns or another target")
     if not answer._sound:
         answer.validate()
-    return answer
+    return answer  # type: ignore[no-any-return]

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, frozen
-from dtcore.hooks.nodes import OpenNodes, lazy
+from dtcore.arrays import Bools, Floats, Ints, frozen, lazy
+from dtcore.hooks.nodes import OpenNodes
 from dtcore.kernels.choose import first_best
+from dtcore.kernels.values import join_missing
+from dtcore.rows.ordering import InOrder
 
 TIE_TOLERANCE = 1e-10
 """Scores tie within this part of the node's scale, or of their own size: far above rounding, far below use."""
-
-WEIGHT_TOLERANCE = 1e-6
-"""A weight this close to a minimum reaches it, so that shares which add up to 2 count as 2."""
 
 
 class Sweep(NamedTuple):
@@ -33,7 +32,7 @@ class Sweep(NamedTuple):
     classes: NDArray[np.uint16]
     """`[run]`"""
     upto: Floats
-    """`[1 + statistic, run]`: the weight, then any sums, of its group up to and including this run."""
+    """`[1 + sum, run]`: the weight, then any sums, of its group up to and including this run."""
     ends: NDArray[np.uint32]
     """`[run]`: odd where the next candidate cuts just after this run."""
     whole: bool
@@ -43,12 +42,21 @@ class Sweep(NamedTuple):
 class Candidates:
     """Tests to score, each as a table of the statistics of the rows with a known value.
 
+    A component makes its own with `Candidates(nodes, tables, node, column, repeats=None, missing=None)`.
     A branch may be empty, a whole candidate never. Weights are never negative, and an absent class is exactly 0.
     """
 
     nodes: OpenNodes
+    """The batch."""
     sweep: Sweep | None = None
     """The same candidates as a `Sweep`, if they are cuts and every scorer declares the trait `sweeps`."""
+    n_values: Ints | None = None
+    """`[candidate]`: how many categories are present, if these are the tests of categorical columns."""
+
+    # What the builder can add to the candidates that it makes, each worked out only if it is asked for.
+    _find_bounds: Callable[[], Floats] | None = None
+    _find_order: Callable[[], InOrder] | None = None
+    _ruled_out: Bools | None = None
 
     def __init__(
         self,
@@ -57,19 +65,22 @@ class Candidates:
         node: NDArray[Any],
         column: NDArray[Any],
         repeats: Ints | None = None,
-        bounds: Callable[[], tuple[Floats, Floats]] | None = None,
+        missing: Floats | None = None,
     ) -> None:
+        """Tables at these pairs of node and column: one for each pair, or `repeats[pair]` in a row.
+
+        `missing[pair, statistic]` stands in for the rows that lack the column.
+        """
         self.nodes, self._statistics = nodes, statistics
         self._size = len(statistics) if not callable(statistics) else int(np.add.reduce(repeats))  # type: ignore[arg-type]
-        # The cuts of one column at one node are neighbours, so their node and column are kept once.
-        self._node, self._column, self._repeats, self._bounds = node, column, repeats, bounds
+        self._node, self._column, self._repeats, self._missing = node, column, repeats, missing
 
     def __len__(self) -> int:
         return self._size
 
     @lazy
     def statistics(self) -> Floats:
-        """`[candidate, branch, statistic]`: `counts`, then `sums`. Tables can be added and subtracted."""
+        """`[candidate, branch, statistic]`: `counts`, then every component's sums. Tables can be added up."""
         return frozen(self._statistics() if callable(self._statistics) else self._statistics)
 
     @property
@@ -79,8 +90,8 @@ class Candidates:
 
     @property
     def sums(self) -> Floats:
-        """`[candidate, branch, statistic]`: the totals of what `dtcore_statistics` gave."""
-        return self.statistics[:, :, self.nodes.counts.shape[1] :]
+        """`[candidate, branch, statistic]`: the totals of what this component's `dtcore_statistics` gave."""
+        return self.statistics[:, :, self.nodes.own_sums]
 
     @property
     def node(self) -> NDArray[Any]:
@@ -95,7 +106,8 @@ class Candidates:
     @property
     def missing_statistics(self) -> Floats:
         """`[candidate, statistic]` of the rows without a value."""
-        return self._repeated(self.nodes._batch.missing_of(self._node, self._column).T).T
+        missing = self.nodes._missing_of(self._node, self._column) if self._missing is None else self._missing
+        return self._repeated(missing.T).T
 
     @property
     def missing(self) -> Floats:
@@ -105,14 +117,22 @@ class Candidates:
     @property
     def known_share(self) -> Floats:
         """`[candidate]`: the part of its node's weight that has a value."""
-        missing = self.nodes.missing_weight[self._node, self._column]
+        if self._missing is None:
+            missing = self.nodes.missing_weight[self._node, self._column]
+        else:
+            missing = self._missing[:, : self.nodes.counts.shape[1]].sum(axis=1)
         return self._repeated(1 - missing / self.nodes.weight[self._node])
 
     @lazy
     def bounds(self) -> tuple[Floats, Floats]:
         """Two of `[candidate]`: the values just below and above a cut. NaN for other tests."""
-        low, high = self._bounds() if self._bounds else np.full((2, len(self)), np.nan)
+        low, high = self._find_bounds() if self._find_bounds else np.full((2, len(self)), np.nan)
         return frozen(low), frozen(high)
+
+    @lazy
+    def in_order(self) -> InOrder | None:
+        """The rows behind the tables. None for tables that a component made up, as `subset` does for its trials."""
+        return InOrder._make(map(frozen, self._find_order())) if self._find_order else None
 
     def spread(self, by_node_and_column: NDArray[Any]) -> NDArray[Any]:
         """`[candidate]` from `[node, column]`."""
@@ -121,15 +141,37 @@ class Candidates:
     def replace(self, statistics: Floats, origin: Ints | None = None) -> Candidates:
         """Other tables for the same nodes and columns: one for each candidate, or for each of `origin`."""
         if origin is None:
-            return Candidates(self.nodes, statistics, self._node, self._column, self._repeats, self._bounds)
+            other = Candidates(self.nodes, statistics, self._node, self._column, self._repeats, self._missing)
+            other.n_values, other._find_bounds = self.n_values, self._find_bounds
+            return other
+        missing = None if self._missing is None else self.missing_statistics[origin]
+        other = Candidates(self.nodes, statistics, self.node[origin], self.column[origin], None, missing)
+        other.n_values = None if self.n_values is None else self.n_values[origin]
+        other._find_bounds = lambda: np.array(self.bounds)[:, origin]
+        return other
 
-        def bounds() -> tuple[Floats, Floats]:
-            return self.bounds[0][origin], self.bounds[1][origin]
+    def with_missing(self, branch: Ints | int) -> Candidates:
+        """The same tests with the rows that lack a value added to a branch: one for all, or one for each.
 
-        return Candidates(self.nodes, statistics, self.node[origin], self.column[origin], None, bounds)
+        A branch past the last one is added for them.
+        """
+        tables, hosts = by_branch(self.statistics), np.empty(len(self), np.int64)
+        hosts[:] = branch
+        width = max(len(tables), int(np.maximum.reduce(hosts)) + 1)
+        joined = np.empty((width, *tables.shape[1:]))
+        join_missing(tables, np.ascontiguousarray(self.missing_statistics.T), hosts, joined)
+        other = self.replace(joined.transpose(2, 0, 1))
+        if self._find_order:
+            other._find_order = lambda: self.in_order.with_missing(hosts, width)  # type: ignore[union-attr]
+        return other
 
     def _repeated(self, values: NDArray[Any]) -> NDArray[Any]:
         return values.copy() if self._repeats is None else values.repeat(self._repeats, axis=-1)
+
+
+def by_branch(statistics: Floats) -> Floats:
+    """`[branch, statistic, candidate]` in the one layout that kernels are compiled for. Seldom a copy."""
+    return frozen(np.ascontiguousarray(statistics.transpose(1, 2, 0), np.float64))
 
 
 class Values(Candidates):
@@ -168,6 +210,7 @@ class Cuts:
         self, nodes: OpenNodes, scores: Floats, first: Ints, node: Ints, column: Ints, n_allowed: Ints
     ) -> None:
         self.nodes = nodes
+        """The batch."""
         self.scores = frozen(scores)
         """`[cut]`; -inf where a rule refused it."""
         self.first = frozen(first)
@@ -183,9 +226,10 @@ class Cuts:
         return len(self.node)
 
     def first_best(self, margin: Floats | float, relative: float = 0.0, floor: float = -np.inf) -> CutChoice:
-        """Go up each group with a record that starts at `floor`. A cut must beat it by more than the margin.
+        """Choose each group's best cut. A higher cut counts as better only if it leads by more than a margin.
 
-        That is `margin[group]`, or `relative` times the size of the record if that is more.
+        The margin is `margin[group]`, or `relative` times the best score so far if that is more. No cut is
+        chosen unless it exceeds `floor` by the margin too.
         """
         size = len(self.node)
         choice = CutChoice(np.empty(size, np.int64), np.empty(size), np.empty(size))

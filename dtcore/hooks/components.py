@@ -21,6 +21,10 @@ HOOKS = {
 }
 """Each hook's arguments."""
 
+FIRST_ANSWER = frozenset(
+    hook for hook in HOOKS if getattr(getattr(spec, hook), f"{PROJECT}_spec")["firstresult"]
+)
+
 SLOT_HOOKS = {
     "criterion": ("dtcore_score",),
     "numeric_split": ("dtcore_threshold",),
@@ -52,13 +56,15 @@ def class_of(component: object) -> type:
 
 @functools.cache
 def _hooks_of_class(cls: type) -> dict[str, bool]:
-    found = {}
+    found: dict[str, bool] = {}
     for name, method in inspect.getmembers(cls, inspect.isfunction):
         options = getattr(method, f"{PROJECT}_impl", None)
         if options is None and not name.startswith("dtcore_"):
             continue
         hook = (options or {}).get("specname") or name
         where = f"{name_of(cls)}.{name}"
+        if hook not in HOOKS and options and options["optionalhook"]:
+            continue  # for a later dtcore, or another host
         if hook not in HOOKS:
             raise PluginError(f"{where} is not a hook. {suggest(hook, HOOKS)}")
         if options is None:
@@ -71,7 +77,7 @@ def _hooks_of_class(cls: type) -> dict[str, bool]:
             # pluggy's versions disagree on whether such an argument is passed.
             if argument.default is not argument.empty or argument.kind is argument.KEYWORD_ONLY:
                 raise PluginError(f"{where}: {argument.name!r} must be a plain argument with no default.")
-        found[hook] = bool(options["wrapper"] or options["hookwrapper"])
+        found[hook] = found.get(hook, True) and bool(options["wrapper"] or options["hookwrapper"])
     if not found:
         raise RecipeError(
             f"{cls.__name__!r} is not a component. Use a name, a function under @dtcore.criterion or "
@@ -81,7 +87,7 @@ def _hooks_of_class(cls: type) -> dict[str, bool]:
 
 
 def hooks_of(component: object) -> dict[str, bool]:
-    """The hooks that it implements, and whether each is a wrapper. A misspelt hook is an error."""
+    """The hooks that it implements, and whether it only wraps each. A misspelt hook is an error."""
     if inspect.isfunction(component):
         raise RecipeError(
             f"{component.__name__!r} is not a component. Put it under @dtcore.criterion or @dtcore.impurity."
@@ -186,19 +192,3 @@ def has_hooks(cls: type) -> bool:
         pair for base in cls.__mro__[:-1] for pair in vars(base).items() if inspect.isfunction(pair[1])
     )
     return any(name.startswith("dtcore_") or hasattr(method, f"{PROJECT}_impl") for name, method in methods)
-
-
-@functools.cache
-def _arguments(method: Any) -> tuple[str, ...]:
-    return tuple(inspect.signature(method).parameters)[1:]
-
-
-def delegate(component: object, hook: str, **arguments: Any) -> Any:
-    """What a component that another holds as a parameter answers to a hook, or None if it lacks that hook."""
-    method = getattr(type(component), hook, None)
-    try:
-        return method and method(component, *map(arguments.__getitem__, _arguments(method)))
-    except (DtcoreError, MemoryError):
-        raise
-    except Exception as error:
-        raise PluginError(f"{name_of(component)}.{hook} raised {type(error).__name__}: {error}") from error

@@ -1,238 +1,221 @@
-"""A recipe's own plugin manager, with a typed and checked method for each hook."""
+"""A typed and checked method for each hook of one recipe."""
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import pluggy
+from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints
-from dtcore.errors import DtcoreError, PluginError
-from dtcore.hooks import answers, spec
-from dtcore.hooks.components import HOOKS, hooks_of, text_of
-from dtcore.hooks.defaults import Defaults
-from dtcore.hooks.markers import PROJECT
+from dtcore.data import Dataset
+from dtcore.hooks import answers
+from dtcore.hooks.candidates import Candidates, CutChoice, Cuts, Values
+from dtcore.hooks.components import FIRST_ANSWER, hooks_of
+from dtcore.hooks.defaults import Defaults, KnownTests, RuledOut
+from dtcore.hooks.dispatch import Arguments, Dispatcher
+from dtcore.hooks.growth import BestFirst
+from dtcore.hooks.nodes import Children, Nodes, OpenNodes, Rows
+from dtcore.hooks.own_sums import seeing_sums
+from dtcore.hooks.proposals import Proposals
+from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.hooks.traits import Trait, traits_of
+from dtcore.targets import Recount, Target
+from dtcore.targets.target import WEIGHT_TOLERANCE
+from dtcore.tree import Structure, Tree
+from dtcore.tree.slopes import Slopes
 
 if TYPE_CHECKING:
-    from dtcore.builder.context import Context
-    from dtcore.hooks.candidates import Candidates, CutChoice, Cuts, Values
-    from dtcore.hooks.nodes import Nodes, Rows
-    from dtcore.hooks.splits import Rivals, Routing, Splits
-    from dtcore.tree.structure import Structure
-    from dtcore.tree.tree import Tree
+    from dtcore.hooks.context import Context
 
 Answer = TypeVar("Answer")
-Call = Callable[[dict[str, Any]], Any]
-
-_FAULTS = (ValueError, TypeError, IndexError, OverflowError, AttributeError)
-"""What a check raises on a wrong answer."""
 
 
 class Hooks:
-    """Calls the hooks of some components. An error or a wrong answer names the component and the hook."""
+    """Calls the hooks of some components, of which the first is the criterion."""
 
     def __init__(self, components: Sequence[object]) -> None:
-        self._manager = pluggy.PluginManager(PROJECT)
-        self._manager.add_hookspecs(spec)
-        self._components: list[object] = []
-        for component in (Defaults(), *components):
-            if component not in self._components:
-                self._manager.register(component, str(len(self._components)))
-                self._components.append(component)
-        self._callers = {hook: getattr(self._manager.hook, hook) for hook in HOOKS}
-        self.answered = frozenset(hook for hook, caller in self._callers.items() if caller.get_hookimpls())
-        self._calls = {hook: _quickest(caller) for hook, caller in self._callers.items()}
-        self._pruners: dict[int, Any] = {}
-        self.concave = self._all_declare(Trait.CONCAVE, "dtcore_score", "dtcore_choose_cut")
-        """Whether everything that scores or chooses cuts declares the trait."""
-        self.concave_with_missing = self.concave and self._all_declare(Trait.CONCAVE, "dtcore_score_missing")
-        self.sweeps = self._all_declare(Trait.SWEEPS, "dtcore_score", "dtcore_allow")
-        self.sweeps_with_missing = self.sweeps and self._all_declare(Trait.SWEEPS, "dtcore_score_missing")
+        distinct = [one for at, one in enumerate(components) if one not in components[:at]]
+        self._summing = [one for one in distinct[1:] if hooks_of(one).get("dtcore_statistics") is False]
+        """The components besides the criterion that have sums of their own."""
+        plugins = distinct
+        if self._summing:
+            plugins = [
+                seeing_sums(one, 1 + self._summing.index(one) if one in self._summing else 0)
+                for one in distinct
+            ]
+        helpers: list[object] = [Defaults()]
+        helpers += [KnownTests()] * any(Trait.MISSING_BRANCH in traits_of(one) for one in distinct)
+        helpers += [RuledOut()] * any(hooks_of(one).get(hook) for one in distinct for hook in _SCORING)
+        self._dispatcher = dispatcher = Dispatcher(distinct, plugins, helpers)
+        self._alone: list[Dispatcher] = []
+        self._declared: dict[tuple[Trait, bool], bool] = {}
+        self.answered = dispatcher.answered
+        self.chooses_cuts = bool(dispatcher.implementing("dtcore_choose_cut"))
+        """Whether a component has a say in which cut each column puts forward."""
+        self.skips_cuts = self._declare(Trait.CONCAVE, "dtcore_score", "dtcore_choose_cut")
+        """Whether cuts between two class boundaries need no score, at least where no row is missing."""
+        self.sweeps = self._declare(Trait.SWEEPS, "dtcore_score", "dtcore_allow")
+        self._heirs = dispatcher.answering("dtcore_inherit")
 
-    def _all_declare(self, trait: Trait, *hooks: str) -> bool:
-        involved = (one for one in self._components if not hooks_of(one).keys().isdisjoint(hooks))
-        return all(trait in traits_of(component) for component in involved)
+    def all_declare(self, trait: Trait, with_missing: bool) -> bool:
+        """Whether everything that scores tests declares the trait."""
+        if (key := (trait, with_missing)) not in self._declared:
+            self._declared[key] = self._declare(trait, *_SCORING[: 1 + with_missing])
+        return self._declared[key]
+
+    def _declare(self, trait: Trait, *hooks: str) -> bool:
+        return all(trait in traits_of(one) for hook in hooks for one in self._dispatcher.implementing(hook))
+
+    def blame(self, hook: str, fault: object) -> Exception:
+        return self._dispatcher.blame(hook, fault)
 
     def notify(self, hook: str, **arguments: Any) -> None:
         if hook in self.answered:
-            self._call(hook, self._calls[hook], arguments)
+            self._dispatcher.call(hook, arguments)
 
-    def ask_alone(self, component: object, hook: str, arguments: dict[str, Any]) -> Any:
-        """One component's own answer, or None."""
-        answer = self._call(hook, self._without(hook, lambda other: other != component), arguments)
-        return next(iter(answer), None) if isinstance(answer, list) else answer
+    def ask_alone(self, component: object, hook: str, arguments: Arguments) -> Any:
+        """One component's own answer, or None. It gets a manager to itself, since it may be no part of the recipe."""
+        if hook not in hooks_of(component):
+            return None
+        for alone in self._alone:
+            if alone.components[0] is component or alone.components[0] == component:
+                break
+        else:
+            self._alone.append(alone := Dispatcher([component], [component]))
+        answer = alone.call(hook, arguments)
+        return next(iter(answer), None) if hook not in FIRST_ANSWER else answer
+
+    def prepare(self, dataset: Dataset, seed: int) -> Dataset:
+        """Run each component that prepares the data, in the recipe's order."""
+        for one in self._dispatcher.answering("dtcore_prepare") if "dtcore_prepare" in self.answered else ():
+            key = self._dispatcher.only("dtcore_prepare", one, wrapped=True)
+            dataset = self._dispatcher.ask(key, {"dataset": dataset, "seed": seed}, answers.dataset, dataset)
+        return dataset
+
+    def target(self, dataset: Dataset) -> Target | None:
+        return self._if_answered("dtcore_target", {"dataset": dataset}, answers.target, dataset)
+
+    def order(self, context: Context) -> BestFirst | None:
+        return self._if_answered("dtcore_order", {"context": context}, answers.order)
 
     def gap(self) -> float:
-        return self._ask("dtcore_gap", answers.gap, {})
+        return self._dispatcher.ask("dtcore_gap", {}, answers.gap)
 
     def stop(self, nodes: Nodes, context: Context) -> Bools | None:
         arguments = {"nodes": nodes, "context": context}
-        return self._combine("dtcore_stop", np.logical_or, answers.mask, (len(nodes),), arguments)
+        return self._if_answered(
+            "dtcore_stop", arguments, _joined, np.logical_or, answers.mask, (len(nodes),)
+        )
 
-    def statistics(self, rows: Rows, context: Context) -> Floats | None:
-        def check(answer: Any) -> Floats | None:
-            return None if answer is None else answers.statistics(answer, len(rows))
-
-        return self._ask("dtcore_statistics", check, {"rows": rows, "context": context})
+    def statistics(self, rows: Rows, context: Context) -> tuple[Floats | None, list[slice]]:
+        """`[sum, row]`, and which statistics are the criterion's sums and then each other component's."""
+        start = context.n_classes
+        if "dtcore_statistics" not in self.answered:
+            return None, [slice(start, start)]
+        arguments, dispatcher, found = {"rows": rows, "context": context}, self._dispatcher, []
+        places: list[slice] = []
+        for one in (dispatcher.components[0], *self._summing):
+            key = (
+                dispatcher.only("dtcore_statistics", one, wrapped=not places)
+                if self._summing
+                else "dtcore_statistics"
+            )
+            found.append(dispatcher.ask(key, arguments, answers.statistics, len(rows)))
+            places.append(slice(start, start := start + len(found[-1])))
+        return (
+            None if start == context.n_classes else found[0] if len(found) == 1 else np.vstack(found)
+        ), places
 
     def scale(self, nodes: Nodes, context: Context) -> Floats:
         arguments = {"nodes": nodes, "context": context}
-        return self._ask("dtcore_scale", answers.finite, arguments, (len(nodes),))
+        return self._dispatcher.ask("dtcore_scale", arguments, answers.finite, (len(nodes),))
 
-    def columns(self, nodes: Nodes, context: Context) -> Bools | None:
-        arguments, shape = {"nodes": nodes, "context": context}, (len(nodes), len(context.columns))
-        return self._combine("dtcore_columns", np.logical_and, answers.mask, shape, arguments)
+    def columns(self, nodes: OpenNodes, context: Context) -> Bools | None:
+        arguments, shape = {"nodes": nodes, "context": context}, nodes.missing_weight.shape
+        return self._if_answered("dtcore_columns", arguments, _joined, np.logical_and, answers.mask, shape)
 
-    def least_weight(self, nodes: Nodes, context: Context) -> Floats | None:
-        arguments, shape = {"nodes": nodes, "context": context}, (len(nodes), len(context.columns))
-        return self._combine("dtcore_least_weight", np.maximum, answers.finite, shape, arguments)
+    def least_weight(self, nodes: OpenNodes, context: Context) -> Floats:
+        arguments, shape = {"nodes": nodes, "context": context}, nodes.missing_weight.shape
+        least = self._if_answered(
+            "dtcore_least_weight", arguments, _joined, np.maximum, answers.finite, shape
+        )
+        return np.zeros(shape) if least is None else least - WEIGHT_TOLERANCE
 
     def group(self, values: Values, context: Context) -> Ints:
-        return self._ask("dtcore_group", answers.grouping, {"values": values, "context": context}, values)
+        return self._dispatcher.ask(
+            "dtcore_group", {"values": values, "context": context}, answers.grouping, values
+        )
 
     def allow(self, candidates: Candidates, context: Context) -> Bools | None:
-        arguments = {"candidates": candidates, "context": context}
-        return self._combine("dtcore_allow", np.logical_and, answers.mask, (len(candidates),), arguments)
+        if "dtcore_allow" not in self.answered:
+            return None
+        arguments, shape = {"candidates": candidates, "context": context}, (len(candidates),)
+        return self._dispatcher.ask("dtcore_allow", arguments, _joined, np.logical_and, answers.mask, shape)  # type: ignore[no-any-return]
 
     def score(self, candidates: Candidates, context: Context, with_missing: bool = False) -> Floats:
-        hook = "dtcore_score_missing" if with_missing else "dtcore_score"
         arguments = {"candidates": candidates, "context": context}
-        return self._ask(hook, answers.scores, arguments, (len(candidates),))
+        scores = self._dispatcher.ask(_SCORING[with_missing], arguments, answers.scores, (len(candidates),))
+        ruled_out, candidates._ruled_out = candidates._ruled_out, None
+        return scores if ruled_out is None else np.where(ruled_out, -np.inf, scores)
 
     def choose_cut(self, cuts: Cuts, context: Context) -> CutChoice:
-        return self._ask("dtcore_choose_cut", answers.cut_choice, {"cuts": cuts, "context": context}, cuts)
+        return self._dispatcher.ask(
+            "dtcore_choose_cut", {"cuts": cuts, "context": context}, answers.cut_choice, cuts
+        )
+
+    def propose(self, rivals: Rivals, context: Context) -> list[Proposals]:
+        arguments = {"rivals": rivals, "context": context}
+        return (
+            self._if_answered("dtcore_propose", arguments, answers.proposals, rivals, context.columns) or []
+        )
 
     def choose_column(self, rivals: Rivals, context: Context) -> Splits | None:
         arguments = {"rivals": rivals, "context": context}
-        return self._ask("dtcore_choose_column", answers.winners, arguments, rivals)
+        return self._dispatcher.ask("dtcore_choose_column", arguments, answers.winners, rivals)
 
     def accept(self, splits: Splits, context: Context) -> Bools | None:
-        arguments = {"splits": splits, "context": context}
-        return self._combine("dtcore_accept", np.logical_and, answers.mask, (len(splits),), arguments)
+        arguments, shape = {"splits": splits, "context": context}, (len(splits),)
+        return self._if_answered("dtcore_accept", arguments, _joined, np.logical_and, answers.mask, shape)
 
     def route_missing(self, splits: Splits, context: Context) -> Routing:
         arguments = {"splits": splits, "context": context}
-        return self._ask("dtcore_route_missing", answers.routing, arguments, splits)
+        return self._dispatcher.ask("dtcore_route_missing", arguments, answers.routing, splits)
+
+    def inherit(self, splits: Splits, children: Children, context: Context) -> dict[int, NDArray[Any]]:
+        """What each component hands down, by its `id`."""
+        arguments, handed = {"splits": splits, "children": children, "context": context}, {}
+        for one in self._heirs:
+            key = self._dispatcher.only("dtcore_inherit", one, wrapped=True)
+            if (state := self._dispatcher.ask(key, arguments, answers.state, len(children))) is not None:
+                handed[id(one)] = state
+        return handed
 
     def threshold(self, low: Floats, high: Floats, values: Floats, context: Context) -> Floats:
         arguments = {"low": low, "high": high, "values": values, "context": context}
-        return self._ask("dtcore_threshold", answers.thresholds, arguments, low, high)
+        return self._dispatcher.ask("dtcore_threshold", arguments, answers.thresholds, low, high)
 
-    def leaf(self, structure: Structure, counts: Floats, context: Context) -> Floats:
-        arguments = {"structure": structure, "counts": counts, "context": context}
-        return self._ask("dtcore_leaf", answers.predictions, arguments, counts.shape, context.is_regression)
+    def leaf(
+        self, structure: Structure, counts: Floats, rows: Recount, context: Context
+    ) -> tuple[Floats, Slopes | None]:
+        arguments = {"structure": structure, "counts": counts, "rows": rows, "context": context}
+        return self._dispatcher.ask(
+            "dtcore_leaf", arguments, answers.leaves, structure.n_nodes, context.target
+        )
 
     def prune(self, pruner: object, tree: Tree, context: Context) -> Tree:
         """Run one pruner, inside any wrappers."""
+        key = self._dispatcher.only("dtcore_prune", pruner, wrapped=True)
+        return self._dispatcher.ask(key, {"tree": tree, "context": context}, answers.pruned, tree)
 
-        def is_other(other: object) -> bool:
-            return other != pruner and hooks_of(other).get("dtcore_prune") is False
-
-        if id(pruner) not in self._pruners:
-            self._pruners[id(pruner)] = self._without("dtcore_prune", is_other)
-        arguments = {"tree": tree, "context": context}
-        pruned = self._call("dtcore_prune", self._pruners[id(pruner)], arguments)
-        try:
-            return answers.pruned(pruned, tree)
-        except _FAULTS as fault:
-            suspects = [one for one in self._with("dtcore_prune") if not is_other(one)]
-            raise _wrong_answer(suspects, "dtcore_prune", fault) from None
-
-    def blame(self, hook: str, fault: object) -> PluginError:
-        """The error for a wrong answer that could have come from any of a hook's components."""
-        return _wrong_answer(self._with(hook), hook, fault)
-
-    def _combine(
-        self,
-        hook: str,
-        join: Any,
-        check: Callable[..., Answer],
-        shape: tuple[int, ...],
-        arguments: dict[str, Any],
+    def _if_answered(
+        self, hook: str, arguments: Arguments, check: Callable[..., Answer], *expected: Any
     ) -> Answer | None:
-        if hook not in self.answered:
-            return None
-        return self._ask(hook, _joined, arguments, join, check, shape)  # type: ignore[no-any-return]
-
-    def _ask(
-        self, hook: str, check: Callable[..., Answer], arguments: dict[str, Any], *expected: Any
-    ) -> Answer:
-        try:
-            answer = self._calls[hook](arguments)
-        except Exception as error:
-            self._raise_named(hook, error)
-        try:
-            return check(answer, *expected)
-        except _FAULTS as fault:
-            raise self._find_culprit(hook, lambda again: check(again, *expected), arguments, fault) from None
-
-    def _call(self, hook: str, call: Call, arguments: dict[str, Any]) -> Any:
-        try:
-            return call(arguments)
-        except Exception as error:
-            self._raise_named(hook, error)
-
-    def _raise_named(self, hook: str, error: Exception) -> NoReturn:
-        # A refusal is the purpose of dtcore_start, so it speaks for itself.
-        if isinstance(error, PluginError | MemoryError) or (
-            isinstance(error, DtcoreError) and hook == "dtcore_start"
-        ):
-            raise error
-        selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-        running = [one for own in selves for one in self._components if one is own]
-        where = f"{text_of((running or self._with(hook))[-1])}.{hook}"
-        if not isinstance(error, DtcoreError):
-            raise PluginError(f"{where} raised {type(error).__name__}: {error}") from error
-        error.args = (f"{error} (in {where})",)
-        raise error
-
-    def _with(self, hook: str) -> list[object]:
-        return [one for one in self._components[1:] if hook in hooks_of(one)]
-
-    def _find_culprit(
-        self, hook: str, check: Callable[[Any], object], arguments: dict[str, Any], fault: Exception
-    ) -> PluginError:
-        """Ask again, adding one component at a time, so that right answers cost nothing to attribute."""
-        included = self._components[:1]
-        for impl in self._callers[hook].get_hookimpls():
-            included.append(impl.plugin)
-            try:
-                check(self._call(hook, self._without(hook, lambda other: other not in included), arguments))
-            except _FAULTS as own:
-                return _wrong_answer([impl.plugin], hook, own)
-        return self.blame(hook, fault)
-
-    def _without(self, hook: str, left_out: Callable[[object], bool]) -> Call:
-        caller = pluggy.PluginManager(PROJECT)
-        caller.add_hookspecs(spec)
-        for position, component in enumerate(self._components):
-            if hook in hooks_of(component) and not left_out(component):
-                caller.register(component, str(position))
-        return _quickest(getattr(caller.hook, hook))
+        return self._dispatcher.ask(hook, arguments, check, *expected) if hook in self.answered else None
 
 
-def _quickest(caller: pluggy.HookCaller) -> Call:
-    """Where nothing wraps, call the implementations in pluggy's order. Its general loop is a fifth of a small fit."""
-    impls = caller.get_hookimpls()[::-1]
-    if any(impl.wrapper or impl.hookwrapper for impl in impls):
-        return lambda arguments: caller(**arguments)
-    functions = [(impl.function, impl.argnames) for impl in impls]
-    first_only = caller.spec is not None and caller.spec.opts["firstresult"]
-
-    def call(arguments: dict[str, Any]) -> Any:
-        results = []
-        for function, names in functions:
-            if (result := function(*map(arguments.__getitem__, names))) is not None:
-                if first_only:
-                    return result
-                results.append(result)
-        return None if first_only else results
-
-    return call
+_SCORING = ("dtcore_score", "dtcore_score_missing")
 
 
 def _joined(results: list[Any], join: Any, check: Callable[..., Any], shape: tuple[int, ...]) -> Any:
@@ -240,8 +223,3 @@ def _joined(results: list[Any], join: Any, check: Callable[..., Any], shape: tup
     for result in results:
         joined = check(result, shape) if joined is None else join(joined, check(result, shape))
     return joined
-
-
-def _wrong_answer(suspects: list[object], hook: str, fault: object) -> PluginError:
-    where = " or ".join(f"{text_of(suspect)}.{hook}" for suspect in suspects)
-    return PluginError(f"{where} gave a wrong answer: {str(fault).rstrip('.')}.")

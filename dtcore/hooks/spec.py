@@ -12,18 +12,42 @@ from typing import TYPE_CHECKING
 from dtcore.hooks.markers import hookspec
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from dtcore.arrays import Bools, Floats, Ints
-    from dtcore.builder.context import Context
+    from dtcore.data import Dataset
     from dtcore.hooks.candidates import Candidates, CutChoice, Cuts, Values
-    from dtcore.hooks.nodes import Nodes, Rows
+    from dtcore.hooks.context import Context
+    from dtcore.hooks.growth import BestFirst, LinearLeaves
+    from dtcore.hooks.nodes import Children, Nodes, OpenNodes, Rows
+    from dtcore.hooks.proposals import Proposals
     from dtcore.hooks.splits import Rivals, Routing, Splits
+    from dtcore.targets import Recount, Target
     from dtcore.tree.structure import Structure
     from dtcore.tree.tree import Tree
 
 
+@hookspec(firstresult=True)
+def dtcore_prepare(dataset: Dataset, seed: int) -> Dataset:
+    """The data set that the fit goes on with: this one without some columns, or with some rows held back.
+
+    Components are asked one at a time, in the recipe's order, once for the whole fit.
+    """
+
+
+@hookspec(firstresult=True)
+def dtcore_target(dataset: Dataset) -> Target:
+    """What is to be predicted, and by what loss. The default is the classes, or the numbers, of `dataset.y`."""
+
+
 @hookspec
 def dtcore_start(context: Context) -> None:
-    """A tree is about to be grown. Raise a `DtcoreError` to refuse the data before any work."""
+    """A tree is about to be grown, or several folds' trees together. Raise a `DtcoreError` to refuse the data."""
+
+
+@hookspec(firstresult=True)
+def dtcore_order(context: Context) -> BestFirst:
+    """The order in which nodes are split. The default is level by level, with no limit on the leaves."""
 
 
 @hookspec(firstresult=True)
@@ -40,7 +64,8 @@ def dtcore_stop(nodes: Nodes, context: Context) -> Bools:
 def dtcore_statistics(rows: Rows, context: Context) -> Floats:
     """`[row, statistic]`: numbers to add up besides the class weights.
 
-    Each is multiplied by its row's weight, and the totals appear as `candidates.sums`.
+    Each is multiplied by its row's weight. Every component that answers sees its own totals as
+    `candidates.sums`, and the others see the criterion's.
     """
 
 
@@ -53,13 +78,13 @@ def dtcore_scale(nodes: Nodes, context: Context) -> Floats:
 
 
 @hookspec
-def dtcore_columns(nodes: Nodes, context: Context) -> Bools:
+def dtcore_columns(nodes: OpenNodes, context: Context) -> Bools:
     """`[node, column]`: False keeps the column from being tried at that node. Any rule may."""
 
 
 @hookspec
-def dtcore_least_weight(nodes: Nodes, context: Context) -> Floats:
-    """`[node, column]`: the known weight that two branches of a test must reach. The largest answer holds.
+def dtcore_least_weight(nodes: OpenNodes, context: Context) -> Floats:
+    """`[node, column]`: a test needs two branches that each have this much known weight. The largest answer holds.
 
     This is quicker than `dtcore_allow`, because the cuts that it rules out are never tabulated.
     """
@@ -95,14 +120,22 @@ def dtcore_score_missing(candidates: Candidates, context: Context) -> Floats:
 
 @hookspec(firstresult=True)
 def dtcore_choose_cut(cuts: Cuts, context: Context) -> CutChoice:
-    """The cut that each numeric or ordinal column puts forward. The default is the highest, then the lowest."""
+    """The cut that each numeric or ordinal column puts forward.
+
+    The default is the one with the highest score. Of several that tie, it is the one at the lowest value.
+    """
+
+
+@hookspec
+def dtcore_propose(rivals: Rivals, context: Context) -> Proposals | list[Proposals]:
+    """Whole tests to set beside those that the search found, such as random cuts, intervals or linear tests."""
 
 
 @hookspec(firstresult=True)
 def dtcore_choose_column(rivals: Rivals, context: Context) -> tuple[Ints, Floats]:
     """For each node, the winning column (-1 for none) and its final score.
 
-    The default is the highest score, then the earliest column.
+    The default is the one with the highest score. Of several that tie, it is the first.
     """
 
 
@@ -116,6 +149,11 @@ def dtcore_route_missing(splits: Splits, context: Context) -> Routing:
     """Where rows without a value go, now and at prediction. It is asked even where there are none."""
 
 
+@hookspec(firstresult=True)
+def dtcore_inherit(splits: Splits, children: Children, context: Context) -> ArrayLike:
+    """`[child, ...]`: state to hand down. Each component that answers reads its own as `nodes.inherited(self)`."""
+
+
 @hookspec
 def dtcore_settled(weight: float, context: Context) -> None:
     """This much more of `context.weight` has reached its leaves."""
@@ -125,15 +163,17 @@ def dtcore_settled(weight: float, context: Context) -> None:
 def dtcore_threshold(low: Floats, high: Floats, values: Floats, context: Context) -> Floats:
     """`[cut]`: a threshold t with low <= t < high for each chosen cut of one column.
 
-    `values` holds the column's distinct values in the whole table, in order.
+    `values` holds the column's distinct values in this tree's rows, in order. The default is the midpoint.
     """
 
 
 @hookspec(firstresult=True)
-def dtcore_leaf(structure: Structure, counts: Floats, context: Context) -> Floats:
-    """What each node would predict as a leaf: `[node, class]` probabilities, or `[node, 1]` for regression.
+def dtcore_leaf(
+    structure: Structure, counts: Floats, rows: Recount, context: Context
+) -> Floats | LinearLeaves:
+    """What each node would predict as a leaf: `[node, class]` probabilities, or `[node, output]` numbers.
 
-    `counts[node, class]` includes the class weights.
+    `counts[node, class]` follows `class_weight=`, but not `costs=`. `rows` has the training rows at each node.
     """
 
 

@@ -2,35 +2,69 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats, Ints, Records, frozen
+from dtcore.arrays import Bools, Floats, Ints, frozen, lazy
 from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.nodes import OpenNodes, lazy
-from dtcore.kernels.choose import gather_tests, pad_tables
-from dtcore.kernels.records import BRANCH, NONE, TEST
+from dtcore.hooks.nodes import OpenNodes
+from dtcore.index.ranked import RankedTests, join_tests
+from dtcore.kernels.choose import Chosen, gather_tests
+from dtcore.kernels.layouts import BestSplits
+from dtcore.kernels.records import CATEGORIES, TEST
+from dtcore.rows.ordering import order_tests
+from dtcore.rows.tables import padded_tables
+from dtcore.tree.conditions import Test, read_test
 
-if TYPE_CHECKING:
-    from dtcore.builder.batch import Offers
+
+class Proposed(NamedTuple):
+    """The tests that components proposed and that took their columns' places."""
+
+    which: Ints
+    """[node, column]: its place in the next two, or -1 for a test that the search found."""
+    tests: RankedTests
+    missing: Floats
+    """[test, statistic] of the rows without a value for it."""
 
 
 class Rivals:
     """The best test of every column at every node."""
 
-    def __init__(self, nodes: OpenNodes, offers: Offers) -> None:
-        self.nodes, self._offers = nodes, offers
-        self.score = frozen(offers.score)
+    def __init__(
+        self, nodes: OpenNodes, best: BestSplits, tried: Bools, proposed: Proposed | None = None
+    ) -> None:
+        self._best, self._proposed = best, proposed
+        self.nodes = nodes
+        """The batch."""
+        self.tried = frozen(tried)
+        """`[node, column]`: whether the rules let the column be tried."""
+        self.score = frozen(best.score)
         """`[node, column]`; -inf where the column offers no test."""
-        self.first = frozen(offers.first)
+        self.first = frozen(best.first)
         """`[node, column]`: where its branches start in `statistics`."""
-        self.n_branches = frozen(offers.n_branches)
+        self.n_branches = frozen(best.n_branches)
         """`[node, column]`; 0 where the column offers no test."""
-        self.statistics = frozen(offers.statistics)
+        self.statistics = frozen(best.statistics)
         """`[branch, statistic]` of the rows with a value: class weights, then sums."""
+
+    @property
+    def n_values(self) -> Ints:
+        """`[node, column]`: how many categories are present, or 0 if its test does not group categories."""
+        return self._best.n_values * ~self.nodes._context.ordered
+
+    @lazy
+    def missing_weight(self) -> Floats:
+        """`[node, column]`: the weight of the rows that have no value for its test."""
+        if self._proposed is None:
+            return self.nodes.missing_weight
+        which, weight = (
+            self._proposed.which,
+            self._proposed.missing[:, : self.nodes.counts.shape[1]].sum(axis=1),
+        )
+        return frozen(np.where(which < 0, self.nodes.missing_weight, weight[which]))
 
     def take(self, node: Ints, column: Ints, score: Floats | None = None) -> Splits:
         """The tests at these pairs of node and column, each of which must offer one."""
@@ -44,42 +78,43 @@ class Rivals:
 class Splits:
     """Some chosen tests. Their branches lie end to end, since one may have thousands and the next two."""
 
-    nodes: OpenNodes
-    node: Ints
-    """`[split]`: its position in `nodes`."""
-    column: Ints
-    """`[split]`"""
-    score: Floats
-    """`[split]`"""
-    first: Ints
-    """`[split + 1]`: where its branches start."""
-    split: Ints
-    """`[branch]`: the split that it belongs to."""
-    branch_statistics: Floats
-    """`[branch, statistic]` of the rows with a value: class weights, then sums."""
-    branch_weight: Floats
-    """`[branch]`"""
-    known_share: Floats
-    """`[branch]`: its part of its split's known weight."""
-
     def __init__(self, rivals: Rivals, node: Ints, column: Ints, score: Floats) -> None:
-        offers = rivals._offers
-        room = np.add.reduce(offers.n_values[node, column])
-        tests, first = np.empty(len(node), TEST), np.empty(len(node) + 1, np.int64)
-        groups, split = np.empty((room, 2), np.int32), np.empty(room, np.int64)
-        statistics, weights = np.empty((room, offers.statistics.shape[1])), np.empty((2, room))
-        self.nodes, self._rivals = rivals.nodes, rivals
-        grid = self.nodes._batch.context.grid
+        best, rows, size = rivals._best, rivals.nodes._rows, len(node)
+        room = np.add.reduce(best.n_values[node, column])
+        if rivals._proposed:
+            room += np.add.reduce(best.n_branches[node, column])
+        tests = np.empty(size, TEST), np.empty(size, np.int32), np.empty((room, 2), np.int32)
+        branches = np.empty(room, np.int64), np.empty((room, best.statistics.shape[1])), np.empty((2, room))
+        chosen, n_labels = (
+            Chosen(*tests, np.empty(size + 1, np.int64), *branches),
+            rivals.nodes.counts.shape[1],
+        )
         n_listed, n_branches = gather_tests(
-            node, column, grid.ordered, grid.codes, self.nodes._batch.rows, self.nodes.counts.shape[1],
-            *offers[1:], tests, groups, first, split, statistics, weights,
-        )  # fmt: skip
-        self._tests: Records = tests
-        self._groups = groups[:n_listed]
-        self.node, self.column, self.score, self.first = map(frozen, (node, column, score, first))  # type: ignore[assignment]
-        self.split, self.branch_statistics = frozen(split[:n_branches]), frozen(statistics[:n_branches])
-        weights.setflags(write=False)
-        self.branch_weight, self.known_share = weights[0, :n_branches], weights[1, :n_branches]
+            node, column, rows.index.ordered, rows.index.codes, rows.entries.rows, n_labels, best, chosen
+        )
+        chosen.weights.setflags(write=False)
+        self._rivals, self._tests = rivals, RankedTests(chosen.tests, chosen.above, chosen.groups[:n_listed])
+        if rivals._proposed and ((which := rivals._proposed.which[node, column]) >= 0).any():
+            places = np.where(which < 0, np.arange(size), size + which)
+            self._tests = join_tests([self._tests, rivals._proposed.tests]).take(places)
+        self.nodes = rivals.nodes
+        """The batch."""
+        self.node = frozen(node)
+        """`[split]`: its position in `nodes`."""
+        self.column = frozen(column)
+        """`[split]`"""
+        self.score = frozen(score)
+        """`[split]`"""
+        self.first = frozen(chosen.first)
+        """`[split + 1]`: where its branches start."""
+        self.split = frozen(chosen.split[:n_branches])
+        """`[branch]`: the split that it belongs to."""
+        self.branch_statistics = frozen(chosen.statistics[:n_branches])
+        """`[branch, statistic]` of the rows with a value: class weights, then sums."""
+        self.branch_weight = chosen.weights[0, :n_branches]
+        """`[branch]`"""
+        self.known_share = chosen.weights[1, :n_branches]
+        """`[branch]`: its part of its split's known weight."""
 
     def __len__(self) -> int:
         return len(self.node)
@@ -97,14 +132,24 @@ class Splits:
     @property
     def missing_weight(self) -> Floats:
         """`[split]`: the weight of its node's rows without a value."""
-        return self.nodes.missing_weight[self.node, self.column]
+        return self._rivals.missing_weight[self.node, self.column]
+
+    def take(self, which: Ints | Bools) -> Splits:
+        """Some of the splits."""
+        return Splits(self._rivals, self.node[which], self.column[which], self.score[which])
 
     def candidates(self, which: Ints | slice = slice(None)) -> Candidates:
         """Some or all of the splits as tables, padded with empty branches to the widest."""
-        first, n_branches = self.first[:-1][which].copy(), self.n_branches[which].copy()
-        tables = np.empty((n_branches.max(initial=2), self.branch_statistics.shape[1], len(first)))
-        pad_tables(self.branch_statistics.copy(), first, n_branches, tables)
-        return Candidates(self.nodes, tables.transpose(2, 0, 1), self.node[which], self.column[which])
+        which = np.arange(len(self))[which]
+        node, column, n_branches, missing = self.node[which], self.column[which], self.n_branches[which], None
+        if proposed := self._rivals._proposed:
+            own = proposed.which[node, column]
+            missing = np.where(own[:, None] < 0, self.nodes._missing_of(node, column), proposed.missing[own])
+        width = int(n_branches.max(initial=2))
+        tables = padded_tables(self.branch_statistics.copy(), self.first[which], n_branches, width)
+        candidates = Candidates(self.nodes, tables, node, column, None, missing)
+        candidates._find_order = lambda: order_tests(self.nodes._rows, node, self._tests.take(which), width)
+        return candidates
 
     def first_highest(self, by_branch: Floats, margin: Floats | float = 0.0) -> Floats:
         """`[branch]`: shares that give all to each split's first branch within `margin[split]` of its highest."""
@@ -120,17 +165,25 @@ class Splits:
 
         Each node must have at most one of these splits.
         """
-        return frozen(self.nodes._batch.branches(self))
+        return frozen(self.nodes._rows.branches_by(self.node, self._tests))
 
     @lazy
     def threshold(self) -> Floats:
-        """`[split]`: as the tree would store it; NaN for a categorical column."""
-        return frozen(self.nodes._batch.thresholds(self))
+        """`[split]`: as the tree would store it; NaN for a test that has none."""
+        return frozen(self.nodes._context._placed(self._tests)["threshold"])
 
     def value_branches(self, split: int) -> NDArray[Any]:
         """`[value, (category's position, branch)]` for one split of a categorical column."""
-        test = self._tests[split]
-        return frozen(self._groups[test["first_value"] : test["first_value"] + test["n_values"]])
+        test = self._tests.records[split]
+        size = test["n_values"] * (test["kind"] == CATEGORIES)
+        return frozen(self._tests.groups[test["first_value"] : test["first_value"] + size])
+
+    def tests(self) -> list[Test]:
+        """Each split as a node of the tree would show it."""
+        tests, context = self._tests, self.nodes._context
+        lists = tests.groups, tests.given_bounds, tests.terms
+        pairs = zip(context._placed(tests), self.n_branches.tolist(), strict=True)
+        return [read_test(record, *lists, context.columns, n_branches) for record, n_branches in pairs]
 
 
 @attrs.frozen(eq=False)
@@ -148,17 +201,3 @@ class Routing:
 
     -1, for a branch of a categorical test, passes its values on to the next surrogate.
     """
-
-    def surrogate_records(self) -> tuple[Records, Ints]:
-        """The surrogates' tests and listed categories, leading to the branches that they stand for."""
-        assert self.surrogates is not None and self.surrogate_branch is not None
-        tests, groups = self.surrogates._tests.copy(), self.surrogates._groups.copy()
-        first, stands_for = self.surrogates.first[:-1], np.asarray(self.surrogate_branch)
-        cut = tests["below"] != NONE
-        groups[:, BRANCH] = stands_for[first[~cut].repeat(tests["n_values"][~cut]) + groups[:, BRANCH]]
-        tests["below"][cut], tests["otherwise"][cut] = stands_for[first[cut]], stands_for[first[cut] + 1]
-        listed = np.append(0, (groups[:, BRANCH] != NONE).cumsum())
-        starts = listed[tests["first_value"][~cut]]
-        tests["n_values"][~cut] = listed[(tests["first_value"] + tests["n_values"])[~cut]] - starts
-        tests["first_value"][~cut] = starts
-        return tests, groups[groups[:, BRANCH] != NONE]

@@ -19,7 +19,15 @@ class Trait(enum.StrEnum):
     MANY_BRANCHES = "many_branches"
     """It can make a test with more than two branches."""
     MISSING_BRANCH = "missing_branch"
-    """A policy that gives missing rows a branch of their own, so that a single category can be a test too."""
+    """A policy that can give missing rows a branch of their own, so that having a value can be a test too."""
+    POOLS_VALUES = "pools_values"
+    """It may put several categories on one branch, so a category that a pruner brings gets no leaf of its own."""
+    PROPOSES_CUTS = "proposes_cuts"
+    """It proposes the tests of numeric and ordinal columns itself, so the builder does not search their cuts."""
+    READS_ROWS = "reads_rows"
+    """It scores from `candidates.in_order`, so a column's cuts should come all at once, and not in chunks."""
+    SEVERAL_TARGETS = "several_targets"
+    """A criterion that takes a table of numeric targets."""
     CONCAVE = "concave"
     """The score is convex in one branch's statistics, as the fall in a concave impurity is.
 
@@ -36,11 +44,14 @@ class Trait(enum.StrEnum):
     """A missing-value policy whose shares follow the known weights, so they change when rows are moved."""
 
 
+_NAMES = [trait.value for trait in Trait]
+
+
 def traits_of(component: object) -> frozenset[Trait]:
     """The traits that a component declares, as members of `Trait` or their names."""
     declared = getattr(component, "traits", ())
     names = [declared] if isinstance(declared, str) else list(declared)
     for name in names:
-        if name not in Trait._value2member_map_:
-            raise RecipeError(f"There is no trait {name!r}. {suggest(str(name), [t.value for t in Trait])}")
+        if name not in _NAMES:
+            raise RecipeError(f"There is no trait {name!r}. {suggest(str(name), _NAMES)}")
     return frozenset(map(Trait, names))

@@ -1,10 +1,14 @@
 """Small loops over candidates, for choosing among them and checking what hooks say of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Records, frozen
 from dtcore.kernels.jit import brief_kernel, kernel
+from dtcore.kernels.layouts import BestSplits
+from dtcore.kernels.packing import pending
 from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, CUT, NONE
 
 
@@ -33,7 +37,10 @@ def shares_add_up(shares: Floats, first: Ints, tolerance: float) -> bool:
 def first_best(
     scores: Floats, first: Ints, relative: float, floor: float, best: Ints, best_score: Floats, margin: Floats
 ) -> None:
-    """The last score in each group to beat the record by more than the margin, which is updated to the one used."""
+    """Find each group's best score, where a later one counts as better only if it leads by more than the margin.
+
+    `margin[group]` becomes the one that was used: at least `relative` times the size of the best score.
+    """
     for group in range(len(best)):
         own = scores[first[group] : first[group + 1]]
         best[group], best_score[group] = -1, -np.inf
@@ -55,14 +62,34 @@ def first_best_in_rows(scores: Floats, margin: Floats, relative: float) -> tuple
 
 
 @brief_kernel
-def lay_out_offers(sizes: Ints, widths: Ints, score: Floats, places: Ints) -> int:
-    """Clear the offers and give each room for its column's width, or its node's rows. Returns the room in all."""
+def challenge(
+    nodes: Ints, columns: Ints, scores: Floats, margin: Floats, relative: float, best: Floats, which: Ints
+) -> None:
+    """Let each proposal take `best[node, column]`, and note it in `which`, which starts as -1.
+
+    A proposal wins a tie with a test that the search found, and loses one with an earlier proposal.
+    """
+    for at in range(len(scores)):
+        node, column = nodes[at], columns[at]
+        tie = max(margin[node], relative * abs(scores[at]))
+        if scores[at] > -np.inf and scores[at] - best[node, column] > (
+            tie if which[node, column] >= 0 else -tie
+        ):
+            best[node, column], which[node, column] = scores[at], at
+
+
+@brief_kernel
+def lay_out_best(starts: Ints, widths: Ints, score: Floats, places: Ints) -> int:
+    """Clear `BestSplits`, whose first, n_values and n_branches are `places`. Returns the branches that it needs.
+
+    A test has room for its column's width, or for its node's entries if they are fewer.
+    """
     room = 0
-    for node in range(len(sizes)):
+    for node in range(len(score)):
         for column in range(len(widths)):
             score[node, column] = -np.inf
             places[0, node, column], places[1, node, column], places[2, node, column] = room, 0, 0
-            room += min(sizes[node], widths[column])
+            room += min(starts[node + 1] - starts[node], widths[column])
     return room
 
 
@@ -79,44 +106,62 @@ def pad_tables(statistics: Floats, first: Ints, width: Ints, tables: Floats) -> 
                 tables[branch, statistic, test] = statistics[first[test] + branch, statistic]
 
 
+class Chosen(NamedTuple):
+    """Some tests of `BestSplits`, with their branches end to end."""
+
+    tests: Records
+    """TEST[split]. A cut's threshold is the rank of the value below it."""
+    above: Ints
+    """[split]: the rank of the value above a cut."""
+    groups: Ints
+    first: Ints
+    """[split + 1]: its first branch."""
+    split: Ints
+    """[branch]"""
+    statistics: Floats
+    """[branch, statistic]"""
+    weights: Floats
+    """[(weight, share of its split's), branch]"""
+
+
 @brief_kernel
 def gather_tests(
-    nodes: Ints, columns: Ints, ordered: Bools, all_codes: Ints, rows: NDArray[np.uint32], n_classes: int,
-    first: Ints, n_values: Ints, n_branches: Ints, codes: Ints, branches: Ints, statistics: Floats,
-    tests: Records, groups: Ints, first_branch: Ints, owner: Ints, gathered: Floats, weights: Floats,
-) -> tuple[int, int]:  # fmt: skip
-    """Copy some offers out as tests. Returns the numbers of listed categories and of branches.
-
-    Until thresholds are placed, a cut holds the rank below it as its threshold and the rank above it in
-    `first_value`. `weights` gets each branch's weight, then its share.
-    """
+    nodes: Ints,
+    columns: Ints,
+    ordered: Bools,
+    codes: Ints,
+    rows: NDArray[np.uint32],
+    n_labels: int,
+    best: BestSplits,
+    chosen: Chosen,
+) -> tuple[int, int]:
+    """Copy the tests at these pairs of node and column. Returns the numbers of listed categories and of branches."""
     n_listed = n_gathered = 0
     for split in range(len(nodes)):
-        node, column, test = nodes[split], columns[split], tests[split]
-        origin = first[node, column]
-        test["kind"], test["column"] = CUT if ordered[column] else CATEGORIES, column
-        if ordered[column]:
-            low, high = codes[origin], codes[origin + 1]
-            if low < 0:  # the entries on either side, whose ranks were not worth fetching until now
-                low, high = all_codes[column, rows[~low]], all_codes[column, rows[~high]]
-            test["threshold"], test["below"], test["otherwise"] = low, 0, 1
-            test["first_value"], test["n_values"] = high, 0
-        else:
-            test["threshold"], test["below"], test["otherwise"] = np.nan, NONE, NONE
-            test["first_value"], test["n_values"] = n_listed, n_values[node, column]
-            for at in range(origin, origin + n_values[node, column]):
-                groups[n_listed, CODE], groups[n_listed, BRANCH] = codes[at], branches[at]
-                n_listed += 1
-        first_branch[split], total = n_gathered, 0.0
-        for at in range(origin, origin + n_branches[node, column]):
+        node, column, test = nodes[split], columns[split], chosen.tests[split]
+        origin, n_values = best.first[node, column], best.n_values[node, column]
+        test["kind"], test["column"], test["below"], test["otherwise"] = CATEGORIES, column, NONE, NONE
+        test["threshold"], test["first_value"], test["n_values"] = np.nan, n_listed, n_values
+        chosen.above[split] = NONE
+        if ordered[column] and n_values:
+            low, high = best.codes[origin], best.codes[origin + 1]
+            if low < 0:
+                low, high = codes[column, rows[pending(low)]], codes[column, rows[pending(high)]]
+            test["kind"], test["threshold"], test["below"], test["otherwise"] = CUT, low, 0, 1
+            test["first_value"], test["n_values"], chosen.above[split] = 0, 0, high
+        for at in range(origin, origin + test["n_values"]):
+            chosen.groups[n_listed, CODE], chosen.groups[n_listed, BRANCH] = best.codes[at], best.branches[at]
+            n_listed += 1
+        chosen.first[split], total = n_gathered, 0.0
+        for at in range(origin, origin + best.n_branches[node, column]):
             weight = 0.0
-            for statistic in range(statistics.shape[1]):
-                gathered[n_gathered, statistic] = statistics[at, statistic]
-                weight += statistics[at, statistic] if statistic < n_classes else 0.0
-            owner[n_gathered], weights[0, n_gathered] = split, weight
+            for statistic in range(best.statistics.shape[1]):
+                chosen.statistics[n_gathered, statistic] = best.statistics[at, statistic]
+                weight += best.statistics[at, statistic] if statistic < n_labels else 0.0
+            chosen.split[n_gathered], chosen.weights[0, n_gathered] = split, weight
             total += weight
             n_gathered += 1
-        for at in range(first_branch[split], n_gathered):
-            weights[1, at] = weights[0, at] / total
-    first_branch[-1] = n_gathered
+        for at in range(chosen.first[split], n_gathered):
+            chosen.weights[1, at] = chosen.weights[0, at] / total
+    chosen.first[-1] = n_gathered
     return n_listed, n_gathered

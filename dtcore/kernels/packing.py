@@ -1,8 +1,10 @@
 """Every format that packs several facts into one integer, each with a worked example.
 
 The kernels pack because they are bound by memory: an item of 32 bits moves twice as fast as a pair. Nothing
-outside this file shifts or masks these numbers.
+outside this file shifts them.
 """
+
+import numpy as np
 
 from dtcore.kernels.jit import signed, step
 from dtcore.kernels.records import MISSING
@@ -114,3 +116,21 @@ def pack_key(bits: int, row: int, row_mask: int) -> int:
 @step
 def row_of(key: int, row_mask: int) -> int:
     return key & row_mask
+
+
+# ABSENCE FLAGS say which columns a row lacks, with a bit for each column that lacks any value.
+# A row that lacks the first and the third such column has the word 0b101.
+FLAGS_PER_WORD = 32
+
+
+@step
+def flag_of(slot: int) -> int:
+    """The bit of a slot, in the word `slot // FLAGS_PER_WORD`."""
+    return 1 << (slot % FLAGS_PER_WORD)
+
+
+@step
+def lowest_flag(flags: int) -> tuple[int, int]:
+    """The position of the lowest bit that is set, which is its exponent as a float, and the other bits."""
+    lowest = flags & -flags
+    return signed(np.float64(lowest).view(np.int64) >> 52) - 1023, flags ^ lowest

@@ -1,106 +1,167 @@
-"""Give each row of a split node its branch, and measure the children."""
+"""Give each entry of a split node its branch, and measure the children."""
 
-import numpy as np
-
-from dtcore.arrays import Floats, Ints, Records
-from dtcore.kernels.jit import kernel, unsigned
-from dtcore.kernels.records import MISSING, Routes
+from dtcore.arrays import Floats, Ints
+from dtcore.kernels.jit import kernel, step, unsigned
+from dtcore.kernels.layouts import ChildSizes, Division, Entries
+from dtcore.kernels.packing import plain_branch
+from dtcore.kernels.records import MISSING, NONE, Routes
 from dtcore.kernels.route import Codes, branch_of_each
-
-SPLIT, SIZE, N_OWN = range(3)
-"""The rows of `children[field, child]`: its parent's split, its entries, and those that are not shared out."""
+from dtcore.kernels.weights import weight_of
 
 
 @kernel
 def assign_branches(
-    nodes: Ints, routes: Routes, starts: Ints, rows: Ints, table: Codes, lookup: Ints, branches: Ints
+    nodes: Ints, routes: Routes, table: Codes, entries: Entries, lookup: Ints, branches: Ints
 ) -> None:
-    """Give each entry of these nodes its branch."""
+    """Fill `branches[entry]` at these nodes, each of which has the test at its own place in `routes`."""
     for split in range(len(nodes)):
-        start, stop = starts[nodes[split]], starts[nodes[split] + 1]
-        branch_of_each(routes, split, table, rows[start:stop], lookup, branches[start:stop])
+        start, stop = entries.starts[nodes[split]], entries.starts[nodes[split] + 1]
+        branch_of_each(routes, split, table, entries.rows[start:stop], lookup, branches[start:stop])
+
+
+@kernel
+def tabulate_tests(
+    nodes: Ints,
+    routes: Routes,
+    table: Codes,
+    entries: Entries,
+    terms: Floats,
+    first: Ints,
+    statistics: Floats,
+    missing: Floats,
+    scratch: Ints,
+) -> int:
+    """Add each test's entries to `statistics[first[test] + branch]` or `missing[test]`, which start as 0.
+
+    Returns a test that has no branch for a known value, or NONE. `scratch` has room for a node and a lookup.
+    """
+    n_labels = statistics.shape[1] - len(terms)
+    for test in range(len(nodes)):
+        start, stop = entries.starts[nodes[test]], entries.starts[nodes[test] + 1]
+        branches = scratch[: stop - start]
+        branch_of_each(routes, test, table, entries.rows[start:stop], scratch[stop - start :], branches)
+        for entry in range(start, stop):
+            branch = branches[entry - start]
+            if branch == NONE:
+                return test
+            own = statistics[first[test] + branch] if branch >= 0 else missing[test]
+            own[entries.labels[entry]] += weight_of(entry, entries.weights)
+            for term in range(len(terms)):
+                own[n_labels + term] += terms[term, entry]
+    return NONE
+
+
+@step
+def _count_entries(
+    split: int, division: Division, entries: Entries, lost: Floats, children: ChildSizes
+) -> int:
+    """Count a split's own entries for each child, and weigh the others in `lost[label]`. Returns their number.
+
+    An entry that a surrogate placed is added to its child's counts, and its branch becomes a plain one.
+    """
+    first_child, n_children = division.links[split]["first_child"], division.links[split]["n_children"]
+    start, stop = entries.starts[division.nodes[split]], entries.starts[division.nodes[split] + 1]
+    branches, n_own, n_lost, n_second, n_other = division.branches, children.n_own[first_child:], 0, 0, 0
+    for label in range(len(lost)):
+        lost[label] = 0.0
+    for entry in range(unsigned(start), unsigned(stop if n_children == 2 else start)):
+        n_second, n_other = n_second + (branches[entry] == 1), n_other + (branches[entry] < 0)
+    if n_children == 2 and not n_other:  # the common case, which is counted many rows at a time
+        n_own[0], n_own[1], start = stop - start - n_second, n_second, stop
+    for entry in range(unsigned(start), unsigned(stop)):
+        branch = branches[entry]
+        if branch < 0:
+            weight = weight_of(entry, entries.weights)
+            if branch == MISSING:
+                lost[entries.labels[entry]] += weight
+                n_lost += 1
+                continue
+            branch = branches[entry] = plain_branch(branch)
+            children.counts[first_child + branch, entries.labels[entry]] += weight
+        n_own[unsigned(branch)] += 1
+    return n_lost
 
 
 @kernel
 def count_children(
-    nodes: Ints, links: Records, first_branch: Ints, known: Floats, shares: Floats,
-    starts: Ints, classes: Ints, weights: Floats, branches: Ints, lost: Floats,
-    children: Ints, counts: Floats, measures: Floats,
-) -> int:  # fmt: skip
-    """Fill `children`, `counts[child, class]` and `measures[(weight, errors), child]`, which start as 0.
+    division: Division,
+    entries: Entries,
+    first_branch: Ints,
+    known: Floats,
+    lost: Floats,
+    children: ChildSizes,
+) -> int:
+    """Fill `children`, which starts as 0. Returns a split that has entries with nowhere to go, or NONE.
 
-    Returns a split that has rows with nowhere to go, or -1. Surrogates' decisions become plain branches.
+    `known[first_branch[split] + branch, label]` holds the rows with a value, and `lost[label]` is scratch.
     """
-    n_classes = counts.shape[1]
-    for split in range(len(nodes)):
-        first_child, n_children = links[split]["first_child"], links[split]["n_children"]
-        start, stop = starts[nodes[split]], starts[nodes[split] + 1]
-        n_own, n_lost, total_share = children[N_OWN, first_child:], 0, 0.0
-        for label in range(n_classes):
-            lost[label] = 0.0
-        n_second = n_other = 0
-        for entry in range(unsigned(start), unsigned(stop if n_children == 2 else start)):
-            n_second, n_other = n_second + (branches[entry] == 1), n_other + (branches[entry] < 0)
-        if n_children == 2 and not n_other:  # the common case, which is counted many rows at a time
-            n_own[0], n_own[1], start = stop - start - n_second, n_second, stop
-        for entry in range(unsigned(start), unsigned(stop)):
-            branch = branches[entry]
-            if branch < 0:
-                weight = weights[entry] if len(weights) else 1.0
-                if branch == MISSING:
-                    lost[classes[entry]] += weight
-                    n_lost += 1
-                    continue
-                branch = branches[entry] = MISSING - 1 - branch
-                counts[first_child + branch, classes[entry]] += weight
-            n_own[unsigned(branch)] += 1
-        for branch in range(n_children):
-            child, at, weight, most = first_child + branch, first_branch[split] + branch, 0.0, 0.0
-            for label in range(n_classes):
+    counts, shares = children.counts, division.shares
+    for split in range(len(division.nodes)):
+        n_lost, total_share = _count_entries(split, division, entries, lost, children), 0.0
+        for branch in range(division.links[split]["n_children"]):
+            child, at = division.links[split]["first_child"] + branch, first_branch[split] + branch
+            weight = most = 0.0
+            for label in range(len(lost)):
                 counts[child, label] += known[at, label] if at < first_branch[split + 1] else 0.0
                 counts[child, label] += shares[child] * lost[label]
                 weight += counts[child, label]
                 most = max(most, counts[child, label])
-            measures[0, child], measures[1, child] = weight, weight - most
-            children[SPLIT, child] = split
-            children[SIZE, child] = n_own[branch] + (n_lost if shares[child] > 0 else 0)
+            children.weight[child], children.minority[child], children.split[child] = (
+                weight,
+                weight - most,
+                split,
+            )
+            children.n_entries[child] = children.n_own[child] + (n_lost if shares[child] > 0 else 0)
             total_share += shares[child]
         if n_lost and total_share == 0:
             return split
-    return -1
+    return NONE
+
+
+@step
+def _sum_powers(
+    split: int, division: Division, entries: Entries, y: Floats, power: int, moments: Floats
+) -> None:
+    """Set `moments[child, 1]` to the weighted sum of a power of the distances from `moments[child, 0]`.
+
+    Where that is NaN, it first becomes one of the child's own values.
+    """
+    first_child, shares = division.links[split]["first_child"], division.shares
+    stop_child = first_child + division.links[split]["n_children"]
+    first_sharer, stop_sharer = stop_child, first_child
+    for child in range(first_child, stop_child):
+        moments[child, 1] = 0.0
+        if shares[child] > 0:
+            first_sharer, stop_sharer = min(first_sharer, child), child + 1
+    for entry in range(entries.starts[division.nodes[split]], entries.starts[division.nodes[split] + 1]):
+        branch, value, weight = (
+            division.branches[entry],
+            y[entries.rows[entry]],
+            weight_of(entry, entries.weights),
+        )
+        first = first_child + branch if branch >= 0 else first_sharer
+        for child in range(first, first + 1 if branch >= 0 else stop_sharer):
+            part = weight if branch >= 0 else weight * shares[child]
+            if part > 0:
+                if moments[child, 0] != moments[child, 0]:
+                    moments[child, 0] = value
+                distance = value - moments[child, 0]
+                moments[child, 1] += part * distance * (distance if power == 2 else 1.0)
 
 
 @kernel
-def measure_targets(
-    nodes: Ints, links: Records, shares: Floats, starts: Ints, rows: Ints, weights: Floats, branches: Ints,
-    y: Floats, child_weight: Floats, moments: Floats, sums: Floats,
-) -> None:  # fmt: skip
-    """Fill `moments[child, (mean, variance)]`. Sums run from one of the child's own targets, then from its mean.
+def measure_quantity(
+    division: Division, entries: Entries, y: Floats, weight: Floats, moments: Floats
+) -> None:
+    """Fill `moments[child, (mean, variance)]` of `y[row]`, which start as NaN.
 
-    So a huge offset costs no precision, and equal targets give a variance of exactly 0.
+    Sums run from one of the child's own values, and then from its mean. So a huge offset costs no precision,
+    and equal values give a variance of exactly 0.
     """
-    for split in range(len(nodes)):
-        first_child, n_children = links[split]["first_child"], links[split]["n_children"]
-        first_sharer, stop_sharer = first_child + n_children, first_child
-        for child in range(first_child, first_child + n_children):
-            if shares[child] > 0:
-                first_sharer, stop_sharer = min(first_sharer, child), child + 1
-        for power in range(2):
-            for child in range(first_child, first_child + n_children):
-                sums[child] = 0.0
-                moments[child, 0] = moments[child, 0] if power else np.nan
-            for entry in range(starts[nodes[split]], starts[nodes[split] + 1]):
-                branch, target = branches[entry], y[rows[entry]]
-                weight = weights[entry] if len(weights) else 1.0
-                first = first_child + branch if branch >= 0 else first_sharer
-                for child in range(first, first + 1 if branch >= 0 else stop_sharer):
-                    part = weight if branch >= 0 else weight * shares[child]
-                    if part > 0:
-                        if moments[child, 0] != moments[child, 0]:
-                            moments[child, 0] = target
-                        distance = target - moments[child, 0]
-                        sums[child] += part * distance * (distance if power else 1.0)
-            for child in range(first_child, first_child + n_children):
-                moments[child, power] = sums[child] / child_weight[child] + (
-                    0.0 if power else moments[child, 0]
-                )
+    for split in range(len(division.nodes)):
+        first = division.links[split]["first_child"]
+        for power in range(1, 3):
+            _sum_powers(split, division, entries, y, power, moments)
+            for child in range(first, first + division.links[split]["n_children"]):
+                moments[child, 1] /= weight[child]
+                moments[child, 0] += moments[child, 1] if power == 1 else 0.0

@@ -81,4 +81,6 @@ class Routes(NamedTuple):
     groups: Ints
     """int32[listed category, (CODE, BRANCH)]"""
     bounds: Floats
+    """[bound] of the INTERVALS tests."""
     terms: Records
+    """TERM[term] of the LINEAR tests."""

@@ -9,11 +9,11 @@ from dtcore.kernels.records import LEAF, NONE
 
 @brief_kernel
 def copy_breadth_first(
-    tests: Records, links: Records, cut: Bools, kept: Ints, new_tests: Records, new_links: Records
+    tests: Records, links: Records, root: int, cut: Bools, kept: Ints, new_tests: Records, new_links: Records
 ) -> int:
     """Copy what the root reaches, with the `cut` nodes as leaves. Gives how many, or NONE for no tree."""
     size, n_kept, at = len(links), 1, 0
-    kept[0] = 0
+    kept[0] = root
     while at < n_kept:
         node = kept[at]
         new_tests[at], new_links[at] = tests[node], links[node]

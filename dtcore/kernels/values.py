@@ -3,42 +3,42 @@
 import numpy as np
 
 from dtcore.arrays import Floats, Ints
-from dtcore.kernels.jit import kernel
-from dtcore.kernels.segments import COLUMN, LIST, NODE, START, STOP, code_of
+from dtcore.kernels.jit import kernel, signed
+from dtcore.kernels.layouts import COLUMN, LIST, NODE, START, STOP, BestSplits, SortedLists
+from dtcore.kernels.packing import entry_of, starts_value
+from dtcore.kernels.weights import weight_of
 
-FIRST, WIDTH = LIST, START
-"""Once a segment is tabulated, these fields hold where its values start in the offers, and their number."""
+FIRST, WIDTH = 2, 3
+"""With NODE and COLUMN, the rows of `tabulated[field, test]`: where its values start in `best`, and their number."""
 
 
 @kernel
 def tabulate_values(
-    segments: Ints, n_segments: int, lists: Ints, classes: Ints, weights: Floats, extras: Floats, rows: Ints,
-    codes: Ints, first: Ints, n_values: Ints, value_codes: Ints, branches: Ints, statistics: Floats,
-) -> int:  # fmt: skip
-    """Write each segment's values into the offers, a branch each. Keeps and counts those with two or more."""
-    n_classes, n_kept = statistics.shape[1] - len(extras), 0
+    segments: Ints, n_segments: int, lists: SortedLists, codes: Ints, best: BestSplits, tabulated: Ints
+) -> int:
+    """Write each segment's values into `best`, a branch each. Lists and counts those that have two or more."""
+    statistics, n_listed = best.statistics, 0
+    n_labels = statistics.shape[1] - len(lists.terms)
     for segment in range(n_segments):
         node, column = segments[NODE, segment], segments[COLUMN, segment]
-        items = lists[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
-        origin, width = first[node, column], 0
-        for item in items:
-            if item & 1:
-                value_codes[origin + width], branches[origin + width] = (
-                    code_of(item, rows, codes, column),
-                    width,
-                )
+        origin, width = best.first[node, column], 0
+        for item in lists.items[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]:
+            entry = entry_of(item)
+            if starts_value(item):
+                source = signed(lists.sources[entry])
+                best.codes[origin + width] = source if lists.is_histogram else codes[column, source]
+                best.branches[origin + width] = width
                 for statistic in range(statistics.shape[1]):
                     statistics[origin + width, statistic] = 0.0
                 width += 1
-            entry = item >> 1
-            statistics[origin + width - 1, classes[entry]] += weights[entry] if len(weights) else 1.0
-            for extra in range(len(extras)):
-                statistics[origin + width - 1, n_classes + extra] += extras[extra, entry]
-        n_values[node, column] = width
-        segments[NODE, n_kept], segments[COLUMN, n_kept] = node, column
-        segments[FIRST, n_kept], segments[WIDTH, n_kept] = origin, width
-        n_kept += width > 1
-    return n_kept
+            statistics[origin + width - 1, lists.labels[entry]] += weight_of(entry, lists.weights)
+            for term in range(len(lists.terms)):
+                statistics[origin + width - 1, n_labels + term] += lists.terms[term, entry]
+        best.n_values[node, column] = width
+        tabulated[NODE, n_listed], tabulated[COLUMN, n_listed] = node, column
+        tabulated[FIRST, n_listed], tabulated[WIDTH, n_listed] = origin, width
+        n_listed += width > 1
+    return n_listed
 
 
 @kernel
@@ -66,13 +66,13 @@ def merge_values(
 
 
 @kernel
-def refuse_light(tables: Floats, n_classes: int, least: Floats, scores: Floats, scratch: Floats) -> None:
+def refuse_light(tables: Floats, n_labels: int, least: Floats, scores: Floats, scratch: Floats) -> None:
     """Give -inf to each test of `tables[branch, statistic, test]` that lacks two branches of `least[test]`."""
     weight, n_heavy = scratch[0], scratch[1]
     for test in range(len(scores)):
         n_heavy[test] = weight[test] = 0.0
     for branch in range(len(tables)):
-        for label in range(n_classes):
+        for label in range(n_labels):
             for test in range(len(scores)):
                 weight[test] += tables[branch, label, test]
         for test in range(len(scores)):
@@ -80,3 +80,15 @@ def refuse_light(tables: Floats, n_classes: int, least: Floats, scores: Floats, 
             weight[test] = 0.0
     for test in range(len(scores)):
         scores[test] = scores[test] if n_heavy[test] >= 2 else -np.inf
+
+
+@kernel
+def join_missing(tables: Floats, missing: Floats, hosts: Ints, joined: Floats) -> None:
+    """Copy `tables[branch, statistic, test]`, and add `missing[statistic, test]` to each test's host branch."""
+    for branch in range(len(joined)):
+        for statistic in range(joined.shape[1]):
+            own, lacking = joined[branch, statistic], missing[statistic]
+            for test in range(len(own)):
+                own[test] = lacking[test] if hosts[test] == branch else 0.0
+            for test in range(len(own) if branch < len(tables) else 0):
+                own[test] += tables[branch, statistic, test]

@@ -22,7 +22,7 @@ from dtcore.pictures.fonts import Fonts
 from dtcore.pictures.wrapping import wrap
 
 if TYPE_CHECKING:
-    from dtcore.comparing.result import Comparison
+    from dtcore.pictures.plots import Comparison
 
 MAX_PANELS = 6
 """More data sets than this are averaged in one panel."""

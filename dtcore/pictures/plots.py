@@ -1,8 +1,10 @@
 """The plots that users call. Each imports matplotlib only when it runs."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from dtcore import limits
+from dtcore.arrays import Floats
 from dtcore.errors import ExportError, import_extra
 from dtcore.export.wording import visible
 from dtcore.pictures.layout import Orientation, check_orientation
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from dtcore.comparing.result import Comparison
     from dtcore.pictures.figures import Destination
 
 
@@ -60,6 +61,20 @@ def plot(
 
 def _check_size(n_cards: int) -> None:
     limits.check_limit(n_cards, limits.MAX_CARDS, "nodes to plot", "Lower max_leaves, or use to_html.")
+
+
+class Comparison(Protocol):
+    """What a chart reads of the result of `dtcore.compare`."""
+
+    @property
+    def datasets(self) -> Sequence[str]: ...
+    @property
+    def contestants(self) -> Sequence[str]: ...
+    @property
+    def higher_is_better(self) -> Mapping[str, bool]: ...
+    def measure(self, name: str | None, /) -> str: ...
+    def means(self, name: str, /) -> Floats: ...
+    def deviations(self, name: str, /) -> Floats: ...
 
 
 def plot_comparison(

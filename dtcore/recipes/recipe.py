@@ -12,13 +12,14 @@ import attrs
 from dtcore.errors import RecipeError, suggest
 from dtcore.hooks.components import hooks_of, name_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
+from dtcore.recipes.limits import with_limits
 from dtcore.recipes.registry import component, read_components
 
 if TYPE_CHECKING:
-    from dtcore.builder.tuning import Tuning
-    from dtcore.data.dataset import Task
+    from dtcore.data.dataset import Task, WeightKind
     from dtcore.hooks.manager import Hooks
     from dtcore.tree.tree import Tree
+    from dtcore.tuning import Tuning
 
 SLOTS = (
     "criterion",
@@ -154,11 +155,17 @@ class Recipe:
         categorical: Any = None,
         ordinal: Mapping[Any, Any] | None = None,
         ignore: Any = None,
-        extra: Mapping[str, Any] | None = None,
+        only: Any = None,
+        extra: Any = None,
         sample_weight: Any = None,
+        weights_are: WeightKind | None = None,
+        groups: Any = None,
         class_weight: Any = None,
         costs: Any = None,
         validation: tuple[Any, Any] | None = None,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_leaf: float | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
         progress: bool = False,
@@ -168,15 +175,13 @@ class Recipe:
         from dtcore.builder.fit import fit
         from dtcore.data import prepare
 
-        self.check()
-        dataset = prepare(
-            X, y, task=self.task, feature_names=feature_names,
-            categorical=categorical, ordinal=ordinal, ignore=ignore, extra=extra, sample_weight=sample_weight,
-        )  # fmt: skip
-        return fit(
-            self, dataset, class_weight=class_weight, costs=costs, validation=validation, seed=seed,
-            n_jobs=n_jobs, progress=progress, tuning=tuning,
-        )  # fmt: skip
+        recipe = with_limits(self, max_depth=max_depth, max_leaves=max_leaves, min_leaf=min_leaf)
+        recipe.check()
+        kinds = {"feature_names": feature_names, "categorical": categorical, "ordinal": ordinal}
+        weights = {"sample_weight": sample_weight, "weights_are": weights_are, "groups": groups}
+        dataset = prepare(X, y, task=self.task, ignore=ignore, only=only, extra=extra, **kinds, **weights)
+        options = {"class_weight": class_weight, "costs": costs, "validation": validation, "seed": seed}
+        return fit(recipe, dataset, progress=progress, n_jobs=n_jobs, tuning=tuning, **options)
 
     def to_dict(self) -> dict[str, Any]:
         """The name and each slot's component text. `Recipe(**that)` gives the recipe back."""
@@ -203,15 +208,3 @@ class Recipe:
 
     def __str__(self) -> str:
         return ", ".join(f"{slot}={self._text(slot)}" for slot in SLOTS if slot != "extras" or self.extras)
-
-
-def plainest_recipe(member: Any, *, is_regression: bool) -> Recipe:
-    """One component among the textbooks' companions, with no other rule and no pruning."""
-    slots: dict[str, Any] = {
-        "criterion": "squared_error" if is_regression else "information_gain",
-        "numeric_split": "threshold",
-        "categorical_split": "subset" if Trait.TWO_BRANCHES in traits_of(member) else "multiway",
-        "missing": "fractional",
-        "leaf": "mean" if is_regression else "frequency",
-    }
-    return Recipe(**slots | {slot_of(member): member})

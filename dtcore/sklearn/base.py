@@ -15,6 +15,7 @@ from dtcore.data.libraries import library_of
 from dtcore.data.sources import is_single, open_source
 from dtcore.errors import DataError, RecipeError
 from dtcore.recipes import SLOTS, Recipe, resolve_recipe
+from dtcore.recipes.limits import LIMITS
 from dtcore.sklearn.parameters import build_recipe, held_by, nested_parameters, with_parameter
 from dtcore.tree import Tree
 
@@ -24,7 +25,7 @@ _SLOTS = (*SLOTS, "add")
 class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """A recipe behind scikit-learn's interface. The recipe does the work, and most of the checking."""
 
-    _is_regressor: ClassVar[bool]
+    _task: ClassVar[str]
     tree_: Tree
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -51,8 +52,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """[column of X]: its part of the tree's fall in Gini impurity, or in variance."""
         importances = self._fitted().importances
-        names = getattr(self, "feature_names_in_", importances)
-        return np.array([importances.get(name, 0.0) for name in names])
+        return np.array([importances.get(name, 0.0) for name in self._names])
 
     def apply(self, X: Any) -> Ints:
         """[row]: the index in `tree_` of the node where it ends."""
@@ -78,23 +78,21 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         recipe = build_recipe(resolve_recipe(self.recipe), slots)
         self._check_task(recipe)
         X = _as_rows(X, least=1)
-        tree = recipe.fit(
-            X, y, categorical=self.categorical, ordinal=self.ordinal, seed=_seed(self.random_state),
-            n_jobs=self.n_jobs, **options,
-        )  # fmt: skip
-        names = [column.name for column in tree.columns]
-        if any(
-            isinstance(options.get(role), str | list | tuple | Mapping) for role in ("extra", "sample_weight")
-        ):
-            names = open_source(X).names()  # some may be no features
-        self.tree_, self.recipe_, self.n_features_in_ = tree, recipe, len(names)
+        options |= {
+            name: getattr(self, name) for name in (*LIMITS, "weights_are", "categorical", "ordinal", "n_jobs")
+        }
+        tree = recipe.fit(X, y, seed=_seed(self.random_state), **options)
+        # Some columns of X may be no features: identifiers, weights, or the target itself.
+        source = open_source(X)
+        self._names = source.names()
+        self.tree_, self.recipe_, self.n_features_in_ = tree, recipe, len(self._names)
         self.__dict__.pop("feature_names_in_", None)
-        if not tree.columns[0].positional and all(isinstance(name, str) for name in _labels(X)):
-            self.feature_names_in_ = np.array(names, object)
+        if source.named and all(isinstance(name, str) for name in _labels(X)):
+            self.feature_names_in_ = np.array(self._names, object)
 
     def _check_task(self, recipe: Recipe) -> None:
-        if recipe.is_regression != self._is_regressor:
-            other = "TreeRegressor" if recipe.is_regression else "TreeClassifier"
+        if recipe.task != self._task:
+            other = "TreeRegressor" if recipe.task == "regression" else "TreeClassifier"
             raise RecipeError(
                 f"The criterion {recipe.criterion} is for {recipe.task}. Use {other}, or another recipe."
             )

@@ -1,5 +1,7 @@
 """`TreeClassifier`."""
 
+import warnings
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from dtcore.arrays import Floats
-from dtcore.data import Column, Table, label_array
+from dtcore.data import Column, Table, encode_target, label_array
 from dtcore.data.scalars import sort_key
 from dtcore.data.targets import read_vector
 from dtcore.errors import DataError
@@ -20,13 +22,13 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     recipe: a Recipe, its name, or a TOML file.
     criterion ... extras: a component or its text, in place of the recipe's. A list slot takes a list.
     add: components that join their slots' lists, such as "max_depth(3)".
-    class_weight, costs, categorical, ordinal, n_jobs: as in `Recipe.fit`. Lists follow `classes_`.
+    max_depth ... ordinal, n_jobs: as in `Recipe.fit`. Lists follow `classes_`.
     random_state: the seed of any folds or hold-out that the recipe deals. None is 0.
 
     After a fit, `tree_` is the dtcore.Tree, `recipe_` its Recipe, and `classes_` the classes of y, sorted.
     """
 
-    _is_regressor = False
+    _task = "classification"
 
     def __init__(
         self,
@@ -41,8 +43,12 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         leaf: Any = None,
         extras: Any = None,
         add: Any = None,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_leaf: float | None = None,
         class_weight: Any = None,
         costs: Any = None,
+        weights_are: str | None = None,
         categorical: Any = None,
         ordinal: Any = None,
         random_state: Any = None,
@@ -51,7 +57,14 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         self._keep(locals())
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, extra: Any = None, validation: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        extra: Any = None,
+        validation: Any = None,
     ) -> Self:
         """Learn `tree_`. The arguments are those of `Recipe.fit`."""
         y = as_target(y)
@@ -62,11 +75,10 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
             sorted(coded.without_unused().categories, key=sort_key) if coded.declared else coded.categories
         )
         target = Column(name or "y", "categorical", coded.categories, coded.declared, None, name is None)
-        self._fit(
-            X, Table((target,), (coded.codes,), len(coded)), sample_weight=sample_weight, extra=extra,
-            validation=validation, class_weight=_by_class(self.class_weight, classes, "class_weight"),
-            costs=_by_class(self.costs, classes, "costs"),
-        )  # fmt: skip
+        steering = {name: _by_class(getattr(self, name), classes, name) for name in ("class_weight", "costs")}
+        given = {"sample_weight": sample_weight, "groups": groups, "extra": extra, "validation": validation}
+        steering = {name: _without_absent(value, target, name) for name, value in steering.items()}
+        self._fit(X, Table((target,), (coded.codes,), len(coded)), **given, **steering)
         self.classes_ = np.array(classes, y.dtype) if _is_native(y) else label_array(classes)
         self.n_classes_ = len(classes)
         positions = dict(zip(classes, range(len(classes)), strict=True))
@@ -106,3 +118,17 @@ def _by_class(given: Any, classes: Any, option: str) -> Any:
     if len(given) != len(classes):
         raise DataError(f"{option} has {len(given)} entries, but y has {len(classes)} classes.")
     return {label: _by_class(entry, classes, option) for label, entry in zip(classes, given, strict=True)}
+
+
+def _without_absent(given: Any, target: Column, option: str) -> Any:
+    """A dict by class, less the classes that y lacks. A fold or a bag often lacks a rare one."""
+    if not isinstance(given, Mapping):
+        return given
+    kept = {}
+    for key, value in given.items():
+        labels = list(key) if isinstance(key, tuple) else [key]
+        if (encode_target(labels, target) >= 0).all():
+            kept[key] = _without_absent(value, target, option)
+        elif len(given) <= len(target.categories):  # not every class is named, so this may be a slip
+            warnings.warn(f"{option} names {key!r}, which y lacks. That entry is passed over.", stacklevel=3)
+    return kept

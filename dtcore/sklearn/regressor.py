@@ -11,7 +11,7 @@ from dtcore.sklearn.base import TreeEstimator, as_target
 class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
     """A regression tree. The parameters are those of `TreeClassifier`, without `class_weight` and `costs`."""
 
-    _is_regressor = True
+    _task = "regression"
 
     def __init__(
         self,
@@ -26,6 +26,10 @@ class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         leaf: Any = None,
         extras: Any = None,
         add: Any = None,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_leaf: float | None = None,
+        weights_are: str | None = None,
         categorical: Any = None,
         ordinal: Any = None,
         random_state: Any = None,
@@ -34,10 +38,19 @@ class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         self._keep(locals())
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, extra: Any = None, validation: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        extra: Any = None,
+        validation: Any = None,
     ) -> Self:
         """Learn `tree_`. The arguments are those of `Recipe.fit`."""
-        self._fit(X, as_target(y), sample_weight=sample_weight, extra=extra, validation=validation)
+        self._fit(
+            X, as_target(y), sample_weight=sample_weight, groups=groups, extra=extra, validation=validation
+        )
         return self
 
     def predict(self, X: Any) -> Floats:

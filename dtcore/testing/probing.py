@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.arrays import Floats, Ints
-from dtcore.builder.context import Context
 from dtcore.builder.fit import fit
 from dtcore.data import Column, Dataset, Table
 from dtcore.errors import DataError, PluginError
 from dtcore.hooks.candidates import Candidates
-from dtcore.hooks.components import delegate
+from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.nodes import OpenNodes
 from dtcore.recipes import Recipe, component
@@ -29,8 +28,8 @@ class Root:
 
     def __init__(self, nodes: OpenNodes, context: Context) -> None:
         self.nodes, self.context, rows = nodes, context, nodes.rows
-        own = delegate(context.recipe.criterion, "dtcore_statistics", rows=rows, context=context)
-        labels = np.zeros(len(rows), int) if context.is_regression else rows.y
+        own = context.ask(context.recipe.criterion, "dtcore_statistics", rows=rows)
+        labels = rows.label
         parts = [np.eye(context.n_classes)[labels], *([] if own is None else [own])]
         self.statistics: Floats = np.column_stack(parts)[rows.index.argsort()]
         """[row, statistic] for a weight of 1."""
@@ -46,11 +45,11 @@ class Root:
             laid_out,
             np.zeros(size, np.int64),
             np.full(size, column),
-            None,
-            bounds and (lambda: bounds),
         )
+        if bounds:
+            candidates._find_bounds = lambda: np.array(bounds)
         criterion = self.context.recipe.criterion
-        answer = np.asarray(delegate(criterion, "dtcore_score", candidates=candidates, context=self.context))
+        answer = np.asarray(self.context.ask(criterion, "dtcore_score", candidates=candidates))
         if not np.array_equal(laid_out, tables):
             raise PluginError("The criterion changed its input, which is read-only.")
         if answer.shape != (size,) or answer.dtype.kind not in "fiub":

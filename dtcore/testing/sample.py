@@ -24,9 +24,15 @@ class Sample:
     def is_regression(self) -> bool:
         return isinstance(self.y[0], float)
 
+    @property
+    def has_counts(self) -> bool:
+        """Whether its weights are whole numbers. Any others are relative."""
+        return all(weight % 1 == 0 for weight in self.sample_weight or ())
+
     def fit(self, recipe: Recipe, **options: Any) -> Tree:
         """The recipe's tree."""
         options.setdefault("n_jobs", 1)
+        options.setdefault("weights_are", "counts" if self.has_counts else "relative")
         return recipe.fit(**attrs.asdict(self, recurse=False), **options)
 
     def take(self, rows: Iterable[int]) -> "Sample":

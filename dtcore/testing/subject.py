@@ -15,7 +15,7 @@ from dtcore.errors import DataError, DtcoreError
 from dtcore.hooks.components import hooks_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, Recipe
-from dtcore.recipes.recipe import plainest_recipe
+from dtcore.recipes.plain import plainest_recipe
 from dtcore.testing.sample import Sample
 from dtcore.tree import Tree
 

@@ -1,5 +1,6 @@
 """The fitted tree: plain data that predicts and saves without the plugins that grew it."""
 
+from dtcore.errors import UnseenValuesWarning
 from dtcore.tree.conditions import Categories, Condition, Cut, Intervals, Known, Linear, Test
 from dtcore.tree.decision import decide
 from dtcore.tree.files import load
@@ -9,7 +10,6 @@ from dtcore.tree.nodes import Node
 from dtcore.tree.structure import Structure
 from dtcore.tree.terms import Term
 from dtcore.tree.tree import Tree
-from dtcore.tree.unseen import UnseenValuesWarning
 
 __all__ = [
     "Categories",

@@ -39,13 +39,13 @@ class Structure:
     """
 
     tests: Records = attrs.field(converter=as_frozen)
-    """TEST[node]"""
+    """`[node]` records, with the fields `kind`, `column`, `threshold`, `below`, `otherwise` and `n_values`."""
     links: Records = attrs.field(converter=as_frozen)
-    """LINK[node]"""
+    """`[node]` records, with the fields `first_child`, `n_children` and `n_surrogates`."""
     surrogates: Records = attrs.field(converter=as_frozen)
-    """TEST[surrogate]"""
+    """Records like `tests`."""
     groups: Ints = attrs.field(converter=as_frozen)
-    """int32[listed category, (CODE, BRANCH)]"""
+    """`[listed category, (its position, its branch)]`"""
     shares: Floats = attrs.field(converter=as_frozen)
     """[node]: the part of its parent's missing rows that it takes. Siblings' shares sum to 1, or to 0."""
     counts: Floats = attrs.field(converter=as_frozen)
@@ -53,16 +53,18 @@ class Structure:
     moments: Floats = attrs.field(converter=as_frozen)
     """[node, 2 * quantity]: the mean and the variance of each of the target's quantities. Classes have none."""
     bounds: Floats = attrs.field(default=NO_BOUNDS, converter=as_frozen)
-    """[bound] of the INTERVALS tests."""
+    """`[bound]` of the tests of intervals."""
     terms: Records = attrs.field(default=NO_TERMS, converter=as_frozen)
-    """TERM[term] of the LINEAR tests."""
+    """`[term]` records of the linear tests."""
 
     @property
     def routes(self) -> Routes:
+        """The arrays that [kernels](compiled.md) route rows by."""
         return Routes(self.tests, self.links, self.surrogates, self.groups, self.bounds, self.terms)
 
     @property
     def n_nodes(self) -> int:
+        """Leaves included."""
         return len(self.links)
 
     @property
@@ -72,6 +74,7 @@ class Structure:
 
     @property
     def has_surrogates(self) -> bool:
+        """Whether any test has one."""
         return bool(self.links["n_surrogates"][~self.is_leaf].any())
 
     @property
@@ -110,7 +113,7 @@ class Structure:
         ends = np.bincount(columns, minlength=n_columns).cumsum()
         return np.split(np.append(cuts["threshold"], packed.bounds)[columns.argsort()], ends[:-1])
 
-    def compact(self, cut: Bools | None = None) -> tuple["Structure", Ints]:
+    def compact(self, cut: Bools | None = None, root: int = 0) -> tuple["Structure", Ints]:
         """The nodes that the root reaches, in breadth-first order, and the index that each had here.
 
         Here siblings must be consecutive, but nodes may otherwise be in any order. Those marked in `cut`
@@ -118,10 +121,10 @@ class Structure:
         """
         size = len(self.links)
         cut = np.zeros(size, np.bool_) if cut is None else cut
-        if not 0 < size == len(self.tests) == len(cut):
+        if not 0 <= root < size == len(self.tests) == len(cut):
             raise DataError("A tree needs a root, and one test and one link for each node.")
         kept, tests, links = np.empty(size, np.int64), np.empty(size, TEST), np.empty(size, LINK)
-        n_kept = copy_breadth_first(self.tests, self.links, cut, kept, tests, links)
+        n_kept = copy_breadth_first(self.tests, self.links, root, cut, kept, tests, links)
         if n_kept < 0:
             raise DataError("The nodes are not a tree: a child does not exist, or is its own ancestor.")
         kept = kept[:n_kept]

@@ -38,10 +38,6 @@ class Tree(Model):
     """[node, output]: the classes' probabilities, or numbers."""
     labels: Ints = attrs.field(converter=as_frozen)
     """[node]: the class that each node predicts; 0 for regression."""
-    # These three are the model's, restated so that they can be given by position.
-    recipe: dict[str, Any]
-    costs: Floats | None = attrs.field(default=None, converter=as_frozen)
-    notes: dict[str, Any] = attrs.field(factory=dict)
     slopes: Slopes | None = attrs.field(default=None, kw_only=True)
     """The terms of linear leaves."""
     _sound: bool = attrs.field(default=False, init=False)

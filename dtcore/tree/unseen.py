@@ -7,10 +7,7 @@ import numpy as np
 
 from dtcore.data import Column, Encoded
 from dtcore.data.phrases import first_few
-
-
-class UnseenValuesWarning(UserWarning):
-    """No value of a column was seen in training. Often it is coded or spelt in another way."""
+from dtcore.errors import UnseenValuesWarning
 
 
 def warn_of_unseen_columns(encoded: Encoded, columns: Sequence[Column], stacklevel: int) -> None:

@@ -191,7 +191,7 @@ _CHECKS = {
 }
 
 
-def _check_slopes(slopes: Slopes, size: int, columns: Sequence[Column]) -> None:
+def check_slopes(slopes: Slopes, size: int, columns: Sequence[Column]) -> None:
     _require_array(slopes.first, "linear leaves", np.int64, size + 1)
     _require_array(slopes.terms, "linear leaves' terms", TERM, None)
     sizes = np.diff(slopes.first)
@@ -233,7 +233,7 @@ def check_tree(tree: "Tree") -> None:
     if tree.slopes is not None:
         if classes or width > 1:
             raise DataError("Only a tree that predicts one number can have linear leaves.")
-        _check_slopes(tree.slopes, size, tree.columns)
+        check_slopes(tree.slopes, size, tree.columns)
     _require_array(tree.values, "values", np.float64, size, width)
     _require_array(tree.labels, "labels", np.int32 if tree.labels.dtype == np.int32 else np.int64, size)
     _require(np.isfinite(tree.values), "has a value that is not a finite number")

@@ -12,6 +12,7 @@ def built_in_recipes() -> list[Recipe]:
         missing="most_common",
         stopping=["min_gain"],
         leaf="frequency",
+        extras=["identifiers"],
     )
     c45 = id3.replace(
         name="c45",
@@ -25,6 +26,8 @@ def built_in_recipes() -> list[Recipe]:
         name="j48",
         criterion="gain_ratio(many_valued_alone=False)",
         numeric_split="threshold(snap=True, gap=1e-5)",
+        missing="fractional(sliver=0)",
+        extras=[],
     )
     cart = id3.replace(
         name="cart",

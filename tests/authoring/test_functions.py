@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 import dtcore
 from dtcore.authoring import falls
-from dtcore.builder.tuning import Tuning
 from dtcore.plugin import number
 from dtcore.testing import check_component, count_tables, data_tables, scores
+from dtcore.tuning import Tuning
 
 LENSES = dtcore.read_table("lenses")
 TARGET = LENSES.names[-1]

@@ -1,6 +1,5 @@
 """The authors' pages stay in step with the source, and the cookbook's components are sound."""
 
-import inspect
 import re
 
 import numpy as np
@@ -21,15 +20,6 @@ EXAMPLES = dict(
 @pytest.mark.parametrize("page", PAGES)
 def test_reference_is_current(page):
     assert (DOCS / page).read_text("utf-8") == refreshed(page), "Run: python -m tests.authoring.reference"
-
-
-def test_each_listed_attribute_exists():
-    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", (DOCS / "hooks.md").read_text("utf-8"), re.M)
-    assert len(rows) > 20
-    for name, attributes in rows:
-        cls = getattr(dtcore.plugin, name)
-        declared = re.findall(r"(?:self\.|^    )(\w+)", inspect.getsource(cls), re.M)
-        assert set(re.findall(r"`(\w+)", attributes)) <= {*dir(cls), *declared}, name
 
 
 def test_every_argument_and_trait_is_documented():

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import dtcore
-from dtcore.builder.tuning import Tuning
+from dtcore.tuning import Tuning
 
 SHARED_WORK = Tuning(thread_cells=0, task_cells=200)
 

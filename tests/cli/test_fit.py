@@ -88,7 +88,7 @@ def test_an_ignored_column_may_hold_anything(run, write):
 
 def test_cross_validation_equals_scikit_learn_s_counts(run):
     table = dtcore.read_table("lenses")
-    folds = deal_folds(prepare(table, "contact-lenses", task="classification"), 4, 7)
+    folds = deal_folds(prepare(table, "contact-lenses", task="classification"), 4, 7).of_row
     truth, predicted = np.array(table["contact-lenses"]), np.empty(24, object)
     for fold in range(4):
         tree = dtcore.ID3.fit(table.take(folds != fold), "contact-lenses")
@@ -167,7 +167,7 @@ def test_chinese_columns_line_up(run, write):
         return sum(1 + (unicodedata.east_asian_width(char) == "W") for char in text)
 
     assert len({width(line) for line in ran.out.splitlines()[-3:]}) == 1
-    kinds = re.findall(r"^(  \S+ +)(?:kind|categorical|numeric|target) ", ran.err, re.MULTILINE)
+    kinds = re.findall(r"^(  (?!The)\S+ +)(?:kind|categorical|numeric|target) ", ran.err, re.MULTILINE)
     assert len(kinds) == 4
     assert len(set(map(width, kinds))) == 1
     assert "'编号', as row numbers" in ran.err
@@ -193,3 +193,40 @@ def test_a_column_of_ticks_is_pointed_out(run, write):
     write("ticks.csv", "vip,buys\nx,yes\nx,yes\n,no\n,no\n,no\n")
     assert re.search("vip: one value.*--missing own_branch", run("fit ticks.csv").err)
     assert "vip is missing: no (3.0)" in run("fit ticks.csv --missing own_branch").out
+
+
+def test_the_summary_says_what_was_left_out_and_which_column_is_the_target(run, write):
+    write("d.csv", "name,plan,left\n" + "".join(f"P{n},{'ab'[n % 2]},{'ny'[n % 2]}\n" for n in range(30)))
+    ran = run("fit d.csv --recipe id3 --save tree.json")
+    assert "Left out name, an identifier" in ran.err
+    assert "The target is the last column, left. For another, give --target." in ran.err
+    assert ran.out.startswith("plan = a")
+    assert "last column" not in run("fit d.csv --target left").err
+    assert "Left out name" in run("show tree.json").err
+
+
+def test_a_last_column_of_distinct_texts_is_refused(run, write):
+    write(
+        "d.csv", "left,plan,remark\n" + "".join(f"{'ny'[n % 2]},{'ab'[n % 2]},call {n}\n" for n in range(24))
+    )
+    ran = run("fit d.csv", status=1)
+    assert "'remark' cannot be learned" in ran.err and "--target" in ran.err
+
+
+def test_a_table_of_counts_is_cross_validated_as_its_rows(run, write):
+    write("d.csv", "smell,n,bad\nnone,3400,no\nnone,100,yes\nfoul,2000,yes\nanise,500,no\n")
+    assert "--weights-are" in run("fit d.csv --recipe cart --weight n", status=1).err
+    out = run("fit d.csv --recipe cart --weight n --weights-are counts --folds 5").out
+    assert "cross-validation error: 100 of 6,000" in out
+
+
+def test_groups_only_and_the_limits(run, write):
+    write(
+        "d.csv",
+        "a,b,who,y\n" + "".join(f"{n * 3},{n // 14 % 2},{n // 4},{'nyn'[n // 14]}\n" for n in range(40)),
+    )
+    ran = run(
+        "fit d.csv --recipe id3 --groups who --only a --folds 10 --max-leaves 3 --min-leaf 6 --max-depth 2"
+    )
+    assert ran.out.startswith("a <=") and "3 leaves" in ran.out
+    assert "10 groups are too few" in run("fit d.csv --groups who --folds 11", status=1).err

@@ -12,6 +12,7 @@ from tests.tree.by_hand import Ask, build, cut, fork, leaf
 
 VALUES = {
     "--full": [],
+    "--numbers": [],
     "--draw-leaves": ["2"],
     "--draw-depth": ["0"],
     "--table": ["days"],

@@ -53,7 +53,9 @@ def test_rows_are_positions_a_slice_or_a_mask():
 
 def test_a_subset_of_a_dataset_keeps_its_codes_and_weights():
     weights, extra = [0.5, 9, 1, 1], {"g": [5, 6, 7, 8]}
-    dataset = prepare(TABLE, list("zyxw"), task="classification", sample_weight=weights, extra=extra)
+    dataset = prepare(
+        TABLE, list("zyxw"), task="classification", sample_weight=weights, weights_are="counts", extra=extra
+    )
     part = dataset.take([0])
     assert (part.table.columns, part.target) == (dataset.table.columns, dataset.target)
     assert (part.table.cells[1][0], part.y[0], part.weights[0], part.extra["g"][0]) == (2, 3, 0.5, 5)

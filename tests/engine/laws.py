@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import dtcore
-from dtcore.builder.tuning import Tuning
+from dtcore.tuning import Tuning
 from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import fit, frame, unseen_rows
 
@@ -34,11 +34,7 @@ def batches_and_threads_change_nothing(recipe, problem, random):
 
 
 def whole_weights_equal_repeated_rows(recipe, problem, random):
-    """A weighted row is held out whole, so the pruners that hold rows out are left out."""
-    holders = ("reduced_error", "cost_complexity")
-    kept = [one for one in recipe.pruning if not str(one).startswith(holders) or "alpha=" in str(one)]
-    recipe = recipe.replace(pruning=kept)
-    weighted = [row._replace(weight=int(random.integers(1, 5))) for row in problem.rows]
+    weighted = [row._replace(weight=int(random.integers(1, 9))) for row in problem.rows]
     repeated = [row._replace(weight=1) for row in weighted for _ in range(row.weight)]
     assert_same_tree(*(fit(recipe, problem._replace(rows=rows)) for rows in (weighted, repeated)))
 

@@ -83,7 +83,9 @@ def fit(recipe, problem, **options):
     y = [row.label for row in problem.rows]
     if not recipe.is_regression:
         y = pd.Categorical.from_codes(y, [f"c{label}" for label in range(problem.n_classes)])
-    return recipe.fit(frame(problem), y, sample_weight=[row.weight for row in problem.rows], **options)
+    weights = np.array([row.weight for row in problem.rows])
+    weights_are = "relative" if weights[weights > 0].mean() < 1 else "counts"  # as in `Problem.cleaned`
+    return recipe.fit(frame(problem), y, sample_weight=weights, weights_are=weights_are, **options)
 
 
 def unseen_rows(problem, n_rows=30, missing=0.2):

@@ -214,7 +214,9 @@ def test_size_limits_count_weight(recipe):
     X, y, weights = np.array([[1], [1], [2], [2]]), np.array([0, 1, 0, 1]), [100, 900, 800, 200]
     if recipe in (dtcore.CART, dtcore.CART_REGRESSION):
         recipe = recipe.replace(pruning=["cost_complexity(0.01)"])
-    tree = recipe.add("min_split(500)", "min_branch(500)").fit(X, y, sample_weight=weights)
+    tree = recipe.add("min_split(500)", "min_branch(500)").fit(
+        X, y, sample_weight=weights, weights_are="counts"
+    )
     assert tree.n_leaves == 2
     assert_same_tree(tree, recipe.fit(X.repeat(weights, axis=0), y.repeat(weights)))
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dtcore
-from dtcore.builder.tuning import Tuning
+from dtcore.tuning import Tuning
 from tests.engine import laws
 from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import KINDS, fit, problem_from, problems

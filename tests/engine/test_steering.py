@@ -56,7 +56,7 @@ def test_the_scale_of_the_weights_does_not_matter():
     [
         ({"class_weight": "even"}, "'balanced'"),
         ({"class_weight": {"bda": 2}}, "bad"),
-        ({"class_weight": [1, 0]}, "above 0"),
+        ({"class_weight": [0, 0]}, "weight of 0"),
         ({"class_weight": [1, 2, 3]}, "shape"),
         ({"costs": {"bad": -1}}, "negative"),
         ({"costs": [[0, np.nan], [1, 0]]}, "finite"),
@@ -75,7 +75,7 @@ def test_regression_refuses_them():
 
 def credit_cost(table, recipe, seed=0, **options):
     """Over ten folds, where a missed bad risk costs 5 and a refused good one 1."""
-    folds, total = deal_folds(prepare(table, "class", task="classification"), 10, seed), 0
+    folds, total = deal_folds(prepare(table, "class", task="classification"), 10, seed).of_row, 0
     for fold in range(10):
         held = table.take(folds == fold)
         truth = np.array(held.to_dict()["class"])

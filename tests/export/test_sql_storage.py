@@ -79,7 +79,7 @@ def test_sqlite_takes_only_markers_of_a_gap_for_missing():
 
 @pytest.mark.parametrize("learnt_from", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", ["REAL", "DOUBLE PRECISION"])
-@pytest.mark.parametrize("options", [{}, {"categorical": "all"}])
+@pytest.mark.parametrize("options", [{}, {"categorical": ["x"]}])
 def test_single_precision_gives_the_training_rows_their_classes(database, learnt_from, kind, options):
     numbers = np.random.default_rng(0).normal(size=60) * 10.0 ** np.arange(-10, 5).repeat(4)
     written = [float(str(single)) for single in np.float32([*numbers, *np.arange(20) / 10])]

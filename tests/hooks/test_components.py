@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import dtcore
-from dtcore.plugin import flag, name_of, number, option, slot_of
+from dtcore.hooks.components import name_of
+from dtcore.plugin import flag, number, option, slot_of
 
 
 def with_method(hook, method, **body):

@@ -79,7 +79,11 @@ def spoilt(answer, value):
     return np.full(np.shape(answer), value)
 
 
-ARRAYS = [hook for hook in ANSWERED if hook not in {*RULES, "dtcore_statistics", "dtcore_prune"}]
+OPTIONAL = {
+    *RULES,
+    *(f"dtcore_{name}" for name in ("prepare", "target", "order", "statistics", "propose", "inherit")),
+}
+ARRAYS = [hook for hook in ANSWERED if hook not in {*OPTIONAL, "dtcore_prune"}]
 INDICES = ["dtcore_group", "dtcore_choose_cut", "dtcore_choose_column"]
 BOUNDED = ["dtcore_threshold", "dtcore_route_missing", "dtcore_leaf"]
 
@@ -121,42 +125,47 @@ def arrays_within(value, path, depth=0):
     """Each array that a hook can reach from an argument by public names."""
     if isinstance(value, np.ndarray):
         yield path, value
-    elif isinstance(value, tuple) and depth < 3:
-        for position, item in enumerate(value):
+    elif isinstance(value, tuple | dict) and depth < 4:
+        for position, item in enumerate(value.values() if isinstance(value, dict) else value):
             yield from arrays_within(item, f"{path}[{position}]", depth + 1)
-    elif type(value).__module__.startswith("dtcore.") and depth < 3:
+    elif type(value).__module__.startswith("dtcore.") and depth < 4:
         for name in dir(value):
-            if not name.startswith("_") and name not in (
-                "context",
-                "grid",
-                "hooks",
-                "crew",
-                "recipe",
-                "root",
-            ):
-                with contextlib.suppress(IndexError):  # classes have no mean
-                    yield from arrays_within(getattr(value, name, None), f"{path}.{name}", depth + 1)
+            # Classes have no mean, and a hook cannot read what it is itself being asked for.
+            if not name.startswith("_") and f"{path}.{name}" not in ASKED_FOR:
+                with contextlib.suppress(IndexError):
+                    yield from arrays_within(getattr(value, name), f"{path}.{name}", depth + 1)
 
 
-@pytest.mark.parametrize("hook", HOOKS)
+ASKED_FOR = {"dtcore_scale: nodes.scale", "dtcore_least_weight: nodes.least_weight"}
+
+
+@pytest.mark.parametrize("hook", [hook for hook, arguments in HOOKS.items() if arguments])
 def test_every_array_is_read_only_or_a_copy(hook):
-    shared = set()
+    seen, shared = set(), set()
 
     def body(given):
-        first, second = (
-            {path: array for name in HOOKS[hook] for path, array in arrays_within(given[name], name)}
-            for _ in "12"
-        )
-        shared.update(
-            path
-            for path, array in first.items()
-            if array.flags.writeable and np.shares_memory(array, second[path])
-        )
+        if not seen:
+            seen.add(None)  # reading some members calls hooks
+            first, second = (
+                {
+                    path: array
+                    for name in HOOKS[hook]
+                    for path, array in arrays_within(given[name], f"{hook}: {name}")
+                }
+                for _ in "12"
+            )
+            seen.update(first)
+            shared.update(
+                path
+                for path, array in first.items()
+                if array.flags.writeable and np.shares_memory(array, second[path])
+            )
         return given["tree"] if hook == "dtcore_prune" else None
 
     RECIPE.replace(**{"pruning" if hook == "dtcore_prune" else "extras": [culprit(hook, body)]}).fit(
         X, Y, sample_weight=[1, 2] * 30, class_weight="balanced", validation=(X, Y), n_jobs=1
     )
+    assert len(seen) > 5
     assert not shared, sorted(shared)
 
 

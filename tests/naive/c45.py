@@ -30,7 +30,7 @@ def partition(question, rows):
     shares = [1 / len(branches) if about(known, 0) else weight_of(branch) / known for branch in branches]
     for branch, share in zip(branches, shares, strict=True):
         if clearly_exceeds(share, 0):
-            branch += [row._replace(weight=row.weight * share) for row in missing]
+            branch += [row._replace(weight=row.weight * share, part=row.part * share) for row in missing]
     return branches, shares
 
 
@@ -38,12 +38,14 @@ def partition(question, rows):
 class Grower:
     problem: Problem
     weka: bool = False
-    """J48's two quirks: a gap between values, and no test where only many-valued columns offer one."""
+    """J48's quirks: a gap between values, no test where only many-valued columns offer one, and no sliver too thin."""
     minimum: float = 2
 
     def grow(self, rows):
         counts = self.problem.counts(rows)
         if clearly_exceeds(2 * self.minimum, sum(counts)) or about(errors(counts), 0):
+            return Node(counts)
+        if not self.weka and clearly_exceeds(0.25, max(row.part for row in rows)):
             return Node(counts)
         question = self.choose(rows)
         if question is None:

@@ -23,10 +23,10 @@ def divisions(problem, rows, categorical_split, policy):
         values = sorted({row.values[column] for row in rows} - {None})
         if attribute.kind == "categorical" and len(values) > 1:
             groupings = GROUPINGS[categorical_split](values)
-        elif attribute.kind == "categorical" and values and policy == "own_branch":
-            groupings = [[values]]
         else:
             groupings = [[values[:cut], values[cut:]] for cut in range(1, len(values))]
+        if values and policy in ("own_branch", "best_branch"):
+            groupings.append([values])
         for groups in groupings:
             *branches, missing = (
                 [row for row in rows if row.values[column] in one] for one in [*groups, [None]]
@@ -44,14 +44,14 @@ def score(branches, missing, criterion, policy):
         return plain(branches)
     if policy == "most_common":
         return if_taken_by(majority(list(map(weight_of, branches))))
-    if policy == "best_branch":
+    if policy == "best_branch" and len(branches) > 1:
         return max(map(if_taken_by, range(len(branches))))
-    if policy == "own_branch":
+    if policy in ("own_branch", "best_branch") or len(branches) == 1:
         return plain([*branches, missing])
     return plain(branches) * weight_of(joined(branches)) / weight_of(joined([*branches, missing]))
 
 
 def is_allowed(branches, missing, least):
-    if len(branches) == 1:  # a lone category is parted from the missing rows
+    if len(branches) == 1:  # the known rows are parted from the missing ones
         return bool(missing) and is_allowed([*branches, missing], [], least)
     return sum(reaches(weight_of(branch), least) for branch in branches) >= 2

@@ -24,6 +24,8 @@ class Row(NamedTuple):
     """A number, the position of a category or of a level, or None, for each column."""
     label: int
     weight: float
+    part: float = 1.0
+    """How much of the row is here."""
 
 
 class Attribute(NamedTuple):

@@ -12,7 +12,7 @@ N_ROWS = 800
 
 def assert_same_partition(recipe, peer, X, y, weights=None):
     X = X.astype(np.float32)  # as scikit-learn will see it
-    ours = recipe.fit(X, y, sample_weight=weights)
+    ours = recipe.fit(X, y, sample_weight=weights, weights_are="counts")
     peer.fit(X, y, sample_weight=weights)
     pairs = set(zip(ours.apply(X), peer.apply(X), strict=True))
     assert len(pairs) == ours.n_leaves == peer.get_n_leaves() > 10

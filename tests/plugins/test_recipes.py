@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dtcore
-from dtcore.builder.tuning import Tuning
+from dtcore.tuning import Tuning
 from tests.plugins.by_definition import mixed_table, shape
 
 CLASSES, NUMBER = dtcore.CART.replace(pruning=[]), dtcore.CART_REGRESSION.replace(pruning=[])
@@ -46,7 +46,7 @@ def test_the_tree_does_not_depend_on_how_the_work_is_done(name, least):
 def test_cart_is_made_of_the_classic_parts():
     assert str(dtcore.CART) == (
         "criterion=gini, numeric_split=threshold, categorical_split=subset, missing=surrogate, "
-        "stopping=[min_branch(n=1)], pruning=[cost_complexity], leaf=frequency"
+        "stopping=[min_branch(n=1)], pruning=[cost_complexity], leaf=frequency, extras=[identifiers]"
     )
     assert dtcore.CART.replace(criterion="squared_error", leaf="mean") == dtcore.CART_REGRESSION
 

@@ -11,7 +11,11 @@ from dtcore.recipes import list_recipes, resolve_recipe
 def test_replace_swaps_a_list_and_add_joins_it():
     assert C45.replace(stopping=["max_depth(3)"]).to_dict()["stopping"] == ["max_depth(depth=3)"]
     added = C45.add("max_depth(3)", "collapse", "trace")
-    assert (added.stopping[:-1], added.pruning[:-1], len(added.extras)) == (C45.stopping, C45.pruning, 1)
+    assert (added.stopping[:-1], added.pruning[:-1], added.extras[:-1]) == (
+        C45.stopping,
+        C45.pruning,
+        C45.extras,
+    )
     assert (added.name, C45.name) == (None, "c45")
 
 

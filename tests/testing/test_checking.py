@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dtcore
-from dtcore.plugin import name_of, slot_of
+from dtcore.hooks.components import name_of, slot_of
 from dtcore.recipes import SLOTS
 from dtcore.testing import (
     LAWS,
@@ -24,7 +24,7 @@ from tests.testing import broken
 from tests.testing.broken import BROKEN, gini_fall
 
 # It shows only after another pruner has made the tree smaller.
-OPTIONS = {"grows_back": {"recipe": dtcore.ID3.add("max_leaves(1)")}}
+OPTIONS = {"grows_back": {"recipe": dtcore.ID3.add("cost_complexity(alpha=100)")}}
 
 
 @pytest.mark.compiled

@@ -10,10 +10,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dtcore.arrays import Floats
-from dtcore.builder.context import Context
-from dtcore.builder.tuning import Tuning
 from dtcore.hooks.candidates import Candidates
 from dtcore.hooks.components import class_of, has_hooks, name_of, parameters_of, text_of
+from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.traits import Trait
 from dtcore.recipes.text import parse_component
@@ -21,6 +20,7 @@ from dtcore.testing.laws.law import Laws, close, require, require_same, samples
 from dtcore.testing.laws.slots import unpruned
 from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Subject
+from dtcore.tuning import Tuning
 
 LAWS = Laws()
 
@@ -33,7 +33,8 @@ def fits(subject: Subject, sample: Sample) -> None:
     """Any small table gives a well-formed tree over its columns, unless it is refused at the start."""
     tree = subject.fit(sample)
     tree.validate()
-    require([column.name for column in tree.columns] == list(sample.X), "The tree has other columns.")
+    kept = [name for name in sample.X if name not in tree.left_out]
+    require([column.name for column in tree.columns] == kept, "The tree has other columns.")
 
 
 @LAWS.add(samples())
@@ -56,7 +57,7 @@ class _Rescoring:
 
     @hookimpl(wrapper=True)
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Generator[None, Any, Any]:
-        return self._compare((yield), candidates, context.score_allowed)
+        return self._compare((yield), candidates, lambda tests: context.score(tests, with_missing=True))
 
     def _compare(self, answer: Any, candidates: Candidates, score: Callable[[Candidates], Floats]) -> Any:
         if candidates.sweep is not None:
@@ -111,12 +112,12 @@ def _weighted_samples(subject: Subject) -> st.SearchStrategy[Sample]:
     return samples(weights=(1, 2, 3))(subject).map(weighted)
 
 
-@LAWS.add(_weighted_samples, unless=lambda subject: subject.slot == "pruning")
+@LAWS.add(_weighted_samples)
 def weights_repeat(subject: Subject, sample: Sample) -> None:
-    """A whole weight equals repeating the row. Not for pruners, since a row that is held out stays whole."""
+    """A whole weight equals repeating the row."""
     rows = np.arange(len(sample.y)).repeat(np.array(sample.sample_weight, int))
     repeated = attrs.evolve(sample.take(rows), sample_weight=None)
-    require_same(subject.fit(sample, unpruned), subject.fit(repeated, unpruned), "with rows repeated")
+    require_same(subject.fit(sample), subject.fit(repeated), "with rows repeated")
 
 
 @LAWS.add(lambda _: st.none())

@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dtcore.builder.context import Context
 from dtcore.errors import PluginError
 from dtcore.hooks.candidates import Candidates
+from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.splits import Splits
 from dtcore.hooks.traits import Trait
@@ -93,7 +93,9 @@ def weight_conserved(subject: Subject, sample: Sample) -> None:
 def _require_recount(tree: Tree, sample: Sample) -> None:
     rows, nodes, parts = tree.route(tree.encode(sample.X))
     weights, structure = np.array(sample.sample_weight or [1] * len(sample.y)), tree.structure
-    routed = np.bincount(nodes, parts * weights[rows], tree.n_nodes) / min(weights.mean(), 1)
+    routed = np.bincount(nodes, parts * weights[rows], tree.n_nodes) / (
+        1 if sample.has_counts else weights.mean()
+    )
     counted = structure.counts.sum(axis=1) * structure.is_leaf
     require(
         close(routed, counted), f"The nodes count {counted}, but the rows reach {routed}, in\n{drawn(tree)}"

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dtcore.plugin import TIE_TOLERANCE, Bools, Context, Floats, Ints, Values, kernel, step
+from dtcore.plugin import TIE_TOLERANCE, Bools, Context, Floats, Ints, Values
+from dtcore.plugin.compiled import kernel, step
 
 POWER_STEPS = 8
 """Steps towards the principal component. Where more would be needed, the second is nearly as good a line."""
@@ -17,23 +18,27 @@ def order_values(values: Values, tables: Floats, context: Context, few: int) -> 
     They do with two classes or one sum. If not, they are ordered along their first principal component, or
     not at all if they are `few`. Values that tie keep the order of their categories.
     """
-    width, n_statistics, size = tables.shape
+    (width, _, size), n_statistics = tables.shape, values.nodes.own_sums.stop
     keys, on_line = np.full((size, width), np.inf), np.empty(size, np.bool_)
-    noise = (
-        NOISE * np.sqrt(values.nodes.variance[values.node]) if context.is_regression else np.full(size, NOISE)
-    )
-    _place(
-        tables, values.n_values, context.n_classes, few, noise, np.empty((n_statistics + 1, width)),
-        np.empty(n_statistics), keys, on_line,
-    )  # fmt: skip
+    has_sums = len(context.target.quantities) > 0
+    noise = NOISE * np.sqrt(values.nodes.variance[values.node]) if has_sums else np.full(size, NOISE)
+    scratch, direction = np.empty((n_statistics + 1, width)), np.empty(n_statistics)
+    _place(tables, values.n_values, context.n_classes, few, noise, scratch, direction, keys, on_line)
     return keys.argsort(axis=1, kind="stable"), on_line
 
 
 @kernel
 def _place(
-    tables: Floats, n_values: Ints, n_classes: int, few: int, noise: Floats, scratch: Floats,
-    direction: Floats, keys: Floats, on_line: Bools,
-) -> None:  # fmt: skip
+    tables: Floats,
+    n_values: Ints,
+    n_classes: int,
+    few: int,
+    noise: Floats,
+    scratch: Floats,
+    direction: Floats,
+    keys: Floats,
+    on_line: Bools,
+) -> None:
     for candidate in range(len(keys)):
         key, weight = keys[candidate, : n_values[candidate]], scratch[-1]
         total, n_varying, n_present = 0.0, 0, 0
@@ -42,7 +47,7 @@ def _place(
             for label in range(n_classes):
                 weight[value] += tables[value, label, candidate]
             total += weight[value]
-        for statistic in range(n_classes == 1, tables.shape[1]):
+        for statistic in range(n_classes == 1, len(direction)):
             own, deviation, mean = tables[:, statistic, candidate], scratch[n_varying], 0.0
             for value in range(len(key)):
                 mean += own[value]

@@ -2,15 +2,19 @@
 
 import itertools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Ints, Values, kernel
-from dtcore_plugins.criterion.spread import by_branch
+from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Ints, Values
+from dtcore.plugin.compiled import by_branch, kernel
 
 PREFIXES, SINGLES, MOVES, SUBSETS = range(4)
 """The families of groupings: the first values of an order against the rest; one value against the rest;
 the best grouping so far with one value moved; and every grouping there is."""
+
+TABLE_CELLS = 2**17
+"""Numbers in the tables that are scored at once, so that they stay in cache."""
 
 
 class PairSearch:
@@ -41,20 +45,34 @@ class PairSearch:
         )
         sizes = np.where(family == SUBSETS, 1 << (n_values - 1), n_values + (family != PREFIXES)) - 1
         node, column = values.node[candidate], values.column[candidate]
-        for part in _parts(sizes, self._context.tuning.table_cells // (2 * n_statistics)):
-            plan = family[part], candidate[part], n_values[part], sizes[part], self.order, self.grouping
+        for part in _parts(sizes, TABLE_CELLS // (2 * n_statistics)):
+            plan = _Plan(
+                family[part], candidate[part], n_values[part], sizes[part], self.order, self.grouping
+            )
             tables = np.empty((2, n_statistics, int(sizes[part].sum())))
-            _tabulate(*plan, self.tables, tables)
+            _tabulate(plan, self.tables, tables)
             trials = Candidates(
                 values.nodes, tables.transpose(2, 0, 1), node[part], column[part], sizes[part]
             )
             scores = (score or self._context.assess)(trials)
-            _keep_best(*plan, scores, self._margin, self.score, self.met_refusal)
+            _keep_best(plan, scores, self._margin, self.score, self.met_refusal)
 
     def is_beaten_by(self, other: "PairSearch") -> Bools:
         """`[candidate]`: whether the other search found a clearly better grouping."""
         margin = np.maximum(self._margin, TIE_TOLERANCE * np.abs(other.score))
         return other.score - margin > self.score  # type: ignore[no-any-return]
+
+
+class _Plan(NamedTuple):
+    """Some families of groupings to try, each on one candidate."""
+
+    families: Ints
+    candidates: Ints
+    n_values: Ints
+    sizes: Ints
+    """How many groupings each has."""
+    order: Ints
+    grouping: Ints
 
 
 def _parts(sizes: Ints, most: int) -> list[slice]:
@@ -67,11 +85,9 @@ def _parts(sizes: Ints, most: int) -> list[slice]:
 
 
 @kernel
-def _tabulate(
-    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints,
-    values: Floats, tables: Floats,
-) -> None:  # fmt: skip
-    """Fill `tables[group, statistic, trial]`. Weights lie on a grid, so their differences are exact."""
+def _tabulate(plans: _Plan, values: Floats, tables: Floats) -> None:
+    """Fill `tables[group, statistic, trial]`. Differences of weights are exact."""
+    families, candidates, n_values, sizes, order, grouping = plans
     for statistic in range(values.shape[1]):
         start = 0
         for plan in range(len(families)):
@@ -102,10 +118,8 @@ def _tabulate(
 
 
 @kernel
-def _keep_best(
-    families: Ints, candidates: Ints, n_values: Ints, sizes: Ints, order: Ints, grouping: Ints,
-    scores: Floats, margin: Floats, record: Floats, met_refusal: Bools,
-) -> None:  # fmt: skip
+def _keep_best(plans: _Plan, scores: Floats, margin: Floats, record: Floats, met_refusal: Bools) -> None:
+    families, candidates, n_values, sizes, order, grouping = plans
     start = 0
     for plan in range(len(families)):
         family, candidate, own = families[plan], candidates[plan], scores[start : start + sizes[plan]]

@@ -23,15 +23,15 @@ class Subset(Component):
 
     @hookimpl
     def dtcore_group(self, values: Values, context: Context) -> Ints:
-        search, hooks = PairSearch(values, context), context.hooks
+        search = PairSearch(values, context)
         if len(search.tables) == 2:
             return search.grouping
         search.order, on_line = order_values(values, search.tables, context, int(self.exhaustive))
         choice, few = values.n_values > 2, values.n_values <= self.exhaustive
         incomplete = values.spread(values.nodes.missing_weight) > 0
         ordered = choice & (on_line | ~few)
-        exact = ordered & on_line & (hooks.concave and context.tuning.shortcuts)
-        exact &= ~incomplete | hooks.concave_with_missing
+        exact = ordered & on_line & context.scores_are("concave")
+        exact &= ~incomplete | context.scores_are("concave", with_missing=True)
         # Where missing rows join a branch, the best of all may be those rows alone, which is no test.
         # The best test is then next to it, with one value on its side.
         likely = {PREFIXES: ordered, SINGLES: ordered & incomplete}
@@ -59,6 +59,6 @@ def _best_was_refused(
     free.order = search.order
     free.weigh(
         {family: wanted & suspects for family, wanted in families.items()},
-        lambda trials: context.hooks.score(trials, context, context.has_missing),
+        lambda trials: context.score(trials, with_missing=True),
     )
     return search.is_beaten_by(free)

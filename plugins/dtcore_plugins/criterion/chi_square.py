@@ -1,10 +1,17 @@
+"""With each cell's expected weight taken as if branch and class were independent:
+
+statistic = sum((weight - expected) ** 2 / expected)
+score     = -log10(the chance of a larger one, on (branches - 1) * (classes - 1) degrees of freedom)
+"""
+
 import math
 
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, hookimpl, kernel, step
-from dtcore_plugins.criterion.spread import BLOCK, by_branch
+from dtcore.plugin import Candidates, Component, Floats, hookimpl
+from dtcore.plugin.compiled import by_branch, kernel, step
+from dtcore_plugins.criterion.spread import BLOCK
 
 NEGLIGIBLE = 1e-16
 """A series ends at a term that is this small a part of its sum."""

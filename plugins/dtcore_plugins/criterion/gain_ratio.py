@@ -1,4 +1,10 @@
-from typing import Any
+"""With w the branches' shares of the weight, and the rows without a value as one more branch:
+
+split information = -sum(w * log2(w))
+score             = gain / split information
+"""
+
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -16,17 +22,14 @@ from dtcore.plugin import (
     Rivals,
     Rows,
     Trait,
-    brief_kernel,
     component,
-    delegate,
     flag,
     hookimpl,
-    kernel,
-    name_of,
     slot_of,
+    text_of,
     traits_of,
-    x_log2_x,
 )
+from dtcore.plugin.compiled import brief_kernel, kernel, x_log2_x
 from dtcore_plugins.criterion.information_gain import Entropy
 
 CLEARLY = 1e-6
@@ -42,7 +45,7 @@ MANY_VALUES = 0.3
 def _criterion(given: Any) -> Any:
     impurity = component(given)
     if slot_of(impurity) != "criterion":
-        raise ValueError(f"impurity must be a criterion, and {name_of(impurity)} is not.")
+        raise ValueError(f"impurity must be a criterion, and {text_of(impurity)} is not.")
     return impurity
 
 
@@ -67,16 +70,16 @@ class GainRatio(Component):
 
     @hookimpl
     def dtcore_start(self, context: Context) -> None:
-        delegate(self.impurity, "dtcore_start", context=context)
+        context.ask(self.impurity, "dtcore_start")
         least = MANY_VALUES * context.weight - CLEARLY
         many = [
             column.kind == "categorical" and len(column.categories) >= least for column in context.columns
         ]
-        context.cache["many_valued"] = np.zeros(len(many), np.bool_) if all(many) else np.array(many)
+        context.cache[GainRatio] = np.zeros(len(many), np.bool_) if all(many) else np.array(many)
 
     @hookimpl
     def dtcore_statistics(self, rows: Rows, context: Context) -> Floats | None:
-        return delegate(self.impurity, "dtcore_statistics", rows=rows, context=context)  # type: ignore[no-any-return]
+        return context.ask(self.impurity, "dtcore_statistics", rows=rows)  # type: ignore[no-any-return]
 
     @hookimpl
     def dtcore_scale(self, context: Context) -> float | None:
@@ -84,13 +87,13 @@ class GainRatio(Component):
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
-        gain: Floats = delegate(self.impurity, "dtcore_score", candidates=candidates, context=context)
+        gain: Floats = context.ask(self.impurity, "dtcore_score", candidates=candidates)
         return (
             gain / self._unit(candidates.nodes, context)[candidates.node] if context.is_regression else gain
         )
 
     def _unit(self, nodes: Nodes, context: Context) -> Floats:
-        scale = delegate(self.impurity, "dtcore_scale", nodes=nodes, context=context)
+        scale = context.ask(self.impurity, "dtcore_scale", nodes=nodes)
         return nodes.variance if scale is None else np.broadcast_to(scale, len(nodes))
 
     @hookimpl
@@ -103,14 +106,24 @@ class GainRatio(Component):
 
     @hookimpl
     def dtcore_choose_column(self, rivals: Rivals, context: Context) -> tuple[Ints, Floats]:
-        nodes = rivals.nodes
-        winner, ratio = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-        _choose(
-            rivals.score, rivals.first, rivals.n_branches, rivals.statistics, context.n_classes, nodes.weight,
-            nodes.missing_weight, context.cache["many_valued"], bool(self.average_filter),
-            bool(self.many_valued_alone), winner, ratio,
-        )  # fmt: skip
+        weight, size = rivals.nodes.weight, len(rivals.nodes)
+        tests = _Tests(
+            rivals.score, rivals.first, rivals.n_branches, rivals.statistics, rivals.missing_weight
+        )
+        rules = context.cache[GainRatio], bool(self.average_filter), bool(self.many_valued_alone)
+        winner, ratio = np.empty(size, np.int64), np.empty(size)
+        _choose(tests, context.n_classes, weight, *rules, winner, ratio)
         return winner, ratio
+
+
+class _Tests(NamedTuple):
+    """The arrays of `Rivals`, for a kernel."""
+
+    gain: Floats
+    first: Ints
+    n_branches: Ints
+    statistics: Floats
+    missing: Floats
 
 
 @brief_kernel
@@ -126,9 +139,16 @@ def _charge(n_cuts: Ints, node: Ints, weight: Floats, charged: bool, gain: Float
 
 @kernel
 def _choose(
-    gain: Floats, first: Ints, n_branches: Ints, statistics: Floats, n_classes: int, weight: Floats,
-    missing: Floats, many_valued: Bools, average_filter: bool, many_valued_alone: bool, winner: Ints, ratio: Floats,
-) -> None:  # fmt: skip
+    tests: _Tests,
+    n_classes: int,
+    weight: Floats,
+    many_valued: Bools,
+    average_filter: bool,
+    many_valued_alone: bool,
+    winner: Ints,
+    ratio: Floats,
+) -> None:
+    gain, first, n_branches, statistics, missing = tests
     for node in range(len(winner)):
         winner[node], ratio[node] = -1, -np.inf
         total, n_averaged, many_total, n_many = 0.0, 0, 0.0, 0
@@ -158,7 +178,7 @@ def _choose(
                 or abs(gain[node, column]) * (weight[node] - missing[node, column]) < CLEARLY
             ):
                 own = 0.0
-            # The record starts at 0. A column that cannot beat it wins only by default, and min_gain rejects it.
+            # A ratio of about 0 wins only if there is no other, and min_gain then rejects it.
             own = 0.0 if 0 < own <= CLEARLY else own
             if own - ratio[node] > CLEARLY or ratio[node] <= 0 < own:
                 winner[node], ratio[node] = column, own

@@ -1,7 +1,16 @@
+"""With p the shares of the classes in some rows, and w a branch's share of the weight:
+
+    impurity = 1 - sum(p ** 2)
+    score    = impurity(node) - sum(w * impurity(branch))
+
+That equals the variance of p between the branches, which the kernels use because nothing cancels in it.
+"""
+
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Ints, hookimpl, kernel, signed, unsigned
+from dtcore.plugin import Candidates, Component, Floats, hookimpl
+from dtcore.plugin.compiled import Sweep, ends_in_cut, kernel, unsigned
 from dtcore_plugins.criterion.spread import variance_between
 
 
@@ -22,14 +31,15 @@ class Gini(Component):
             return variance_between(candidates, 0, n_classes)
         falls = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
         if n_classes == 2:
-            _sweep_two(*sweep[:5], falls)
+            _sweep_two(sweep, falls)
         else:
-            _sweep_many(*sweep[:5], np.empty(n_classes), np.empty(np.diff(sweep.first).max()), falls)
+            _sweep_many(sweep, np.empty(n_classes), np.empty(np.diff(sweep.first).max()), falls)
         return falls[:-1]
 
 
 @kernel
-def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
+def _sweep_two(sweep: Sweep, falls: Floats) -> None:
+    first, known, classes, upto, ends, _ = sweep
     cut = 0
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
@@ -41,15 +51,13 @@ def _sweep_two(first: Ints, known: Floats, classes: Ints, upto: Floats, ends: In
             before = weight[run]
             excess = second - before * share
             falls[unsigned(cut)] = 2 * excess * excess / (before * (whole - before))
-            cut += signed(marks[run]) & 1
+            cut += ends_in_cut(marks[run])
 
 
 @kernel
-def _sweep_many(
-    first: Ints, known: Floats, classes: Ints, upto: Floats, ends: Ints, counts: Floats,
-    after: Floats, falls: Floats,
-) -> None:  # fmt: skip
+def _sweep_many(sweep: Sweep, counts: Floats, after: Floats, falls: Floats) -> None:
     """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
+    first, known, classes, upto, ends, _ = sweep
     cut = 0
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
@@ -75,4 +83,4 @@ def _sweep_many(
             squares += moved * (2 * count + moved)
             split = (squares / left + after[at] / (whole - left)) * inverse
             falls[unsigned(cut)] = max(split - unsplit, 0.0)
-            cut += signed(marks[at]) & 1
+            cut += ends_in_cut(marks[at])

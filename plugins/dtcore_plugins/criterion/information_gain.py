@@ -1,21 +1,16 @@
+"""With p the shares of the classes in some rows, and w a branch's share of the weight:
+
+    entropy = -sum(p * log2(p))
+    score   = entropy(node) - sum(w * entropy(branch))
+
+With f(x) = x log2 x, the kernels take that as f(cells) + f(total) - f(branches) - f(classes), over the total.
+"""
+
 import attrs
 import numpy as np
 
-from dtcore.plugin import (
-    Candidates,
-    Component,
-    Context,
-    Floats,
-    Ints,
-    hookimpl,
-    kernel,
-    signed,
-    step,
-    unsigned,
-    x_log2_x,
-    xlogx,
-)
-from dtcore_plugins.criterion.spread import by_branch
+from dtcore.plugin import Candidates, Component, Context, Floats, hookimpl, xlogx
+from dtcore.plugin.compiled import Sweep, by_branch, ends_in_cut, kernel, step, unsigned, x_log2_x
 
 BLOCK = 128
 """Candidates taken together: few enough that a class is often absent from all of them."""
@@ -33,13 +28,8 @@ class InformationGain(Component):
     @hookimpl
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
         if (sweep := candidates.sweep) is not None:
-            if sweep.whole and "xlogx" not in context.cache:
-                context.cache["xlogx"] = xlogx(np.arange(min(len(context.classes) + 1.0, LOOKED_UP)))
-            gains, table = (
-                np.empty(len(candidates) + 1),
-                context.cache["xlogx"] if sweep.whole else np.empty(0),
-            )
-            _swept_gains(*sweep[:5], table, np.zeros((5, max(BLOCK, sweep.known.shape[1]) + 8)), gains)
+            table, gains = _terms(context) if sweep.whole else np.empty(0), np.empty(len(candidates) + 1)
+            _swept_gains(sweep, table, np.zeros((5, max(BLOCK, sweep.known.shape[1]) + 8)), gains)
             return gains[:-1]
         tables = by_branch(candidates.counts)
         n_branches, n_classes, n_candidates = tables.shape
@@ -51,6 +41,13 @@ class InformationGain(Component):
 @attrs.frozen
 class Entropy(InformationGain):
     """Entropy as an impurity: another name for `information_gain` (Shannon 1948)."""
+
+
+def _terms(context: Context) -> Floats:
+    """x log2 x for the whole weights that this tree can meet."""
+    if _terms not in context.cache:
+        context.cache[_terms] = xlogx(np.arange(min(len(context.sample) + 1.0, LOOKED_UP)))
+    return context.cache[_terms]  # type: ignore[no-any-return]
 
 
 @step
@@ -101,20 +98,12 @@ def _term(weight: float, table: Floats) -> float:
 
 
 @kernel
-def _swept_gains(
-    first: Ints,
-    known: Floats,
-    classes: Ints,
-    upto: Floats,
-    ends: Ints,
-    terms_of: Floats,
-    scratch: Floats,
-    gains: Floats,
-) -> None:
+def _swept_gains(sweep: Sweep, terms_of: Floats, scratch: Floats, gains: Floats) -> None:
     """The same sum, kept up to date: a run changes just one class's two cells, and the two branches' weights.
 
     `terms_of` holds x log x for small whole weights, and is empty if the weights are not whole.
     """
+    first, known, classes, upto, ends, _ = sweep
     left, terms, moved, unmoved, sides = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     cut = 0
     for group in range(len(known)):
@@ -138,11 +127,11 @@ def _swept_gains(
                     moved[run], unmoved[run], sides[run] = cell, totals[labels[run]] - cell, before
             for run in range(size, size if len(table) else size + 8):
                 moved[run] = unmoved[run] = sides[run] = 0.0
-            for run in range(0 if len(table) else size + 7 & -8):  # in whole vectors
+            for run in range(0 if len(table) else (size + 7) // 8 * 8):  # in whole vectors
                 moved[run] = x_log2_x(moved[run]) + x_log2_x(unmoved[run])
                 sides[run] = x_log2_x(sides[run]) + x_log2_x(whole - sides[run])
             for run in range(size):
                 cells += moved[run] - terms[labels[run]]
                 terms[labels[run]] = moved[run]
                 gains[unsigned(cut)] = max((cells - sides[run]) * per_weight, 0.0)
-                cut += signed(own_ends[run]) & 1
+                cut += ends_in_cut(own_ends[run])

@@ -1,3 +1,8 @@
+"""With H for entropy:
+
+score = (H(branch) + H(class) - H(branch, class)) / H(branch, class)
+"""
+
 import attrs
 import numpy as np
 

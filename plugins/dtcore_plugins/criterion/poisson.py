@@ -1,23 +1,16 @@
+"""With m a branch's mean, M the node's, and w the branch's share of the weight:
+
+score = 2 * sum(w * (m * ln(m / M) - m + M))
+"""
+
 import math
 
 import attrs
 import numpy as np
 
-from dtcore.plugin import (
-    Candidates,
-    Component,
-    Context,
-    DataError,
-    Floats,
-    Nodes,
-    Rows,
-    flag,
-    hookimpl,
-    kernel,
-    step,
-    x_log2_x,
-)
-from dtcore_plugins.criterion.spread import BLOCK, by_branch
+from dtcore.plugin import Candidates, Component, Context, DataError, Floats, Nodes, Rows, flag, hookimpl
+from dtcore.plugin.compiled import by_branch, kernel, step, x_log2_x
+from dtcore_plugins.criterion.spread import BLOCK
 from dtcore_plugins.criterion.squared_error import residuals
 
 NO_EVENTS = 1e-10

@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from dtcore.plugin import Candidates, Floats, frozen, kernel
+from dtcore.plugin import Candidates, Floats
+from dtcore.plugin.compiled import by_branch, kernel
 
 BLOCK = 256
 """Candidates taken together: their running sums stay in the fastest cache."""
-
-
-def by_branch(statistics: Floats) -> Floats:
-    """`[branch, statistic, candidate]` in the one layout that kernels are compiled for. Seldom a copy."""
-    return frozen(np.ascontiguousarray(statistics.transpose(1, 2, 0), np.float64))
 
 
 def variance_between(candidates: Candidates, first: int, stop: int) -> Floats:

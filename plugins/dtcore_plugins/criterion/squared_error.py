@@ -1,13 +1,21 @@
+"""With m a branch's mean, M the node's, and w the branch's share of the weight:
+
+    score = variance(node) - sum(w * variance(branch)) = sum(w * (m - M) ** 2)
+
+Several targets each add such a score.
+"""
+
 import attrs
 import numpy as np
 
-from dtcore.plugin import Candidates, Component, Floats, Ints, Rows, hookimpl, kernel, signed, unsigned
+from dtcore.plugin import Candidates, Component, Floats, Rows, hookimpl
+from dtcore.plugin.compiled import Sweep, ends_in_cut, kernel, unsigned
 from dtcore_plugins.criterion.spread import variance_between
 
 
 def residuals(rows: Rows) -> Floats:
-    """`[row]`: the target less its node's mean. Sums of these keep their precision under a huge offset."""
-    return rows.y - rows.spread(rows.nodes.mean)  # type: ignore[no-any-return]
+    """`[row, target]`: the target less its node's mean. Sums of these keep their precision under a huge offset."""
+    return (rows.quantities.T - rows.spread(rows.nodes.means).T).T  # type: ignore[no-any-return]
 
 
 @attrs.frozen
@@ -17,7 +25,7 @@ class SquaredError(Component):
     Choose it for regression, unless the target is a count or a rate.
     """
 
-    traits = ("regression", "concave", "additive", "scale_free", "sweeps")
+    traits = ("regression", "concave", "additive", "scale_free", "sweeps", "several_targets")
 
     @hookimpl
     def dtcore_statistics(self, rows: Rows) -> Floats:
@@ -25,23 +33,27 @@ class SquaredError(Component):
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates) -> Floats:
+        own = candidates.nodes.own_sums
         if (sweep := candidates.sweep) is None:
-            return variance_between(candidates, 1, 2)
-        falls = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
-        _sweep(sweep.first, sweep.upto, sweep.ends, falls)
-        return falls[:-1]
+            return variance_between(candidates, own.start, own.stop)
+        falls = np.empty(
+            (own.stop - own.start, len(candidates) + 1)
+        )  # a spare place for what follows the last cut
+        for target in range(len(falls)):
+            _sweep(sweep, 1 + target, falls[target])
+        return falls[0, :-1] if len(falls) == 1 else falls[:, :-1].sum(axis=0)
 
 
 @kernel
-def _sweep(first: Ints, upto: Floats, ends: Ints, falls: Floats) -> None:
-    cut = 0
+def _sweep(sweep: Sweep, statistic: int, falls: Floats) -> None:
+    first, upto, ends, cut = sweep.first, sweep.upto, sweep.ends, 0
     for group in range(len(first) - 1):
         start, stop = first[group], first[group + 1]
         if start == stop:
             continue
-        weight, sums, marks = upto[0, start:stop], upto[1, start:stop], ends[start:stop]
+        weight, sums, marks = upto[0, start:stop], upto[statistic, start:stop], ends[start:stop]
         whole, mean = weight[-1], sums[-1] / weight[-1]
         for run in range(len(weight) - 1):
             excess = sums[run] - weight[run] * mean
             falls[unsigned(cut)] = excess * (excess / (weight[run] * (whole - weight[run])))
-            cut += signed(marks[run]) & 1
+            cut += ends_in_cut(marks[run])

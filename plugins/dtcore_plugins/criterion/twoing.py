@@ -1,3 +1,8 @@
+"""With wL and wR the two branches' shares of the weight, and pL and pR the shares of the classes in each:
+
+score = wL * wR / 4 * sum(abs(pL - pR)) ** 2
+"""
+
 import attrs
 import numpy as np
 
@@ -9,7 +14,7 @@ class Twoing(Component):
     """How far apart the two branches' class shares are (Breiman et al. 1984).
 
     Choose it for many classes: it parts them into two groups of like weight, where `gini` tends to peel off
-    the largest. The score is pL pR / 4 times the square of the sum of |p(class | L) - p(class | R)|.
+    the largest.
     """
 
     traits = ("two_branches", "concave", "scale_free")

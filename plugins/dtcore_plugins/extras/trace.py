@@ -5,21 +5,18 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from dtcore.plugin import (
     Bools,
-    Categories,
     Component,
     Context,
-    Cut,
     Floats,
     Node,
     Nodes,
     Rivals,
     Splits,
-    Test,
     Tree,
-    frozen,
     hookimpl,
     hooks_of,
     number,
@@ -55,7 +52,10 @@ class Trace(Component):
     def dtcore_choose_column(self, rivals: Rivals, context: Context) -> Wrapper:
         if self._wants(rivals.nodes, context):
             for seed, own in zip(rivals.nodes.seed.tolist(), _rivals_by_node(rivals, context), strict=True):
-                context.cache[self][seed]["rivals"] = tuple(own)
+                if (
+                    own or "rivals" not in context.cache[self][seed]
+                ):  # its sibling alone may be searched again
+                    context.cache[self][seed]["rivals"] = tuple(own)
         return (yield)
 
     @hookimpl(wrapper=True)
@@ -103,14 +103,10 @@ def _rivals_by_node(rivals: Rivals, context: Context) -> list[list[Rival]]:
         return found
     splits, final = rivals.take(node, column), _final_scores(rivals, context)[node, column].tolist()
     counts = np.split(splits.branch_counts.copy(), splits.first[1:-1])
-    facts = (node, column, splits.threshold, splits.score, splits.missing_weight)
-    for at, (owner, position, cut, score, missing) in enumerate(
-        zip(*(f.tolist() for f in facts), strict=True)
-    ):
-        tested, n_branches = context.columns[position], len(counts[at])
-        test: Test = Cut(tested, position, n_branches, cut)
-        if tested.kind == "categorical":
-            test = Categories(tested, position, n_branches, dict(splits.value_branches(at).tolist()))
+    facts = zip(
+        node.tolist(), splits.tests(), splits.missing_weight.tolist(), splits.score.tolist(), strict=True
+    )
+    for at, (owner, test, missing, score) in enumerate(facts):
         found[owner].append(Rival(test, counts[at], missing, score, final[at]))
     return found
 
@@ -122,11 +118,16 @@ def _final_scores(rivals: Rivals, context: Context) -> Floats:
         alone = copy.copy(rivals)
         for column in np.flatnonzero((rivals.score > -np.inf).any(axis=0)):
             is_own = np.arange(final.shape[1]) == column
-            alone.score = frozen(np.where(is_own, rivals.score, -np.inf))
-            alone.n_branches = frozen(rivals.n_branches * is_own)
+            alone.score = _read_only(np.where(is_own, rivals.score, -np.inf))
+            alone.n_branches = _read_only(rivals.n_branches * is_own)
             answer = context.ask(criterion, "dtcore_choose_column", rivals=alone)
             final[:, column] = final[:, column] if answer is None else answer[1]
     return final
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.setflags(write=False)
+    return array
 
 
 def _removals(before: Tree, after: Tree) -> Iterator[Removal]:

@@ -12,10 +12,7 @@ from dtcore.plugin import (
     Floats,
     Node,
     Test,
-    label_text,
-    outcome_text,
-    value_text,
-    weight_text,
+    wording,
     xlogx,
 )
 
@@ -29,11 +26,13 @@ def _some(texts: list[str], between: str = ", ") -> str:
 
 
 def _weight(weight: float) -> str:
-    return weight_text(weight).removesuffix(".0")
+    return wording.weight_text(weight).removesuffix(".0")
 
 
 def _score(score: float) -> str:
-    return f"{score:.3f}" if 1e-3 <= abs(score) < 1e4 else f"{score:.3g}" if abs(score) > 1e-12 else "0.000"
+    return (
+        f"{score:z.3f}" if 1e-3 <= abs(score) < 1e4 or abs(score) <= 1e-12 else wording.rounded_text(score, 3)
+    )
 
 
 @attrs.frozen(eq=False)
@@ -57,10 +56,10 @@ class Rival:
     def outcomes(self) -> str:
         """Its branches in words: "<= 2.5", or "red | {green, blue}"."""
         if isinstance(self.test, Cut):
-            return outcome_text(self.test.conditions()[0])
+            return wording.outcome_text(self.test.conditions()[0])
         if not isinstance(self.test, Categories):
             return _some(list(map(str, self.test.conditions())), " | ")
-        groups = [[value_text(value) for value in group] for group in self.test.groups]
+        groups = [[wording.value_text(value) for value in group] for group in self.test.groups]
         return _some([group[0] if len(group) == 1 else f"{{{_some(group)}}}" for group in groups], " | ")
 
 
@@ -89,9 +88,11 @@ class Step:
             yield f"  {'score':>7}{'   final' * has_final}"
         for rival in rivals:
             final = f" {_score(rival.final):>7}" * has_final
-            yield f"  {_score(rival.score):>7}{final}  {value_text(rival.column)}: {rival.outcomes}"
+            yield f"  {_score(rival.score):>7}{final}  {wording.value_text(rival.column)}: {rival.outcomes}"
         offering = {rival.test.position for rival in rivals}
-        others = [value_text(one.name) for at, one in enumerate(node.tree.columns) if at not in offering]
+        others = [
+            wording.value_text(one.name) for at, one in enumerate(node.tree.columns) if at not in offering
+        ]
         if rivals and others:
             yield f"  No test: {_some(others)}."
         yield f"  {self._verdict()}"
@@ -100,11 +101,12 @@ class Step:
         node = self.node
         size = f"{_weight(node.weight)} row{'s' * (node.weight != 1)}"
         if node.variance is not None:
-            return (
-                f"{size}, mean {node.tree.structure.moments[node.index, 0]:.6g}, variance {node.variance:.6g}"
-            )
+            mean = float(node.tree.structure.moments[node.index, 0])
+            return f"{size}, mean {wording.rounded_text(mean, 6)}, variance {wording.rounded_text(node.variance, 6)}"
         pairs = zip(node.tree.classes, node.counts.tolist(), strict=True)
-        classes = _some([f"{value_text(label)} {_weight(weight)}" for label, weight in pairs if weight])
+        classes = _some(
+            [f"{wording.value_text(label)} {_weight(weight)}" for label, weight in pairs if weight]
+        )
         return f"{size} ({classes}), entropy {abs(xlogx(node.counts / (node.weight or 1)).sum()):.3f}"
 
     def _verdict(self) -> str:
@@ -112,10 +114,12 @@ class Step:
         if winner and not node.is_leaf:
             best = max(self.rivals or (), key=lambda rival: rival.final)
             passed_over = not np.isclose(best.final, winner.final, rtol=1e-5, atol=0)
-            aside = f" The recipe passes over {value_text(best.column)}." * passed_over
-            return f"Split on {value_text(winner.column)}.{aside}"
+            aside = f" The recipe passes over {wording.value_text(best.column)}." * passed_over
+            return f"Split on {wording.value_text(winner.column)}.{aside}"
         if winner:
-            reason = f"{self.stopped_by or 'A wrapper'} rejects the test on {value_text(winner.column)}"
+            reason = (
+                f"{self.stopped_by or 'A wrapper'} rejects the test on {wording.value_text(winner.column)}"
+            )
         elif self.stopped_by:
             reason = f"{self.stopped_by} stops it"
         elif self.rivals is not None:
@@ -124,7 +128,7 @@ class Step:
             reason = "A wrapper stops it"
         else:
             reason = "Its rows all agree"
-        return f"Leaf: {label_text(node)}. {reason}."
+        return f"Leaf: {wording.label_text(node)}. {reason}."
 
 
 @attrs.frozen(eq=False)
@@ -144,8 +148,8 @@ class Removal:
             node = node.parent
         where = f"Where {'... and ' * bool(node.parent)}{' and '.join(path[::-1])}" if path else "At the root"
         old, new = (
-            f"the test on {value_text(node.test.column.name)} ({size} leaves)" if node.test
-            else f"the leaf {label_text(node)}"
+            f"the test on {wording.value_text(node.test.column.name)} ({size} leaves)" if node.test
+            else f"the leaf {wording.label_text(node)}"
             for node, size in ((self.before, self.n_leaves_before), (self.after, self.n_leaves_after))
         )  # fmt: skip
         return f"{where}, {old} gives way to {new}."

@@ -1,7 +1,8 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Component, Context, Floats, Ints, Structure, brief_kernel, hookimpl, number
+from dtcore.plugin import Component, Floats, Ints, Recount, Structure, hookimpl, number
+from dtcore.plugin.compiled import brief_kernel
 
 
 @attrs.frozen
@@ -14,13 +15,15 @@ class Shrinkage(Component):
     strength: float = number(10, least=0, most=1e100)
 
     @hookimpl
-    def dtcore_leaf(self, structure: Structure, counts: Floats, context: Context) -> Floats:
+    def dtcore_leaf(self, structure: Structure, counts: Floats, rows: Recount) -> Floats:
         weight, above = counts.sum(axis=1, keepdims=True), structure.parents[1:]
-        plain = structure.moments[:, :1] if context.is_regression else counts / weight
+        plain = rows.target.estimate(rows)
         values = plain.copy()
         values[1:] = (plain[1:] - plain[above]) * (weight / (weight + self.strength))[above]
         _add_down(structure.parents, values)
-        return values if context.is_regression else np.maximum(values, 0)  # rounding can leave -1e-17
+        return (
+            np.maximum(values, 0) if rows.target.dataset.target.categories else values
+        )  # rounding can leave -1e-17
 
 
 @brief_kernel

@@ -21,11 +21,9 @@ from dtcore.plugin import (
     Recipe,
     Values,
     hookimpl,
-    kernel,
-    signed,
-    unsigned,
 )
-from dtcore_plugins.criterion.spread import BLOCK, by_branch
+from dtcore.plugin.compiled import Sweep, by_branch, ends_in_cut, kernel, unsigned
+from dtcore_plugins.criterion.spread import BLOCK
 
 LEAST_SIDE = 2.0
 """A cut must send this weight each way, as in rpart: some column always has a single row at its end."""
@@ -35,14 +33,14 @@ LEAST_SIDE = 2.0
 class Agreement:
     """The weight that a test gets right if each of its branches stands for its commonest label."""
 
-    has_bystanders: bool
+    has_unplaced: bool
     """Whether the last label marks rows that have no branch to agree with."""
     two_branches: bool
 
     @property
     def traits(self) -> tuple[str, ...]:
-        # Bystanders count towards the builder's least weight, so it might skip the first cut allowed here.
-        return ("concave",) * (not self.has_bystanders) + ("sweeps",) * self.two_branches
+        # Unplaced rows count towards the builder's least weight, so it might skip the first cut allowed here.
+        return ("concave",) * (not self.has_unplaced) + ("sweeps",) * self.two_branches
 
     @hookimpl
     def dtcore_least_weight(self, context: Context) -> Floats:
@@ -52,15 +50,15 @@ class Agreement:
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
         if candidates.sweep is not None:
             agreed = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
-            _sweep(*candidates.sweep[:5], agreed)
+            _sweep(candidates.sweep, agreed)
             return agreed[:-1]
         tables, agreed = by_branch(candidates.statistics), np.empty(len(candidates))
         is_cut = np.zeros(0, np.bool_)
-        if self.has_bystanders:
+        if self.has_unplaced:
             is_cut = candidates.spread(
                 np.broadcast_to(context.ordered, candidates.nodes.missing_weight.shape)
             )
-        _agree(tables, tables.shape[1] - self.has_bystanders, is_cut, np.empty((3, BLOCK)), agreed)
+        _agree(tables, tables.shape[1] - self.has_unplaced, is_cut, np.empty((3, BLOCK)), agreed)
         return agreed
 
     @hookimpl
@@ -75,22 +73,22 @@ class Agreement:
 class Likeliest:
     """Groups the values by their commonest label."""
 
-    has_bystanders: bool
+    has_unplaced: bool
 
     @hookimpl
     def dtcore_group(self, values: Values) -> Ints:
         tables, grouping = by_branch(values.statistics), np.zeros(values.statistics.shape[:2], np.int64)
-        n_labels = tables.shape[1] - self.has_bystanders
+        n_labels = tables.shape[1] - self.has_unplaced
         _group(tables, values.n_values, n_labels, np.empty(n_labels + 1, np.int64), grouping)
         return grouping
 
 
 @functools.cache
-def agreement_recipe(has_bystanders: bool, two_branches: bool) -> Recipe:
+def agreement_recipe(has_unplaced: bool, two_branches: bool) -> Recipe:
     """Only its search is run. The last three slots play no part in that, so scores leave missing rows out."""
     return Recipe(
-        criterion=Agreement(has_bystanders, two_branches),
-        categorical_split=Likeliest(has_bystanders),
+        criterion=Agreement(has_unplaced, two_branches),
+        categorical_split=Likeliest(has_unplaced),
         numeric_split="threshold",
         missing="refuse",
         leaf="frequency",
@@ -104,7 +102,7 @@ def majority(nodes: OpenNodes) -> Floats:
 
 @kernel
 def _agree(tables: Floats, n_labels: int, is_cut: Bools, scratch: Floats, agreed: Floats) -> None:
-    """`is_cut` marks the tests whose sides must be weighed without bystanders, or is empty."""
+    """`is_cut` marks the tests whose sides must be weighed without the unplaced rows, or is empty."""
     weight, most, n_heavy = scratch[0], scratch[1], scratch[2]
     for start in range(0, len(agreed), BLOCK):
         sums = agreed[start : start + BLOCK]
@@ -126,8 +124,9 @@ def _agree(tables: Floats, n_labels: int, is_cut: Bools, scratch: Floats, agreed
 
 
 @kernel
-def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, agreed: Floats) -> None:
+def _sweep(sweep: Sweep, agreed: Floats) -> None:
     """The same for the cuts that mimic a test with two branches, a major and a minor."""
+    first, known, labels, upto, ends, _ = sweep
     cut, least = 0, LEAST_SIDE - WEIGHT_TOLERANCE
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
@@ -141,12 +140,12 @@ def _sweep(first: Ints, known: Floats, labels: Ints, upto: Floats, ends: Ints, a
             right = max(all_major - major, all_minor - minor)
             is_light = min(major + minor, all_major + all_minor - (major + minor)) < least
             agreed[unsigned(cut)] = -np.inf if is_light else max(major, minor) + right
-            cut += signed(marks[run]) & 1
+            cut += ends_in_cut(marks[run])
 
 
 @kernel
 def _group(tables: Floats, n_values: Ints, n_labels: int, group_of: Ints, grouping: Ints) -> None:
-    """Values that only bystanders have form a group of their own."""
+    """Values that only unplaced rows have form a group of their own."""
     for candidate in range(len(grouping)):
         for label in range(n_labels + 1):
             group_of[label] = -1

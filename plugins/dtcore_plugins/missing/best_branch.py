@@ -10,10 +10,7 @@ from dtcore.plugin import (
     Floats,
     Routing,
     Splits,
-    Trait,
     hookimpl,
-    hooks_of,
-    traits_of,
 )
 from dtcore_plugins.missing.own_branch import with_missing_branch
 
@@ -27,10 +24,11 @@ class BestBranch(Component):
 
     Choose it where the lack of a value says something about the target, and tests should keep their number of
     branches. Of branches that tie, as all do where no training row lacks the value, the heaviest takes them.
+    A test may also just part the rows that have a value from those that have none.
     Unless the criterion is additive, the time grows with the square of the number of branches.
     """
 
-    traits = ("concave",)
+    traits = ("concave", "missing_branch")
 
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
@@ -54,23 +52,13 @@ class BestBranch(Component):
 
 def _scores_by_host(candidates: Candidates, context: Context) -> Floats:
     """`[branch, candidate]`: the score if that branch takes the missing rows; -inf for an empty one."""
-    known, missing = candidates.statistics.transpose(1, 2, 0), candidates.missing_statistics.T
-    weight = known[:, : context.n_classes].sum(axis=1)
-    if len(known) > FEW_BRANCHES and _is_additive(context):
+    weight = candidates.counts.transpose(1, 2, 0).sum(axis=1)
+    if len(weight) > FEW_BRANCHES and context.scores_are("additive"):
         scores = _by_difference(candidates, weight, context)
     else:
-        scores, tables = np.empty(weight.shape), known.copy()
-        for branch in range(len(known)):
-            tables[branch] += missing
-            scores[branch] = context.score(candidates.replace(tables.transpose(2, 0, 1)))
-            tables[branch] = known[branch]
+        scores = np.array([context.score(candidates.with_missing(branch)) for branch in range(len(weight))])
     scores[weight == 0] = -np.inf
     return scores
-
-
-def _is_additive(context: Context) -> bool:
-    scorers = (one for one in context.recipe.components if "dtcore_score" in hooks_of(one))
-    return context.tuning.shortcuts and all(Trait.ADDITIVE in traits_of(one) for one in scorers)
 
 
 def _by_difference(candidates: Candidates, weight: Floats, context: Context) -> Floats:

@@ -7,11 +7,12 @@ from dtcore.plugin import (
     Component,
     Context,
     Floats,
+    Ints,
     Routing,
     Splits,
     hookimpl,
-    kernel,
 )
+from dtcore.plugin.compiled import by_branch, kernel
 
 
 def heaviest(splits: Splits) -> Floats:
@@ -29,10 +30,9 @@ class MostCommon(Component):
 
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
-        tables = candidates.statistics.transpose(1, 2, 0).copy()
-        missing = np.ascontiguousarray(candidates.missing_statistics.T)
-        _join_heaviest(tables, missing, context.n_classes, np.empty((len(tables) + 1, len(candidates))))
-        return context.score(candidates.replace(tables.transpose(2, 0, 1)))
+        tables, hosts = by_branch(candidates.statistics), np.empty(len(candidates), np.int64)
+        _find_heaviest(tables, context.n_classes, np.empty((len(tables) + 1, len(candidates))), hosts)
+        return context.score(candidates.with_missing(hosts))
 
     @hookimpl
     def dtcore_route_missing(self, splits: Splits) -> Routing:
@@ -40,9 +40,9 @@ class MostCommon(Component):
 
 
 @kernel
-def _join_heaviest(tables: Floats, missing: Floats, n_classes: int, weights: Floats) -> None:
-    """Add `missing[statistic, candidate]` to one branch of `tables[branch, statistic, candidate]`."""
-    n_branches, n_statistics, size = tables.shape
+def _find_heaviest(tables: Floats, n_classes: int, weights: Floats, hosts: Ints) -> None:
+    """Fill `hosts[candidate]` from `tables[branch, statistic, candidate]`. `weights` is scratch."""
+    n_branches, _, size = tables.shape
     needed = weights[n_branches]
     for at in range(size):
         needed[at] = -np.inf
@@ -53,10 +53,6 @@ def _join_heaviest(tables: Floats, missing: Floats, n_classes: int, weights: Flo
                 weight[at] = tables[branch, label, at] + (weight[at] if label else 0.0)
         for at in range(size):
             needed[at] = max(needed[at], weight[at] - WEIGHT_TOLERANCE)
-    for branch in range(n_branches):
-        weight = weights[branch]
-        for statistic in range(n_statistics):
-            for at in range(size):
-                tables[branch, statistic, at] += missing[statistic, at] if weight[at] >= needed[at] else 0.0
+    for branch in range(n_branches - 1, -1, -1):
         for at in range(size):
-            needed[at] = np.inf if weight[at] >= needed[at] else needed[at]
+            hosts[at] = branch if weights[branch, at] >= needed[at] else hosts[at]

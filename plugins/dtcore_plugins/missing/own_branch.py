@@ -1,5 +1,4 @@
 import attrs
-import numpy as np
 
 from dtcore.plugin import Candidates, Component, Context, Floats, Routing, Splits, hookimpl
 from dtcore_plugins.missing.most_common import heaviest
@@ -7,10 +6,7 @@ from dtcore_plugins.missing.most_common import heaviest
 
 def with_missing_branch(candidates: Candidates) -> Candidates:
     """The same tests with a last branch that holds the rows without a value."""
-    tables = candidates.statistics.transpose(1, 2, 0)
-    widened = np.empty((len(tables) + 1, *tables.shape[1:]))
-    widened[:-1], widened[-1] = tables, candidates.missing_statistics.T
-    return candidates.replace(widened.transpose(2, 0, 1))
+    return candidates.with_missing(candidates.statistics.shape[1])
 
 
 @attrs.frozen
@@ -18,7 +14,8 @@ class OwnBranch(Component):
     """Rows without a value get a branch of their own (Quinlan 1989, "Unknown attribute values in induction").
 
     Choose it where the lack of a value says something about the target, as in a column of ticks and blanks.
-    At a node that had no such rows in training, they take the heaviest branch.
+    At a node that had no such rows in training, they take the heaviest branch. A test may also just
+    part the rows that have a value from those that have none.
     """
 
     traits = ("many_branches", "missing_branch", "concave")

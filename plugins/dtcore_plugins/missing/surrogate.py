@@ -2,7 +2,7 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import (
-    NONE,
+    TIE_TOLERANCE,
     WEIGHT_TOLERANCE,
     Bools,
     Candidates,
@@ -10,25 +10,21 @@ from dtcore.plugin import (
     Context,
     Floats,
     Ints,
+    Proposals,
+    Rivals,
     Routing,
     Splits,
-    brief_kernel,
     hookimpl,
     number,
     option,
 )
+from dtcore.plugin.compiled import NONE, brief_kernel
 from dtcore_plugins.missing.agreement import LEAST_SIDE, agreement_recipe, majority
 from dtcore_plugins.missing.fractional import discounted
 from dtcore_plugins.missing.most_common import heaviest
 
 MOST_LABELS = 32
 """Surrogates lead only to this many of a test's heaviest branches: the search grows with their number."""
-
-SMALL_TABLE = 5000
-"""Up to this weight, surrogates at every node cost only milliseconds."""
-
-TOP_LEVELS = 3
-"""A row that goes the wrong way near the root is lost for good; lower down, the branches are more alike."""
 
 
 @attrs.frozen
@@ -41,9 +37,8 @@ class Surrogate(Component):
     branch; a row that none can place takes that branch.
 
     Every node at which a training row lacks the value gets surrogates, so `where` never changes the tests
-    that are grown. It says which others get them, for values that are missing only at prediction: none
-    (`"needed"`), all (`"everywhere"`, as in rpart, which can double the time), or by default all on a table
-    of up to 5,000 rows by weight, and those of the top three levels on a larger one.
+    that are grown. It says which others get them, for values that are missing only at prediction: by default
+    all but those of a pruner's trial trees, all (`"everywhere"`), or none (`"needed"`, which saves time).
     """
 
     most: int = number(5, least=0, whole=True)
@@ -56,6 +51,19 @@ class Surrogate(Component):
         return discounted(candidates, context)
 
     @hookimpl
+    def dtcore_propose(self, rivals: Rivals, context: Context) -> Proposals | None:
+        """Where no test gains anything, one is still made, in case a later one does, as with XOR.
+
+        If only the gaps tell the rows apart, that would peel off the known rows one by one. One test does it.
+        """
+        if not context.has_missing:
+            return None
+        nodes = rivals.nodes
+        is_stuck = rivals.score.max(axis=1) <= TIE_TOLERANCE * nodes.scale
+        node, column = (is_stuck[:, None] & (rivals.n_branches > 0) & (nodes.missing_weight > 0)).nonzero()
+        return Proposals.known(node, column) if len(node) else None
+
+    @hookimpl
     def dtcore_route_missing(self, splits: Splits, context: Context) -> Routing:
         wanted, most = self._wanted(splits, context), min(self.most, len(context.columns) - 1)
         found = _find(splits, wanted, most, context) if most and wanted.any() else ()
@@ -66,10 +74,7 @@ class Surrogate(Component):
         nodes, wanted = splits.nodes, splits.missing_weight > 0
         if self.where != "needed":
             # A tree that is only scored, and not kept, meets no gaps but those of the data.
-            useful = context.kept | context.incomplete[splits.column]
-            if self.where == "auto" and context.weight > SMALL_TABLE + WEIGHT_TOLERANCE:
-                useful &= nodes.depth[splits.node] < TOP_LEVELS
-            wanted |= useful
+            wanted |= context.kept | (self.where == "everywhere") | context.incomplete[splits.column]
         return wanted & (nodes.weight[splits.node] >= 2 * (LEAST_SIDE - WEIGHT_TOLERANCE))
 
 
@@ -80,7 +85,7 @@ def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[S
     first[splits.node] = splits.first[:-1]
     widest = int(n_branches[wanted].max())
     n_labels = min(widest, MOST_LABELS)
-    has_bystanders = widest > n_labels or bool(splits.missing_weight[wanted].any())
+    has_unplaced = widest > n_labels or bool(splits.missing_weight[wanted].any())
     branch_of, label_of = _by_weight(splits)
     branch = splits.row_branch
     labels = np.where(branch < 0, n_labels, label_of.take(nodes.rows.spread(first) + branch, mode="clip"))
@@ -88,10 +93,10 @@ def _find(splits: Splits, wanted: Bools, most: int, context: Context) -> tuple[S
     columns[splits.node[wanted]] = True
     columns[splits.node, splits.column] = False
 
-    n_classes = n_labels + has_bystanders
+    n_classes = n_labels + has_unplaced
     rivals = context.search(
         nodes,
-        agreement_recipe(has_bystanders, n_labels == 2),
+        agreement_recipe(has_unplaced, n_labels == 2),
         np.minimum(labels, n_classes - 1),
         n_classes,
         columns,

@@ -1,7 +1,7 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Component, Floats, flag, hookimpl, number
+from dtcore.plugin import Component, Floats, flag, hookimpl, midpoints, number
 
 POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(22, -1, -1)])
 """Those that a double holds exactly, from the largest."""
@@ -26,9 +26,7 @@ class Threshold(Component):
 
     @hookimpl
     def dtcore_threshold(self, low: Floats, high: Floats, values: Floats) -> Floats:
-        with np.errstate(invalid="ignore"):
-            middle = low / 2 + high / 2  # (low + high) / 2 to the last bit, but it cannot overflow
-        middle = np.where((low <= middle) & (middle < high), middle, low)
+        middle = midpoints(low, high)
         if self.snap:
             return values[values.searchsorted(middle, "right") - 1]
         tidy = _to_15_digits(middle)  # 0.3815, not 0.38149999999999995

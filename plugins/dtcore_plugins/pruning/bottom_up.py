@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dtcore.plugin import Bools, Floats, Records, Structure, brief_kernel
+from dtcore.plugin import Bools, Floats, Structure
+from dtcore.plugin.compiled import Records, brief_kernel
 
 
 def cheaper_as_leaves(structure: Structure, cost: Floats, slack: float = 0.0) -> Bools:

@@ -1,21 +1,10 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import (
-    TIE_TOLERANCE,
-    Component,
-    Context,
-    Floats,
-    Tree,
-    deal_folds,
-    hookimpl,
-    number,
-    option,
-)
-from dtcore_plugins.pruning.impurity import impurity
-from dtcore_plugins.pruning.ledger import Ledger, Sample, held_out_errors, training_errors
+from dtcore.plugin import TIE_TOLERANCE, Component, Context, Floats, Tree, hookimpl, number, option
+from dtcore_plugins.pruning.costs import SubtreeCosts, losses, training_losses
+from dtcore_plugins.pruning.impurity import falls_in_tree
 from dtcore_plugins.pruning.path import PruningPath
-from dtcore_plugins.pruning.regrowing import earlier_pruners, regrow
 from dtcore_plugins.pruning.weakest_link import weakest_links
 
 SAME_ALPHA = 1e-9
@@ -38,14 +27,15 @@ class CostComplexity(Component):
 
     @hookimpl
     def dtcore_prune(self, tree: Tree, context: Context) -> Tree:
-        ledger, prices = self._prices(tree, context)
+        subtrees, prices = self._prices(tree, context)
         ordered = np.unique(np.append(prices[prices > 0], 0.0))
         alphas = ordered[np.append(True, ordered[1:] > ordered[:-1] * (1 + SAME_ALPHA))]
         gone_at = np.maximum(alphas.searchsorted(prices, "right") - 1, 0)
         added = np.maximum(tree.structure.links["n_children"] - 1, 0)
         n_leaves = 1 + _still_there(added, gone_at, len(alphas)).astype(np.int64)
         costs = (
-            np.maximum(ledger.root - _still_there(ledger.savings, gone_at, len(alphas)), 0) / context.weight
+            np.maximum(subtrees.root - _still_there(subtrees.savings, gone_at, len(alphas)), 0)
+            / context.weight
         )
         if self.alpha is None:
             path = PruningPath(alphas, n_leaves, costs, *self._cross_validate(alphas, context))
@@ -55,30 +45,28 @@ class CostComplexity(Component):
         context.notes["pruning_path"] = path
         return tree.cut(gone_at <= path.chosen)
 
-    def _prices(self, tree: Tree, context: Context) -> tuple[Ledger, Floats]:
-        ledger = (training_errors if self.cost == "errors" else impurity)(tree, context)
-        return ledger, weakest_links(tree.structure, ledger.savings) / context.weight
+    def _prices(self, tree: Tree, context: Context) -> tuple[SubtreeCosts, Floats]:
+        subtrees = (training_losses if self.cost == "errors" else falls_in_tree)(tree, context)
+        return subtrees, weakest_links(tree.structure, subtrees.savings) / context.weight
 
     def _cross_validate(self, alphas: Floats, context: Context) -> tuple[int, Floats | None, Floats | None]:
-        earlier, n_folds = earlier_pruners(self, context), min(self.folds, len(context.dataset))
-        if len(alphas) == 1:
+        if len(alphas) == 1 or not (folds := context.folds(self.folds)):
             return 0, None, None
-        folds = deal_folds(context.dataset, n_folds, context.seed)
         # Each subtree is tried at the geometric middle of the alphas for which it is the cheapest.
         middles = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) * (1 + SAME_ALPHA)
 
-        def try_fold(fold: int) -> tuple[Floats, float]:
-            tree, inner = regrow(context, folds != fold, earlier)
-            sample = Sample.of_training(context, folds == fold)
-            ledger, _ = held_out_errors(tree, sample)
+        def try_fold(fold: int, tree: Tree, inner: Context) -> tuple[Floats, float]:
+            held_out = context.recount(tree, folds[fold][1])
+            subtrees = losses(tree, tree.values, held_out)
             gone_at = middles.searchsorted(self._prices(tree, inner)[1])
-            return ledger.root - _still_there(ledger.savings, gone_at, len(alphas)), sample.weights.sum()
+            return subtrees.root - _still_there(subtrees.savings, gone_at, len(alphas)), held_out.weight[0]
 
-        errors, weights = map(np.array, zip(*context.map(try_fold, range(n_folds)), strict=True))
+        tried = context.regrow([growing for growing, _ in folds], try_fold)
+        errors, weights = map(np.array, zip(*tried, strict=True))
         costs = np.maximum(errors.sum(axis=0), 0) / weights.sum()
         unit = costs.max() or 1.0  # so that the squares of squared errors neither overflow nor vanish
         variances = np.average(((errors / weights[:, None] - costs) / unit) ** 2, axis=0, weights=weights)
-        standard_errors = unit * np.sqrt(variances / (n_folds - 1))
+        standard_errors = unit * np.sqrt(variances / (len(folds) - 1))
         best = _last_within(costs, 0.0)
         return _last_within(costs, self.se * standard_errors[best]), costs, standard_errors
 

@@ -2,22 +2,18 @@
 
 import numpy as np
 
-from dtcore.plugin import (
-    WEIGHT_TOLERANCE,
-    Floats,
-    brief_kernel,
-    step,
-)
+from dtcore.plugin import WEIGHT_TOLERANCE, Floats
+from dtcore.plugin.compiled import brief_kernel, step
 
 SLACK = 0.1 + WEIGHT_TOLERANCE
 """The simpler tree wins unless its estimate is more than this above."""
 
 
 @step
-def estimate(counts: Floats, n_classes: int, confidence: float, z: float) -> float:
+def estimate(counts: Floats, confidence: float, z: float) -> float:
     """The errors that a leaf is expected to make: those it makes now, plus an upper confidence limit's more."""
     total = most = 0.0
-    for label in range(n_classes):
+    for label in range(len(counts)):
         total += counts[label]
         most = max(most, counts[label])
     errors = total - most
@@ -37,4 +33,4 @@ def estimate(counts: Floats, n_classes: int, confidence: float, z: float) -> flo
 @brief_kernel
 def estimate_each(counts: Floats, confidence: float, z: float, estimates: Floats) -> None:
     for node in range(len(counts)):
-        estimates[node] = estimate(counts[node], counts.shape[1], confidence, z)
+        estimates[node] = estimate(counts[node], confidence, z)

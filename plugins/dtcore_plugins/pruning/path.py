@@ -53,9 +53,12 @@ class PruningPath:
             steps = steps[distances < PRINTED_STEPS // 4]
         lines = ["".join(f"{name:>12}" for name in named)]
         for step, gap in zip(steps.tolist(), np.diff(steps, prepend=-1), strict=True):
-            cells = (
-                f"{values[step]:>12{'d' if name == 'leaves' else '.5g'}}" for name, values in named.items()
-            )
+            cells = (_five_digits(values[step]).rjust(12) for values in named.values())
             lines += [f"{'...':>12}"] * int(gap > 1)
             lines.append("".join(cells) + ("  <- chosen" if step == self.chosen else ""))
         return "\n".join(lines)
+
+
+def _five_digits(number: float) -> str:
+    """No whole digit is rounded away, unless there are too many for the column."""
+    return f"{number:.0f}" if 10**4 <= abs(number) < 10**11 else f"{number:.5g}"

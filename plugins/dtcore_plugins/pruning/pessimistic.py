@@ -2,7 +2,6 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import WEIGHT_TOLERANCE, Component, Context, Tree, hookimpl, number
-from dtcore_plugins.pruning.ledger import leaf_errors
 
 CORRECTION = 0.5
 """The continuity correction: each leaf is charged half an error more, or half its weight if less."""
@@ -21,8 +20,9 @@ class Pessimistic(Component):
 
     @hookimpl
     def dtcore_prune(self, tree: Tree, context: Context) -> Tree:
-        weight = context.steered(tree.structure).sum(axis=1)
-        as_leaf = leaf_errors(tree, context) + CORRECTION * np.minimum(weight, 1)
+        rows, target = context.recount(tree), context.target
+        weight = rows.weight
+        as_leaf = target.loss(target.estimate(rows), rows) + CORRECTION * np.minimum(weight, 1)
         beneath = tree.structure.subtree_sums(as_leaf)
         standard_error = np.sqrt(beneath * np.maximum(weight - beneath, 0) / weight)
         return tree.cut(as_leaf <= beneath + self.se * standard_error + WEIGHT_TOLERANCE)

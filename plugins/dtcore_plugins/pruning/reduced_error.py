@@ -1,9 +1,7 @@
 import attrs
 
-from dtcore.plugin import TIE_TOLERANCE, Component, Context, Tree, hold_out, hookimpl, number
-from dtcore_plugins.pruning.backfitting import backfit
-from dtcore_plugins.pruning.ledger import Sample, held_out_errors
-from dtcore_plugins.pruning.regrowing import earlier_pruners, regrow
+from dtcore.plugin import Component, Context, Recount, Tree, hookimpl, number
+from dtcore_plugins.pruning.costs import losses
 from dtcore_plugins.pruning.weakest_link import weakest_links
 
 
@@ -19,16 +17,17 @@ class ReducedError(Component):
 
     @hookimpl
     def dtcore_prune(self, tree: Tree, context: Context) -> Tree:
-        earlier = earlier_pruners(self, context)
         if tree.n_nodes == 1:
             return tree
-        if context.validation is not None:
-            return _pruned(tree, Sample.of_validation(context))
-        held = hold_out(context.dataset, self.share, context.seed)
-        regrown, _ = regrow(context, ~held, earlier, kept=context.kept)
-        return backfit(_pruned(regrown, Sample.of_training(context, held)), context)
+        if context.dataset.validation is not None:
+            return _pruned(tree, context.recount(tree, context.dataset.validation))
+        growing, held = context.hold_out(self.share)
+        if not len(held):  # all the rows are of one group
+            return tree
+        [regrown] = context.regrow([growing], lambda _, tree, __: tree, kept=context.kept)
+        return context.refit(_pruned(regrown, context.recount(regrown, held)))
 
 
-def _pruned(tree: Tree, sample: Sample) -> Tree:
-    ledger, scale = held_out_errors(tree, sample)
-    return tree.cut(weakest_links(tree.structure, ledger.savings - TIE_TOLERANCE * scale) <= 0)
+def _pruned(tree: Tree, rows: Recount) -> Tree:
+    costs = losses(tree, tree.values, rows)
+    return tree.cut(weakest_links(tree.structure, costs.savings - costs.rounding) <= 0)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dtcore.plugin import NONE, Floats, Ints, Structure, kernel, step
+from dtcore.plugin import Floats, Ints, Structure
+from dtcore.plugin.compiled import NONE, kernel, step
 
 
 def weakest_links(structure: Structure, savings: Floats) -> Floats:

@@ -9,10 +9,10 @@ from dtcore.plugin import (
     Floats,
     Nodes,
     OpenNodes,
-    brief_kernel,
     hookimpl,
     number,
 )
+from dtcore.plugin.compiled import brief_kernel
 
 
 @attrs.frozen

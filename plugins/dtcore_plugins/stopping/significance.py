@@ -3,7 +3,8 @@ import math
 import attrs
 import numpy as np
 
-from dtcore.plugin import Bools, Component, Context, Floats, Ints, Splits, brief_kernel, hookimpl, number
+from dtcore.plugin import Bools, Component, Context, Floats, Ints, Splits, hookimpl, number
+from dtcore.plugin.compiled import brief_kernel
 from dtcore_plugins.criterion.chi_square import minus_log_tail
 
 
@@ -19,7 +20,7 @@ class Significance(Component):
 
     @hookimpl
     def dtcore_accept(self, splits: Splits, context: Context) -> Bools:
-        statistic, freedom = _explained(splits) if context.is_regression else _pearson(splits)
+        statistic, freedom = _explained(splits) if len(context.target.quantities) else _pearson(splits)
         _to_surprise(statistic, freedom)
         return statistic >= -math.log(self.level)
 
@@ -39,7 +40,7 @@ def _explained(splits: Splits) -> tuple[Floats, Ints]:
     known = splits.row_branch >= 0
     branch, weights = (rows.spread(first) + splits.row_branch)[known], rows.weight[known]
     # Measured from one of the known targets, so that equal ones leave nothing, not even rounding.
-    y, origin = rows.y[known], np.zeros(len(splits))
+    y, origin = rows.quantities[known, 0], np.zeros(len(splits))
     split = splits.split[branch]
     origin[split] = y
     y -= origin[split]

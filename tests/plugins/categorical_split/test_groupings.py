@@ -49,6 +49,7 @@ def test_subset_stays_exact_where_missing_rows_may_join_either_group(criterion, 
     for seed in range(25):
         codes, y = one_column(seed, 5, n_classes, missing=0.4)
         sides = [side | np.isnan(codes) & joins for side in subsets(codes) for joins in (False, True)]
+        sides.append(np.isnan(codes))
         assert achieved(stump(criterion, missing="best_branch"), codes, y) == best_of(criterion, y, sides)
 
 

@@ -86,7 +86,7 @@ def test_chi_square_tells_apart_p_values_that_underflow():
 def test_the_best_cut_is_found_with_weights(criterion, n_classes, seed):
     random = np.random.default_rng(seed)
     x, y, repeats = random.integers(0, 25, 50), random.integers(0, n_classes, 50), random.integers(1, 4, 50)
-    cut = stump(criterion).fit(x[:, None], y, sample_weight=repeats * 1.1).root.test.cut
+    cut = stump(criterion).fit(x[:, None], y, sample_weight=repeats * 1.1, weights_are="counts").root.test.cut
     x, y = x.repeat(repeats), y.repeat(repeats)
     assert fall(criterion, y, x <= cut) == pytest.approx(max(fall(criterion, y, x <= at) for at in set(x)))
 

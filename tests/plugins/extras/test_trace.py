@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 
 import dtcore
-from dtcore.builder.tuning import Tuning
 from dtcore.testing import data_tables
+from dtcore.tuning import Tuning
 
 LENSES = dtcore.read_table("lenses")
 

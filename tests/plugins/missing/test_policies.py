@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import dtcore
+from dtcore.tree import Known
 from tests.plugins.by_definition import categories, fall, one_column, stump
 
 X = [[1]] * 2 + [[2]] * 6 + [[None]] * 2
@@ -63,9 +64,15 @@ def test_the_cut_that_scores_best_under_the_policy_wins(policy, criterion, n_cla
             for column, values in enumerate(columns.T)
             for low in np.unique(values[values == values])[:-1]
         }
+        if policy in ("best_branch", "own_branch"):
+            scores |= {
+                (column, None): fall(criterion, y, np.isnan(values))
+                for column, values in enumerate(columns.T)
+            }
         test = stump(criterion, missing=policy).fit(columns, y).root.test
         values = columns[:, test.position]
-        assert scores[test.position, values[values <= test.cut].max()] == pytest.approx(max(scores.values()))
+        low = None if isinstance(test, Known) else values[values <= test.cut].max()
+        assert scores[test.position, low] == pytest.approx(max(scores.values()))
 
 
 @pytest.mark.parametrize(
@@ -77,12 +84,25 @@ def test_best_branch_picks_the_best_of_many(criterion, n_classes, n_values):
     for seed in range(8):
         codes, y = one_column(seed, n_values, n_classes, 150, missing=0.2)
         leaves = recipe.fit(categories(codes), y).apply(categories(codes))
-        assert fall(criterion, y, leaves) == pytest.approx(by_policy("best_branch", criterion, y, codes))
+        assert fall(criterion, y, leaves) == pytest.approx(
+            max(by_policy("best_branch", criterion, y, codes), fall(criterion, y, np.isnan(codes)))
+        )
 
 
 @pytest.mark.parametrize(
     "recipe", [dtcore.ID3, dtcore.C45, dtcore.CART, dtcore.CART_REGRESSION], ids=lambda recipe: recipe.name
 )
-def test_own_branch_parts_ticks_from_blanks(recipe):
-    tree = recipe.replace(missing="own_branch").fit({"vip": ["x"] * 30 + [None] * 70}, [1] * 30 + [2] * 70)
-    assert tree.to_dict() == {"vip": {"x": 1, None: 2}}
+@pytest.mark.parametrize("policy", ["own_branch", "best_branch"])
+@pytest.mark.parametrize(
+    "known",
+    [["x"] * 30, [1.0] * 30, list(range(30)), list("abc") * 10],
+    ids=["tick", "one", "numbers", "text"],
+)
+def test_having_a_value_can_be_the_test(recipe, policy, known):
+    tree = recipe.replace(missing=policy).fit({"vip": known + [None] * 70}, [1] * 30 + [2] * 70)
+    assert isinstance(tree.root.test, Known)
+    assert [(child.label, child.weight, child.is_leaf) for child in tree.root.children] == [
+        (1, 30, True),
+        (2, 70, True),
+    ]
+    assert tree.predict({"vip": [known[0], None]}).tolist() == [1, 2]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import dtcore
+from dtcore.tree import Known
 from dtcore_plugins.missing.surrogate import MOST_LABELS
 from tests.plugins.by_definition import mixed_table, stump
 
@@ -34,7 +35,7 @@ def test_every_node_has_the_surrogates_that_brute_force_finds(split, seed, missi
     while stack:
         node, cells = stack.pop()
         assert node.weight == len(cells)
-        if node.is_leaf:
+        if node.is_leaf or isinstance(node.test, Known):
             continue
         primary = branches(node.test, cells)
         weights = np.bincount(primary[primary >= 0])
@@ -73,16 +74,16 @@ def test_surrogates_can_be_left_out(policy):
     assert UNPRUNED.replace(missing=policy).fit(*twins()).root.surrogates == ()
 
 
-@pytest.mark.parametrize(
-    ("weight", "where", "deep"), [(10, "auto", True), (11, "auto", False), (11, "everywhere", True)]
-)
-def test_a_large_complete_table_gets_them_only_near_the_root(weight, where, deep):
-    X, y = mixed_table(4, 500, missing=0)
-    tree = UNPRUNED.replace(missing=f"surrogate(where={where!r})").fit(
-        X, y, sample_weight=np.full(500, weight)
-    )
-    depths = {node.depth for node in tree.nodes() if node.surrogates}
-    assert depths > {0, 1, 2} if deep else depths == {0, 1, 2}
+def test_a_large_complete_table_gets_them_at_every_depth():
+    X, y = mixed_table(4, 6000, missing=0)
+    tree = UNPRUNED.fit(X, y, max_depth=6)
+    assert {node.depth for node in tree.nodes() if node.surrogates} == set(range(6))
+
+
+def test_where_only_the_gaps_tell_the_rows_apart_one_test_does():
+    x = np.append(np.arange(100.0), np.full(100, np.nan))
+    tree = dtcore.CART.fit({"x": x}, np.isnan(x))
+    assert (tree.n_nodes, tree.predict({"x": [1e9, None]}).tolist()) == (3, [False, True])
 
 
 def test_seeking_only_where_needed_divides_the_training_rows_alike():

@@ -33,7 +33,9 @@ def test_tiny_tables(base, pruner, y):
 @pytest.mark.parametrize("pruner", [*PRUNERS, "max_leaves(2999)"])
 def test_depth_is_no_limit(pruner):
     x = np.arange(3000)
-    tree = dtcore.ID3.add(pruner).fit(x[:, None], x % 2, sample_weight=np.full(3000, 50))
+    tree = dtcore.ID3.add(pruner).fit(
+        x[:, None], x % 2, sample_weight=np.full(3000, 50), weights_are="counts"
+    )
     tree.validate()
     assert tree.root.weight == 150_000
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtcore
-from dtcore.builder.tuning import Tuning
 from dtcore.data import deal_folds, prepare
+from dtcore.tuning import Tuning
 from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import fit, problems
 from tests.plugins.pruning.brute_force import GROWERS, cheapest, held_out_loss, n_subtrees
@@ -52,7 +52,7 @@ def test_the_impurity_path_is_scikit_learns(criterion, peer, target, unit, seed)
     X, y, weights = noisy(seed=seed)
     base = dtcore.CART if target is classes else dtcore.CART_REGRESSION
     recipe = base.replace(criterion=criterion, pruning=["cost_complexity(0, 'impurity')"])
-    path = recipe.fit(X, target(y), sample_weight=weights).notes["pruning_path"]
+    path = recipe.fit(X, target(y), sample_weight=weights, weights_are="counts").notes["pruning_path"]
     theirs = peer.set_params(random_state=0).cost_complexity_pruning_path(X, target(y), weights)
     real = np.r_[0, np.flatnonzero(theirs.ccp_alphas > 1e-13)]  # it splits some pure nodes, through rounding
     np.testing.assert_allclose(path.alphas / unit, theirs.ccp_alphas[real], rtol=1e-6, atol=1e-13)
@@ -75,18 +75,21 @@ def test_cross_validation_equals_refitting_each_fold_at_each_alpha(base, target,
     X, y, weights = noisy(60)
     y, task = target(y), "regression" if base.is_regression else "classification"
     tree = base.replace(pruning=[*earlier, "cost_complexity(folds=3)"]).fit(
-        X, y, sample_weight=weights, seed=7
+        X, y, sample_weight=weights, weights_are="counts", seed=7
     )
     path, folds = (
         tree.notes["pruning_path"],
-        deal_folds(prepare(X, y, task=task, sample_weight=weights), 3, 7),
+        deal_folds(prepare(X, y, task=task, sample_weight=weights, weights_are="counts"), 3, 7).of_row,
     )
     expected = []
     for alpha in [*np.sqrt(path.alphas[1:] * path.alphas[:-1]), 1e9]:
         recipe = base.replace(pruning=[*earlier, f"cost_complexity({alpha})"])
         losses = [
             held_out_loss(
-                recipe.fit(X[~held], y[~held], sample_weight=weights[~held]), X[held], y[held], weights[held]
+                recipe.fit(X[~held], y[~held], sample_weight=weights[~held], weights_are="counts"),
+                X[held],
+                y[held],
+                weights[held],
             )
             for held in folds == np.arange(3)[:, None]
         ]
@@ -94,7 +97,7 @@ def test_cross_validation_equals_refitting_each_fold_at_each_alpha(base, target,
     np.testing.assert_allclose(path.cv_costs, expected)
     assert path.chosen == np.flatnonzero(np.isclose(expected, min(expected)))[-1]
     refit = base.replace(pruning=[*earlier, f"cost_complexity({path.alpha})"])
-    assert refit.fit(X, y, sample_weight=weights) == tree
+    assert refit.fit(X, y, sample_weight=weights, weights_are="counts") == tree
 
 
 @pytest.mark.compiled

@@ -12,7 +12,7 @@ from tests.plugins.pruning.brute_force import GROWERS
 def stump(left, right):
     weights = [*left, *right]
     return dtcore.ID3.add("pessimistic").fit(
-        [["a"], ["a"], ["b"], ["b"]], [0, 1, 0, 1], sample_weight=weights
+        [["a"], ["a"], ["b"], ["b"]], [0, 1, 0, 1], sample_weight=weights, weights_are="counts"
     )
 
 

@@ -31,7 +31,7 @@ def test_without_validation_rows_it_holds_some_out_and_counts_them_back_in(earli
     X, weights = random.normal(size=(400, 3)), random.integers(1, 4, 400)
     y = X.sum(axis=1) + random.normal(size=400) > 0
     recipe = dtcore.CART.replace(pruning=[*earlier, "reduced_error(0.25)"])
-    held = hold_out(prepare(X, y, task="classification", sample_weight=weights), 0.25, 3)
+    held = hold_out(prepare(X, y, task="classification", sample_weight=weights), 0.25, 3)[1].by_row(400) > 0
     validation = X[held].repeat(weights[held], axis=0), y[held].repeat(weights[held])
     expected = recipe.fit(X[~held], y[~held], sample_weight=weights[~held], validation=validation)
     tree = recipe.fit(X, y, sample_weight=weights, seed=3)

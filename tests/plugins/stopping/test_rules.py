@@ -12,7 +12,7 @@ def is_split(recipe, table, numbers=(0, 1, 2)):
     """`table[branch][target]` holds weights."""
     branches, targets = np.indices(np.shape(table)).reshape(2, -1)
     X, y = [[f"v{branch}"] for branch in branches], np.take(numbers, targets)
-    return recipe.fit(X, y, sample_weight=np.ravel(table)).n_nodes > 1
+    return recipe.fit(X, y, sample_weight=np.ravel(table), weights_are="counts").n_nodes > 1
 
 
 @pytest.mark.parametrize("depth", [0, 1, 4])
@@ -74,7 +74,7 @@ def test_significance_in_regression_tests_the_variance_explained(table, offset):
 
 @pytest.mark.parametrize("base", [dtcore.CART, dtcore.CART_REGRESSION], ids=["classes", "numbers"])
 def test_significance_looks_only_at_the_rows_with_a_value(base):
-    recipe = base.replace(pruning=[]).add("significance(0.5)")
+    recipe = base.replace(pruning=[], missing="fractional").add("significance(0.5)")
     X = [["a"]] * 10 + [["b"]] * 10 + [[None]] * 30
     assert recipe.fit(X, [1] * 20 + [3] * 30).n_nodes == 1
     assert recipe.fit(X, [1] * 10 + [3] * 40).n_nodes == 3

@@ -1,18 +1,16 @@
 """Class weights and misclassification costs, as one factor on each class's weight."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from dtcore.arrays import Floats, frozen
 from dtcore.data import Column, Dataset, encode_target
 from dtcore.errors import DataError, suggest
-from dtcore.tree import Structure
 
 
-class Steering(NamedTuple):
+class ClassWeighting(NamedTuple):
     """Each array is None where it would change nothing."""
 
     priors: Floats | None = None
@@ -23,10 +21,11 @@ class Steering(NamedTuple):
     """[true class, predicted class]"""
 
 
-def steering(dataset: Dataset, class_weight: Any, costs: Any) -> Steering:
+def weigh_classes(dataset: Dataset, class_weight: Any, costs: Any) -> ClassWeighting:
+    """Read the options `class_weight` and `costs`. Both keep the total weight."""
     if class_weight is None and costs is None:
-        return Steering()
-    if dataset.target.kind == "numeric":
+        return ClassWeighting()
+    if not dataset.target.categories:
         raise DataError("class_weight and costs are for classification, and this recipe is for regression.")
     counts = np.bincount(dataset.y, dataset.weights, len(dataset.target.categories)).astype(np.float64)
     priors = (
@@ -35,7 +34,7 @@ def steering(dataset: Dataset, class_weight: Any, costs: Any) -> Steering:
         else _keeping_total(_class_weights(class_weight, dataset.target, counts), counts)
     )
     if costs is None:
-        return Steering(frozen(priors), frozen(priors))
+        return ClassWeighting(frozen(priors), frozen(priors))
     matrix = _cost_matrix(costs, dataset.target)
     # CART's altered priors: a class weighs as much as it costs to get it wrong.
     regret = (matrix - matrix.diagonal()[:, None]).sum(axis=1) if len(matrix) > 1 else np.ones(1)
@@ -43,27 +42,29 @@ def steering(dataset: Dataset, class_weight: Any, costs: Any) -> Steering:
         label = dataset.target.categories[position]
         raise DataError(f"By these costs, getting {label!r} wrong costs no more than getting it right.")
     factors = _keeping_total(regret if priors is None else regret * priors, counts)
-    return Steering(frozen(priors), frozen(factors), frozen(matrix))
-
-
-def with_frequency_shares(structure: Structure, priors: Floats | None) -> Structure:
-    """Proportional shares without the costs in them, which the choice of a label would count a second time."""
-    weight = (structure.counts if priors is None else structure.counts * priors).sum(axis=1)[1:]
-    parents = structure.parents[1:]
-    return attrs.evolve(structure, shares=np.append(1.0, weight / np.bincount(parents, weight)[parents]))
+    return ClassWeighting(frozen(priors), frozen(factors), frozen(matrix))
 
 
 def _keeping_total(factors: Floats, counts: Floats) -> Floats:
+    if not counts @ (factors > 0):
+        raise DataError("Every class that has rows has a weight of 0, so nothing is left to learn from.")
     factors = factors / factors.max()
     return factors * (counts.sum() / (counts @ factors))  # type: ignore[no-any-return]
 
 
-def _position(label: Any, target: Column, option: str) -> int:
-    position = int(encode_target([label], target)[0])
-    if position < 0:
-        choices = suggest(str(label), map(str, target.categories))
-        raise DataError(f"{option} names the class {label!r}, which the target lacks. {choices}")
-    return position
+def _present(pairs: Iterable[tuple[Any, Any]], target: Column, option: str) -> list[tuple[int, Any]]:
+    """Each pair with its class's position.
+
+    A part of the rows may lack a rare class. So a class that is absent is passed over, unless another is not
+    named, which suggests a slip. That is scikit-learn's rule too.
+    """
+    found = [(int(encode_target([label], target)[0]), label, value) for label, value in pairs]
+    is_complete = len({position for position, _, _ in found} - {-1}) == len(target.categories)
+    for position, label, _ in found:
+        if position < 0 and not is_complete:
+            choices = suggest(str(label), map(str, target.categories))
+            raise DataError(f"{option} names the class {label!r}, which the target lacks. {choices}")
+    return [(position, value) for position, _, value in found if position >= 0]
 
 
 def _numbers(given: Any, shape: tuple[int, ...], option: str, target: Column) -> Floats:
@@ -86,16 +87,10 @@ def _class_weights(given: Any, target: Column, counts: Floats) -> Floats:
         return 1 / np.where(counts > 0, counts, counts.max())
     if hasattr(given, "items"):
         weights = np.ones(len(counts))
-        for label, weight in given.items():
-            weights[_position(label, target, "class_weight")] = _numbers(
-                weight, (), "A class's weight", target
-            )
+        for position, weight in _present(given.items(), target, "class_weight"):
+            weights[position] = _numbers(weight, (), "A class's weight", target)
     else:
         weights = _numbers(given, counts.shape, "class_weight", target)
-    if not weights.all():
-        raise DataError(
-            "A class's weight must be above 0. To leave a class out, give its rows a weight of 0."
-        )
     return weights
 
 
@@ -107,12 +102,14 @@ def _cost_matrix(given: Any, target: Column) -> Floats:
     if not isinstance(given, Mapping):
         return _numbers(given, (n_classes, n_classes), "costs", target)
     matrix = 1 - np.eye(n_classes)
-    for key, value in given.items():
-        true, value = (key[0], {key[1]: value}) if isinstance(key, tuple) and len(key) == 2 else (key, value)
-        row = _position(true, target, "costs")
+    pairs = (
+        (key[0], {key[1]: value}) if isinstance(key, tuple) and len(key) == 2 else (key, value)
+        for key, value in given.items()
+    )
+    for row, value in _present(pairs, target, "costs"):
         if isinstance(value, Mapping):
-            for predicted, cost in value.items():
-                matrix[row, _position(predicted, target, "costs")] = _numbers(cost, (), "A cost", target)
+            for column, cost in _present(value.items(), target, "costs"):
+                matrix[row, column] = _numbers(cost, (), "A cost", target)
         else:
             matrix[row, np.arange(n_classes) != row] = _numbers(value, (), "A cost", target)
     return matrix

@@ -18,6 +18,6 @@ class Tuning:
     keep pulling its memory from each other's caches, which on a smaller table costs more than they gain.
     """
     few_values: int = 255
-    """A column with no more values is counted, not kept sorted. At most 255."""
+    """A column with no more values gets a histogram, and no sorted list. At most 255."""
     shortcuts: bool = True
     """Whether to skip cuts that declared traits show cannot win."""

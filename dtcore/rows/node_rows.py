@@ -1,0 +1,134 @@
+"""The rows at the open nodes of a batch."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dtcore.arrays import Floats, Ints, frozen
+from dtcore.data import Sample
+from dtcore.index.columns import ColumnIndex, Lists
+from dtcore.index.ranked import RankedTests
+from dtcore.kernels.layouts import UNIT_WEIGHTS, Entries, Tally
+from dtcore.kernels.partition import assign_branches, tabulate_tests
+from dtcore.kernels.records import LINK, MISSING, NONE, Routes
+from dtcore.kernels.route import LOOKUP_SIZE, Codes
+from dtcore.kernels.segments import find_largest_parts, order_entries, tally_nodes
+from dtcore.targets import Summary, Target
+
+NO_TERMS = np.empty((0, 0))
+
+
+@attrs.define(eq=False)
+class NodeRows:
+    """The entries of some nodes, and their sorted lists. A partition reads it, and makes another."""
+
+    index: ColumnIndex
+    entries: Entries
+    lists: Lists
+    """[list, entry]: each node's stretch is in order of that list's column. There are none if no test is sought."""
+    whole: Floats
+    """[tree, row]: each row's weight at the root of each tree of the batch; empty if all are 1."""
+    spare: Lists | None = None
+    """Memory that nobody needs any more, for the children's lists: fresh pages cost as much as filling them."""
+
+    @classmethod
+    def at_roots(cls, index: ColumnIndex, target: Target, samples: list[Sample], lists: Lists) -> "NodeRows":
+        """A node for each sample."""
+        rows, weights, whole = np.concatenate([one.rows for one in samples]), UNIT_WEIGHTS, np.empty((0, 0))
+        if any(one.weights is not None for one in samples):
+            weights = np.concatenate(
+                [np.ones(len(one)) if one.weights is None else one.weights for one in samples]
+            )
+            if len(index.incomplete):
+                whole = np.array([one.by_row(len(target.labels)) for one in samples])
+        starts = np.cumsum([0, *map(len, samples)])
+        return cls(index, Entries(starts, rows, target.labels.take(rows), weights), lists, whole)
+
+    def __len__(self) -> int:
+        return len(self.entries.rows)
+
+    @property
+    def sizes(self) -> Ints:
+        """[node]: its number of entries."""
+        return self.entries.starts[1:] - self.entries.starts[:-1]
+
+    def relabelled(self, labels: NDArray[np.uint16]) -> "NodeRows":
+        return NodeRows(self.index, self.entries._replace(labels=labels), self.lists, self.whole)
+
+    def tally(self, n_labels: int, statistics: Floats | None, counts: Floats | None) -> Tally:
+        """Add up each node's weights, and the `statistics[sum, entry]` of its rows that lack each column.
+
+        `counts` saves a pass where it is known to be exact.
+        """
+        index, weights, n_nodes = self.index, self.entries.weights, len(self.entries.starts) - 1
+        terms = NO_TERMS if statistics is None else statistics * weights if len(weights) else statistics
+        missing = np.zeros((n_nodes, n_labels + len(terms), len(index.incomplete) + 1))
+        missing_weight = np.zeros((n_nodes, len(index.ordered)))
+        if counts is not None and not len(index.incomplete) and not len(weights):
+            return Tally(terms, counts.copy(), missing, missing_weight, index.slots)
+        tally = Tally(terms, np.zeros((n_nodes, n_labels)), missing, missing_weight, index.slots)
+        tally_nodes(self.entries, index.absent, index.incomplete, tally)
+        return tally
+
+    def branches(self, nodes: Ints, routes: Routes, codes: Codes, others: int | None = None) -> Ints:
+        """[entry]: its branch at these nodes, each with its own test. The other nodes' entries get `others`."""
+        branches = np.empty(len(self), np.int32) if others is None else np.full(len(self), others, np.int32)
+        assign_branches(nodes, routes, codes, self.entries, np.empty(LOOKUP_SIZE, np.int32), branches)
+        return branches
+
+    def branches_by(self, nodes: Ints, tests: RankedTests) -> Ints:
+        """[entry]: its branch by these tests alone, without surrogates, or MISSING."""
+        return self.branches(
+            nodes, tests.routes(np.zeros(len(nodes), LINK)), tests.codes_of(self.index), MISSING
+        )
+
+    def tabulate(self, nodes: Ints, tests: RankedTests, first: Ints, tally: Tally) -> tuple[Floats, Floats]:
+        """`[first[test] + branch, statistic]` of the rows with a value, and `[test, statistic]` of the rest."""
+        width = tally.missing.shape[1]
+        known, missing = np.zeros((first[-1], width)), np.zeros((len(nodes), width))
+        routes, codes = tests.routes(np.zeros(len(nodes), LINK)), tests.codes_of(self.index)
+        scratch = np.empty(len(self) + LOOKUP_SIZE, np.int32)
+        if (
+            tabulate_tests(nodes, routes, codes, self.entries, tally.terms, first, known, missing, scratch)
+            != NONE
+        ):
+            raise ValueError("a test has no branch for one of its node's values")
+        return known, missing
+
+    def in_order(self, nodes: Ints, columns: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each pair of node and column, the entries by rising code, with the missing ones last.
+
+        Gives where each pair starts, the entries, and their codes.
+        """
+        first = np.append(0, self.sizes[nodes].cumsum())
+        entries, codes, index = np.empty(first[-1], np.int64), np.empty(first[-1], np.int32), self.index
+        places = np.empty(257, np.int64)
+        order_entries(
+            nodes, columns, index.list_of, self.entries, self.lists, index.codes, entries, codes, places
+        )
+        return first, entries, codes
+
+    def largest_parts(self, trees: Ints) -> Floats:
+        """[node]: the largest fraction of any one row that reaches it."""
+        largest = np.ones(len(trees))
+        if len(self.entries.weights) and len(self.index.incomplete):
+            find_largest_parts(self.entries, trees, self.whole, largest)
+        return largest
+
+
+def summarise(target: Target, samples: list[Sample]) -> Summary:
+    """What the builder knows of a root that has each of these samples."""
+    counts = np.array(
+        [np.bincount(target.labels.take(one.rows), one.weights, target.n_labels) for one in samples], float
+    )
+    moments: list[list[Any]] = [[] for _ in samples]
+    for own, sample in zip(moments, samples, strict=True):
+        for values in target.quantities:
+            y = values.take(sample.rows)
+            mean = y[0] + np.average(y - y[0], weights=sample.weights)  # so that equal values give exactly 0
+            own += mean, np.average((y - mean) ** 2, weights=sample.weights)
+    weight = np.add.reduce(counts, axis=1)
+    minority = weight - np.maximum.reduce(counts, axis=1)
+    return Summary._make(map(frozen, (counts, weight, minority, np.array(moments, np.float64))))

@@ -1,0 +1,99 @@
+"""Count some rows at every node of a finished tree."""
+
+import numpy as np
+
+from dtcore.arrays import Floats, Ints, frozen, lazy, sum_by
+from dtcore.data import Sample
+from dtcore.kernels.recounting import add_to_ancestors, lay_out_parts, measure_parts
+from dtcore.targets import Target
+from dtcore.targets.target import Parts
+from dtcore.tree import Structure
+from dtcore.tree.router import Router
+
+
+class FreshRecount:
+    """A `Recount` of rows that are sent down a valid structure as prediction would send them."""
+
+    def __init__(self, structure: Structure, target: Target, sample: Sample) -> None:
+        """The sample's weights must hold any class weights and costs."""
+        self._structure, self._sample, self.target = structure, sample, target
+
+    @lazy
+    def _ends(self) -> tuple[Ints, Ints, Floats]:
+        """The row, the node and the weight of each part, in order of rows."""
+        dataset, sample = self.target.dataset, self._sample
+        router = Router(self._structure, dataset.table.columns)
+        places, nodes, shares = router.route(dataset.cells(sample.rows, router.needed))
+        return (
+            sample.rows[places],
+            nodes,
+            shares if sample.weights is None else shares * sample.weights[places],
+        )
+
+    @lazy
+    def counts(self) -> Floats:
+        rows, nodes, weights = self._ends
+        width = self.target.n_labels
+        return frozen(self._beneath(nodes * width + self.target.labels[rows], weights, width))
+
+    @lazy
+    def weight(self) -> Floats:
+        weight: Floats = np.add.reduce(self.counts, axis=1)
+        return frozen(weight)
+
+    @property
+    def means(self) -> Floats:
+        return self._moments[:, ::2]
+
+    @property
+    def variances(self) -> Floats:
+        return self._moments[:, 1::2]
+
+    @lazy
+    def parts(self) -> Parts:
+        rows, nodes, weights = self._ends
+        n_own = np.bincount(nodes, minlength=self._structure.n_nodes)
+        first, n_beneath = np.empty_like(n_own), self._beneath(nodes, None, 1)[:, 0].astype(np.int64)
+        lay_out_parts(self._structure.parents, n_own, n_beneath, first)
+        order = first[nodes].argsort(kind="stable")
+        return Parts._make(map(frozen, (rows[order], nodes[order], weights[order], first, first + n_beneath)))
+
+    def sums(self, by_part: Floats) -> Floats:
+        parts, terms = self.parts, np.asarray(by_part, np.float64)
+        sums = [
+            self._beneath(parts.node, parts.weight * own, 1) for own in terms.reshape(len(parts.node), -1).T
+        ]
+        return np.hstack(sums).reshape(-1, *terms.shape[1:])
+
+    def cells(self) -> Floats:
+        return self.target.dataset.cells()
+
+    @lazy
+    def _moments(self) -> Floats:
+        moments = np.empty((self._structure.n_nodes, 2 * len(self.target.quantities)))
+        for at, values in enumerate(self.target.quantities):
+            (rows, nodes, weights), own = self._ends, np.zeros((len(moments), 3))
+            measure_parts(self._structure.parents, nodes, weights, values[rows], own)
+            moments[:, 2 * at], moments[:, 2 * at + 1] = (
+                own[:, 1],
+                own[:, 2] / np.where(own[:, 0] > 0, own[:, 0], 1),
+            )
+        return frozen(moments)
+
+    def _beneath(self, places: Ints, weights: Floats | None, width: int) -> Floats:
+        totals = sum_by(places, weights, self._structure.n_nodes * width).reshape(-1, width)
+        add_to_ancestors(self._structure.parents, totals)
+        return totals
+
+
+class OwnRecount(FreshRecount):
+    """A `Recount` of the rows that the structure has already counted. They are sent down only if asked for."""
+
+    @lazy
+    def counts(self) -> Floats:
+        counts, factors = self._structure.counts, self.target.label_weights
+        return counts if factors is None else frozen(counts * factors)
+
+    @lazy
+    def _moments(self) -> Floats:
+        return self._structure.moments
