@@ -234,7 +234,9 @@ def _slopes(answer: LinearLeaves, n_nodes: int, columns: Sequence[Column]) -> Sl
     terms["weight"], terms["centre"] = weights[node, term], centres[node, term]
     terms["column"] = _whole(answer.columns, shape[1:])[term]
     terms["category"] = _whole(np.broadcast_to(answer.categories, shape[1:]), shape[1:])[term]
-    slopes = Slopes(np.append(0, np.bincount(node, minlength=n_nodes).cumsum()), terms)
+    ends = [np.broadcast_to(end, shape)[node, term] for end in (answer.lows, answer.highs)]
+    first = np.append(0, np.bincount(node, minlength=n_nodes).cumsum())
+    slopes = Slopes(first, terms, np.stack(ends, axis=1, dtype=np.float64))
     check_slopes(slopes, n_nodes, columns)
     return slopes
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import attrs
+import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.hooks.splits import Splits
@@ -32,3 +33,7 @@ class LinearLeaves:
     """`[term]`: its position in `context.columns`."""
     categories: ArrayLike = -1
     """`[term]`: -1 on a numeric column. On any other, the category for which the cell counts as 1, and not 0."""
+    lows: ArrayLike = -np.inf
+    """Shaped like `centres`: a lower number counts as this one. Categories have no limits."""
+    highs: ArrayLike = np.inf
+    """The same for higher numbers."""

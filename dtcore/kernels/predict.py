@@ -183,7 +183,9 @@ def share_out(
 
 
 @kernel
-def sum_terms(first: Ints, terms: Records, cells: Floats, rows: Ints, nodes: Ints, sums: Floats) -> None:
+def sum_terms(
+    first: Ints, terms: Records, ranges: Floats, cells: Floats, rows: Ints, nodes: Ints, sums: Floats
+) -> None:
     """Add to sums[part] the terms of the linear leaf at nodes[part], for the row rows[part]."""
     for part in range(len(rows)):
         for at in range(first[nodes[part]], first[nodes[part] + 1]):
@@ -191,4 +193,5 @@ def sum_terms(first: Ints, terms: Records, cells: Floats, rows: Ints, nodes: Int
             value = np.float64(cells[rows[part], term["column"]])
             if value == value:
                 value = value if term["category"] == NONE else np.float64(value == term["category"])
+                value = min(max(value, ranges[at, 0]), ranges[at, 1])
                 sums[part] += term["weight"] * (value - term["centre"])

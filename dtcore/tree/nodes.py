@@ -77,7 +77,8 @@ class Node:
         tree, index = self.tree, self.index
         if tree.slopes is None:
             return constant_leaf(tree, tree.values[index], tree.labels.item(index))
-        return LinearModel(tree.values.item(index, 0), read_terms(tree.slopes.of(index), tree.columns))
+        terms, ranges = tree.slopes.of(index)
+        return LinearModel(tree.values.item(index, 0), read_terms(terms, tree.columns, ranges))
 
     @property
     def label(self) -> Any:

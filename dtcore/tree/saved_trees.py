@@ -53,7 +53,12 @@ def _dump_tests(tests: Records) -> dict[str, Any]:
 
 
 def _dump_slopes(slopes: Slopes) -> dict[str, Any]:
-    return {"n_terms": dump_array(np.diff(slopes.first)), **_dump_records(slopes.terms, _TERM_FIELDS)}
+    ranges = {"ranges": dump_array(slopes.ranges)} if np.isfinite(slopes.ranges).any() else {}
+    return {
+        "n_terms": dump_array(np.diff(slopes.first)),
+        **_dump_records(slopes.terms, _TERM_FIELDS),
+        **ranges,
+    }
 
 
 def read_tree(record: Any, shared: dict[str, Any]) -> Tree:
@@ -134,4 +139,7 @@ def _read_tests(record: dict[str, Any], size: int) -> Records:
 
 def _read_slopes(record: dict[str, Any], size: int) -> Slopes:
     first = np.append(0, _sizes(read_array(record, "n_terms", np.int32, size)).cumsum(dtype=np.int64))
-    return Slopes(first, _read_records(record, TERM, _TERM_FIELDS, int(first[-1])))
+    terms = _read_records(record, TERM, _TERM_FIELDS, int(first[-1]))
+    if "ranges" not in record:
+        return Slopes(first, terms)
+    return Slopes(first, terms, read_array(record, "ranges", np.float64, len(terms), 2))

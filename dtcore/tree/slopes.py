@@ -19,18 +19,26 @@ class Slopes:
     """int64[node + 1]: where its terms start."""
     terms: Records = attrs.field(converter=as_frozen)
     """TERM[term]"""
+    ranges: Floats = attrs.field(converter=as_frozen)
+    """[term, (low, high)]: a number outside counts as the nearer end. They are infinite for no limit."""
 
-    def of(self, node: int) -> Records:
-        """The terms of one node."""
-        return self.terms[self.first.item(node) : self.first.item(node + 1)]
+    @ranges.default
+    def _unlimited(self) -> Floats:
+        return np.tile([-np.inf, np.inf], (len(self.terms), 1))
+
+    def of(self, node: int) -> tuple[Records, Floats]:
+        """The terms of one node, and their ranges."""
+        own = slice(self.first.item(node), self.first.item(node + 1))
+        return self.terms[own], self.ranges[own]
 
     def take(self, nodes: Ints) -> "Slopes":
         """A copy with the models of these nodes."""
         sizes = np.diff(self.first)[nodes]
-        return Slopes(np.append(0, sizes.cumsum()), self.terms.take(spans(self.first[nodes], sizes)))
+        kept = spans(self.first[nodes], sizes)
+        return Slopes(np.append(0, sizes.cumsum()), self.terms.take(kept), self.ranges.take(kept, 0))
 
     def sums(self, cells: Floats, rows: Ints, nodes: Ints) -> Floats:
         """[part]: what the terms at nodes[part] add for cells[rows[part]]. The tree must be valid."""
         sums = np.zeros(len(rows))
-        sum_terms(self.first, self.terms, frozen(cells), rows, nodes, sums)
+        sum_terms(self.first, self.terms, self.ranges, frozen(cells), rows, nodes, sums)
         return sums

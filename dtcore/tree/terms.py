@@ -1,5 +1,6 @@
 """One term of a linear test or a linear leaf, as the node view shows it."""
 
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -20,18 +21,22 @@ class Term:
     centre: float = 0.0
     code: int | None = None
     """On a column of categories, the value is 1 for the category at this position and 0 for the others."""
+    low: float = -math.inf
+    """In a leaf, a lower number counts as this one, and one above `high` as that."""
+    high: float = math.inf
 
     def at(self, cell: float) -> float:
         """Its amount for an encoded cell that is not missing."""
-        value = cell if self.code is None else float(cell == self.code)
+        value = min(max(cell, self.low), self.high) if self.code is None else float(cell == self.code)
         return self.weight * (value - self.centre)
 
 
-def read_terms(records: Records, columns: Sequence[Column]) -> tuple[Term, ...]:
-    """Views of TERM records."""
+def read_terms(records: Records, columns: Sequence[Column], ranges: Floats | None = None) -> tuple[Term, ...]:
+    """Views of TERM records, with any `ranges[term, (low, high)]`."""
+    ends = [()] * len(records) if ranges is None else ranges.tolist()
     return tuple(
-        Term(columns[position], position, weight, centre, None if code == NONE else code)
-        for weight, centre, position, code in records.tolist()
+        Term(columns[position], position, weight, centre, None if code == NONE else code, *own)
+        for (weight, centre, position, code), own in zip(records.tolist(), ends, strict=True)
     )
 
 

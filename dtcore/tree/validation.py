@@ -196,7 +196,13 @@ def check_slopes(slopes: Slopes, size: int, columns: Sequence[Column]) -> None:
     _require_array(slopes.terms, "linear leaves' terms", TERM, None)
     sizes = np.diff(slopes.first)
     _require(_within(slopes.first[:-1], sizes, len(slopes.terms)), "has terms that do not exist")
-    _check_terms(slopes.terms.take(spans(slopes.first[:-1], sizes)), columns, np.arange(size).repeat(sizes))
+    _require_array(slopes.ranges, "linear leaves' ranges", np.float64, len(slopes.terms), 2)
+    used, owners = spans(slopes.first[:-1], sizes), np.arange(size).repeat(sizes)
+    terms, (low, high) = slopes.terms.take(used), slopes.ranges.take(used, 0).T
+    _check_terms(terms, columns, owners)
+    holds_centre = (low <= terms["centre"]) & (terms["centre"] <= high)
+    suits = holds_centre & ((terms["category"] == NONE) | (np.isinf(low) & np.isinf(high)))
+    _require(suits, "has a term whose range lacks its centre, or limits a category", owners)
 
 
 def check_model(model: Model) -> None:
