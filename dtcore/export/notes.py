@@ -62,6 +62,8 @@ def _missing_values(tree: "Tree", style: wording.Style) -> tuple[list[str], bool
         sentences.append(f"A row with a missing value is refused{where}.")
     if _has_equations(tree):
         sentences.append("In a leaf's equation, a missing value counts as the centre of its term.")
+        if tree.slopes and np.isfinite(tree.slopes.ranges).any():
+            sentences.append("A number outside its term's range counts as the nearer end.")
     return sentences, has_hidden_shares or (structure.has_surrogates and not style.full)
 
 

@@ -90,6 +90,8 @@ def _terms(terms: Sequence[Term]) -> str:
         parts = [_literal(column.name), _literal(term.weight)]
         if term.centre:
             parts.append(f"centre={_literal(term.centre)}")
+        ends = {"low": term.low, "high": term.high}
+        parts += [f"{name}={_literal(end)}" for name, end in ends.items() if math.isfinite(end)]
         if term.code is not None:
             category = term.code if column.kind == "ordinal" else column.categories[term.code]
             parts.append(f"category={_literal(category)}")

@@ -57,9 +57,12 @@ class Term(NamedTuple):
     weight: float
     centre: float = 0.0
     category: Any = None  # if given, the value is 1 for this category and 0 for the others
+    low: float = -math.inf  # a number outside counts as the nearer end
+    high: float = math.inf
 
     def at(self, cell: Any) -> float:
-        value: float = cell if self.category is None else float(cell == self.category)
+        is_number = self.category is None
+        value: float = min(max(cell, self.low), self.high) if is_number else float(cell == self.category)
         return self.weight * (value - self.centre)
 
 

@@ -146,6 +146,8 @@ def _factor_text(term: Term, *, centred: bool) -> str:
     text = value_text(term.column.name)
     if term.code is not None:
         text = f"({text} = {value_text(term.column.categories[term.code])})"
+    if centred and (math.isfinite(term.low) or math.isfinite(term.high)):
+        text = f"clip({text}, {number_text(term.low)}, {number_text(term.high)})"
     if centred and term.centre:
         text = f"({text} {'+' if term.centre < 0 else '-'} {number_text(abs(term.centre))})"
     return text

@@ -29,6 +29,7 @@ from tests.tree.by_hand import (
     linear_leaves,
     term,
 )
+from tests.tree.test_ranges import EXPECTED, limited
 
 
 def stump(ask, columns=PEOPLE, **options):
@@ -171,3 +172,10 @@ def test_narrow_floats_give_terms_the_same_values_everywhere(database):
     if database.dialect != "sqlite":  # which has no singles
         rows = [{name: float(x) for name, x in row.items()} for row in rows]
         assert database.predict(tree, rows, {"age": "REAL", "income": "REAL"}) == wanted
+
+
+def test_a_term_s_range_is_printed_and_exported(database):
+    tree, rows = limited(), {"x": [-1e300, 0.5, None, 4.0, 99.0], "c": list("aaaaa")}
+    assert "2 * (clip(x, -1, 5) - 1.5)" in tree.to_text(full=True) and "nearer end" in str(tree)
+    assert [exported(tree)["predict"]({"x": x, "c": "a"}) for x in rows["x"]] == EXPECTED
+    assert database.predict(tree, [{"x": x, "c": "a"} for x in rows["x"]]) == EXPECTED

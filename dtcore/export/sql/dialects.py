@@ -27,6 +27,7 @@ class Writer:
     dialect: str
     double = "DOUBLE PRECISION"
     infinity = "CAST('{0}Infinity' AS DOUBLE PRECISION)"
+    least, greatest = "LEAST", "GREATEST"
     max_columns = 1_000_000
     """In one SELECT."""
     max_terms = 400
@@ -148,6 +149,7 @@ def _storable(text: str) -> str:
 
 class SQLite(Writer):
     dialect = "sqlite"
+    least, greatest = "MIN", "MAX"
     double = "REAL"
     infinity = "{0}9e999"
     is_text = "TYPEOF({0}) = 'text'"

@@ -1,5 +1,6 @@
 """Tests and leaves as SQL expressions over a cleaned row. Whole rows and shared rows both use them."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from dtcore.errors import ExportError
@@ -64,7 +65,10 @@ class Expressions:
         write = self.writer.operand
         if term.code is None:
             centre = write(term.centre)
-            return f"{write(term.weight)} * (COALESCE({self._cell(term)}, {centre}) - {centre})"
+            value = f"COALESCE({self._cell(term)}, {centre})"
+            for function, end in ((self.writer.greatest, term.low), (self.writer.least, term.high)):
+                value = f"{function}({value}, {write(end)})" if math.isfinite(end) else value
+            return f"{write(term.weight)} * ({value} - {centre})"
         is_it = self._inputs[term.position].is_one_of([term.code], row=ROW)
         arms = f"WHEN TRUE THEN {write(term.at(term.code))} WHEN FALSE THEN {write(term.at(-1))}"
         return f"CAST(CASE ({is_it}) {arms} ELSE 0 END AS {self.writer.double})"
