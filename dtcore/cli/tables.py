@@ -65,11 +65,15 @@ def add_column_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read(path: str, options: argparse.Namespace, **own: Any) -> Table:
+    return read_file(path, reader_options(options, **own))
+
+
+def reader_options(options: argparse.Namespace, **own: Any) -> Options:
     missing = options.missing_values and [
         text for each in options.missing_values for text in values.listed(each)
     ]
     given = {name: getattr(options, name) for name in _READER_OPTIONS}
-    return read_file(path, Options(missing=missing, **given | own))
+    return Options(missing=missing, **given | own)
 
 
 def check_standard_input(paths: Iterable[str | None]) -> None:
@@ -144,12 +148,10 @@ def read_for_tree(
     options: argparse.Namespace,
     columns: Sequence[Column],
     target: Column,
-    *,
-    scored: bool = True,
     **own: Any,
 ) -> Table:
-    """A table read as a tree's own was. It says what was guessed. One that is `scored` needs the target."""
-    table = (_read_scored if scored else read)(path, options, like=(*columns, target), **own)
+    """A table read as a tree's own was. It says what was guessed. It needs the target."""
+    table = _read_scored(path, options, like=(*columns, target), **own)
     say(f"{shown(path)}: {count_text(len(table), 'row')}")
     say_notes(table)
     return table
@@ -177,11 +179,18 @@ def _read_scored(path: str, options: argparse.Namespace, like: Sequence[Column],
 
 
 def say_unseen(path: str, table: Table, columns: Sequence[Column]) -> None:
+    say_unseen_counts(count_unseen(path, table, columns))
+
+
+def count_unseen(path: str, table: Table, columns: Sequence[Column]) -> dict[str, int]:
     """Also refuses a table that lacks a column."""
     try:
-        unseen = encode(table, columns, needed=[bool(column.categories) for column in columns]).unseen  # type: ignore[arg-type]
+        return encode(table, columns, needed=[bool(column.categories) for column in columns]).unseen  # type: ignore[arg-type]
     except DataError as error:
         raise DataError(f"{shown(path)}: {str(error).replace('X ', 'The table ', 1)}") from None
+
+
+def say_unseen_counts(unseen: dict[str, int]) -> None:
     if unseen:
         where = ", ".join(f"{number:,} in {value_text(name)}" for name, number in unseen.items())
         say(f"  {count_text(sum(unseen.values()), 'value')} unseen in training, taken as missing: {where}.")

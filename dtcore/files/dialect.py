@@ -10,7 +10,7 @@ from itertools import islice
 from dtcore.errors import DataError
 from dtcore.files.header import SAMPLE_ROWS
 from dtcore.files.options import SEPARATOR, SKIP, Options
-from dtcore.files.source import File, lines
+from dtcore.files.source import File, blocks, lines
 
 _SEPARATORS = {
     "\t": "tabs",
@@ -32,13 +32,13 @@ def find_quote(file: File) -> str:
 
     def wraps_a_cell(quote: str) -> bool:
         cell = rf"{quote}(?:(?<![^\r\n\t,;|\xbf].)|(?<=[,;|] .))[^{quote}\n]*{quote}(?![^\s,;|])"
-        return file.data.find(quote.encode(), 0) >= 0 and bool(re.search(cell.encode(), file.data))
+        return any(quote.encode() in block and re.search(cell.encode(), block) for block in blocks(file.data))
 
     return "'" if wraps_a_cell("'") and not wraps_a_cell('"') else '"'
 
 
-def records(text: Iterable[str], separator: str, quote: str, skip: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row below `skip` lines, with the line that it starts on. A blank line is a row of no cells."""
+def records(text: Iterable[str], separator: str, quote: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the line that it starts on, from `first`. A blank line is a row of no cells."""
     mark = re.escape(separator)
     padded = re.compile(rf"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote * 2})*+{quote}?)(?: +(?={mark}|$))?")
 
@@ -46,7 +46,7 @@ def records(text: Iterable[str], separator: str, quote: str, skip: int) -> Itera
         """The csv module refuses spaces after a closing quote. A row's later lines start inside quotes."""
         return padded.sub(r"\1", quote + words)[1:] if number > line else padded.sub(r"\1", words)
 
-    text, line = islice(text, skip, None), skip + 1
+    line = first
     if separator == " ":
         text = (each.replace("\t", " ").replace(WIDE_SPACE, " ").strip(" \n") + "\n" for each in text)
     else:
@@ -56,7 +56,7 @@ def records(text: Iterable[str], separator: str, quote: str, skip: int) -> Itera
     try:
         for row in reader:
             yield line, row
-            line = skip + reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error as error:
         raise DataError(
             f"Line {line}: a cell that starts with a quote must end with one, and hold at most "
@@ -108,7 +108,7 @@ def _fit(sample: list[str], separator: str, quote: str) -> tuple[float, int]:
     widths: Counter[int] = Counter()
     broken = True
     with suppress(DataError):
-        for _, row in records(sample, separator, quote, 0):
+        for _, row in records(sample, separator, quote, 1):
             widths[len(row)] += 1
         broken = False
     n_rows, unsplit = widths.total() + broken, widths.pop(1, 0)

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from dtcore import limits
+from dtcore.arrays import Floats
 from dtcore.data.libraries import read_values
 from dtcore.data.values import Coded, Measures, Values, sorted_coded
 
@@ -25,9 +26,11 @@ class Parsed(Measures):
 
     texts: Callable[[], Coded] = attrs.field(kw_only=True)
     """Reads the column again, for when it proves to be labels."""
+    shows_mark: bool = attrs.field(default=False, kw_only=True)
+    """Its first rows can be read with no other decimal mark than the parser's."""
 
     def take(self, rows: Any) -> "Parsed":
-        return Parsed(self.array[rows], time=self.time, texts=lambda: self.texts().take(rows))
+        return attrs.evolve(self, array=self.array[rows], texts=lambda: self.texts().take(rows))
 
 
 @attrs.define(eq=False)
@@ -39,12 +42,16 @@ class Grid:
     """Tidy texts, or `Parsed` where the parser found only numbers or times."""
     place: Callable[[int], str] = lambda row: f"Row {row + 1}"
     """Where a row is in the file, such as "Line 7"."""
+    mark: str = "."
+    """The decimal mark with which the parser read numbers."""
     decimal: str | None = None
     """The decimal mark that the first rows show, where the parser read numbers."""
     is_typed: bool = False
     """The file declared its columns, so they hold values of any type, and nothing is guessed."""
     has_number_cells: bool = False
     """A workbook's numbers become texts with a decimal point, which tells nothing of how its user writes."""
+    stored: Sequence[Any] = ()
+    """A Parquet file's columns as pyarrow read them."""
 
 
 def tidy(text: str) -> str:
@@ -74,6 +81,10 @@ def without(coded: Coded, texts: Collection[str]) -> Coded:
     return (
         respelled(coded, [None if text in texts else text for text in coded.categories]) if texts else coded
     )
+
+
+def has_fractions(cells: Floats) -> bool:
+    return bool((cells > np.floor(cells)).any())
 
 
 def empty_rows(columns: Sequence[Values]) -> Any:

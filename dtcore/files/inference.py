@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import attrs
@@ -17,8 +19,9 @@ from dtcore.data.values import Coded, Measures, Values, sorted_coded
 from dtcore.errors import DataError
 from dtcore.files import numbers
 from dtcore.files.dates import SECONDS_A_DAY, read_date, read_date_or_serial
-from dtcore.files.grid import Grid, Parsed, respelled, without
+from dtcore.files.grid import Grid, Parsed, has_fractions, respelled, without
 from dtcore.files.options import CATEGORICAL, DAY_FIRST, DECIMAL, MISSING, MONTH_FIRST, NUMERIC, SKIP, Options
+from dtcore.files.survey import Survey
 
 _FEW_VALUES = 10
 _STRAY_SHARE = 0.1
@@ -56,43 +59,101 @@ class _Candidate(NamedTuple):
     def failures(self) -> list[list[int]]:
         return [[at for at, reading in enumerate(self.readings) if reading[way] is None] for way in (0, 1)]
 
+    def ways_needed(self) -> list[Any]:
+        """Each way in which alone some text can be read, in the order of their first rows."""
+        needs = {
+            way: texts for way, texts in zip(_WAYS[self.option], self.failures()[::-1], strict=True) if texts
+        }
+        return (
+            sorted(needs, key=lambda way: _first_row(self.coded, needs[way])) if len(needs) > 1 else [*needs]
+        )
+
 
 def infer(
-    grid: Grid, names: list[str], models: list[Column | None], options: Options, notes: list[str]
+    grid: Grid,
+    names: list[str],
+    models: list[Column | None],
+    options: Options,
+    notes: list[str],
+    survey: Survey,
 ) -> list[tuple[Values, Notation]]:
     """Each column's values, and how they were written. One that has a model is read as that model was."""
-    reader, (typed, numeric) = _Inference(grid, options, notes), options.positions(names)
+    reader, (typed, numeric) = _Inference(grid, names, options, notes, survey), options.positions(names)
     typed.update(find_columns(options.unused, names))
     models = [
         Column(name, "numeric") if at in numeric and not models[at] else models[at]
         for at, name in enumerate(names)
     ]
-    found = [reader.read(grid.columns[at], name, models[at], at in typed) for at, name in enumerate(names)]
-    # One column that can be read in only one way settles the others.
-    candidates = [column for column in found if isinstance(column, _Candidate)]
-    needed = numbers.decimal_mark(column.readings for column in candidates if column.option == "decimal")
-    mark = options.decimal or needed or grid.decimal
-    if needed not in (None, grid.decimal or ".") and any(isinstance(each, Parsed) for each in grid.columns):
+    # How a column of no use to the tree is read may differ from piece to piece, and is not told.
+    aside = attrs.evolve(reader, notes=[], survey=Survey()) if options.like else reader
+    readers = [reader if model or at in typed else aside for at, model in enumerate(models)]
+    found = [
+        readers[at].read(grid.columns[at], name, models[at], at in typed) for at, name in enumerate(names)
+    ]
+    needed, order, has_other_mark = reader.shown_for_tree(found) if options.like else reader.shown(found)
+    if has_other_mark and any(isinstance(each, Parsed) for each in grid.columns):
         # Another mark turned up below the parser's sample, so what it took for 1.234 may be 1234.
         texts = [values.texts() if isinstance(values, Parsed) else values for values in grid.columns]
-        return infer(attrs.evolve(grid, columns=texts, decimal=None), names, models, options, notes)
-    failures = (column.failures() for column in candidates if column.option == "day_first")
-    orders = {not by_day for by_day, by_month in failures if bool(by_day) != bool(by_month)}
-    order = orders.pop() if len(orders) == 1 and options.day_first is None else options.day_first
-    if grid.decimal == "," and options.decimal is None:
+        return infer(attrs.evolve(grid, columns=texts, decimal=None), names, models, options, notes, survey)
+    told = (values for values, model in zip(grid.columns, models, strict=True) if model or not options.like)
+    if grid.decimal == "," and not options.decimal and any(getattr(each, "shows_mark", 0) for each in told):
         notes.append(f"Read {_FORMS[',']}; {DECIMAL} overrides that.")
-    shown = Notation(mark, order, None, options.given_missing)
+    order = order if options.day_first is None else options.day_first
+    shown = Notation(
+        options.decimal or needed or (None if options.like else grid.decimal),
+        order,
+        None,
+        options.given_missing,
+    )
     return [
-        reader.settle(values, name, model, shown) if isinstance(values, _Candidate) else (values, shown)
-        for values, name, model in zip(found, names, models, strict=True)
+        own.settle(values, name, model, shown) if isinstance(values, _Candidate) else (values, shown)
+        for own, values, name, model in zip(readers, found, names, models, strict=True)
     ]
 
 
 @attrs.frozen
 class _Inference:
     grid: Grid
+    names: list[str]
     options: Options
     notes: list[str]
+    survey: Survey
+
+    def shown(self, found: Sequence[Values | _Candidate]) -> tuple[str | None, bool | None, bool]:
+        """The decimal mark and the order of dates that the columns need, and whether the parser had another mark.
+
+        One column that can be read in only one way settles the others.
+        """
+        candidates = [column for column in found if isinstance(column, _Candidate)]
+        mark = numbers.decimal_mark(column.readings for column in candidates if column.option == "decimal")
+        needs = [column.ways_needed() for column in candidates if column.option == "day_first"]
+        return (
+            mark,
+            _only(ways[0] for ways in needs if len(ways) == 1),
+            mark not in (None, self.grid.decimal or "."),
+        )
+
+    def shown_for_tree(self, found: Sequence[Values | _Candidate]) -> tuple[str | None, bool | None, bool]:
+        """`shown`, for the pieces so far. Here a way counts only if no number or date needs the other."""
+        survey, learned = self.survey, self.options.learned["decimal"]
+        parsed, has_other_mark = survey.first("mark", lambda: self.grid.mark), False
+        for name, given, column in zip(self.names, self.grid.columns, found, strict=True):
+            if isinstance(column, _Candidate):
+                ways = survey.seen((column.option, name), column.ways_needed())
+                has_other_mark |= column.option == "decimal" and any(way != parsed for way in ways)
+            elif isinstance(column, Coded):
+                survey.seen("labels", [name])
+            elif isinstance(given, Parsed) and not given.time:
+                # With a mark that the tree did not learn, the parser leaves texts such as 1.200 alone.
+                is_foreign = learned not in ([], [parsed])
+                if given.shows_mark or (is_foreign and has_fractions(given.array)):
+                    survey.seen(("decimal", name), [parsed])
+        has_other_mark = survey.anywhere("another mark", has_other_mark and not self.options.decimal)
+        return (
+            _way_needed(survey, self.names, "decimal"),
+            _way_needed(survey, self.names, "day_first"),
+            has_other_mark,
+        )
 
     def read(self, values: Values, name: str, model: Column | None, typed: bool) -> Values | _Candidate:
         if self.grid.is_typed and isinstance(values, Coded) and model and model.kind == "numeric":
@@ -102,6 +163,9 @@ class _Inference:
         typed = typed or bool(model and model.kind != "numeric")
         if isinstance(values, Parsed):
             if not typed and (not model or bool(model.time) == bool(values.time)):
+                self.survey.seen(
+                    ("units", name), [] if model is None or values.missing().all() else [("", False)]
+                )
                 return self._measures(values.array, bool(values.time))
             values = values.texts()
         coded = self._without_missing(values.coded(), name, model)
@@ -112,6 +176,7 @@ class _Inference:
             self.notes.append(f"Kept {name!r} as labels like 007; {NUMERIC} reads it as numbers.")
             return coded
         if all(map(numbers.is_whole, texts)) and not (model and model.time):
+            self.survey.seen(("units", name), [("", False)] if texts else [])
             return self._measures(spread(map(float, texts), coded), False)
         if not model and not any(map(_has_digit, texts)):
             return self._labels(coded, name)
@@ -127,8 +192,9 @@ class _Inference:
 
     def _read_mixed(self, coded: Coded, name: str, model: Column | None) -> Values | _Candidate:
         texts = coded.categories
-        readings: Sequence[Any]
-        readings, unit = numbers.read_numbers(texts, model.notation.unit if model else None)
+        readings: Sequence[Any] = list(map(numbers.read_number, texts))
+        unit = self._unit(readings, name, model.notation.unit if model else None)
+        readings = [number if number and number.unit.strip() in ("", unit) else None for number in readings]
         if model and unit == "%" and self.grid.has_number_cells:  # A workbook stores 5% as 0.05.
             readings = [number if number and number.unit else None for number in readings]
         dates = bool(model and model.time)
@@ -147,9 +213,18 @@ class _Inference:
             return self._labels(coded, name)
         held = "dates" if dates else f"numbers of {unit}" if unit else "numbers"
         cure = "" if model else f", or keep the column as labels with {CATEGORICAL}"
-        cure += f". If that row is no data, delete it, or give {SKIP}" if coded.codes[0] in strays else ""
+        is_first = coded.codes[0] in strays and not self.survey.start
+        cure += f". If that row is no data, delete it, or give {SKIP}" if is_first else ""
         complaint = f"is not one of its {held}. Correct it, or list it in {MISSING}{cure}."
         raise self._error(coded, strays, name, complaint)
+
+    def _unit(self, readings: Sequence[numbers.Number | None], name: str, learned: str | None) -> str | None:
+        """A number with another unit is no number."""
+        here = set() if learned else {(each.unit, bool((each.point or 0) % 1)) for each in readings if each}
+        units = self.survey.seen(("units", name), here)
+        if not any(unit for unit, _ in here):
+            return learned
+        return self.survey.ask(("units", name), lambda: numbers.shared_unit(units, learned))
 
     def settle(
         self, column: _Candidate, name: str, model: Column | None, shown: Notation
@@ -158,44 +233,75 @@ class _Inference:
         (coded, readings, option, unit), failures = column, column.failures()
         chosen = given = getattr(self.options, option)
         doubts = [position for position, each in enumerate(readings) if len({each[0], each[1]} - {None}) > 1]
-        if given is None and doubts and (not any(failures) or (model and self.options.like)):
-            chosen = self._likelier(column, doubts, model, getattr(shown, option))
-            if chosen is None and self.options.like and not model:
-                return coded, shown  # The tree has no use for it.
-            if chosen is None:
-                raise self._error(coded, doubts, name, _DOUBTS[option])
+        is_open = given is None and bool(doubts) and not any(failures)
+        commas = {"," in coded.categories[at] for at in doubts}
+        if given is None and model and self.options.like and (doubts or any(failures)):
+            chosen, is_open = self._as_learned(name, model, option, commas), True
+        elif is_open:
+            chosen = self._likelier(coded, option, commas, getattr(shown, option))
+        is_aside = self.options.like and not model  # The tree has no use for it.
+        if is_open and chosen is None:
+            if is_aside or not doubts:  # Without doubts here, another piece has the fault.
+                return coded, shown
+            raise self._error(coded, doubts, name, _DOUBTS[option], stage=1)
         way = int(len(failures[0]) > len(failures[1])) if chosen is None else _WAYS[option].index(chosen)
         chosen = _WAYS[option][way]
         if failures[way]:
+            if is_aside:
+                return coded, shown
             cure = f"Correct it, or keep the column as labels with {CATEGORICAL}."
-            raise self._error(coded, failures[way], name, f"is not one of its {_FORMS[chosen]}. {cure}")
+            raise self._error(
+                coded, failures[way], name, f"is not one of its {_FORMS[chosen]}. {cure}", stage=1
+            )
         if doubts or any(failures):
             shown = attrs.evolve(shown, **{option: chosen})
             if given is None and (chosen != "." or any("," in text for text in coded.categories)):
                 cure = DECIMAL if option == "decimal" else DAY_FIRST if way else MONTH_FIRST
                 self.notes.append(f"Read {_FORMS[chosen]}; {cure} overrides that.")
         cells = spread((reading[way] for reading in readings), coded)
-        is_long = option == "day_first" and np.nanmax(cells) - np.nanmin(cells) > 90 * 365 * SECONDS_A_DAY
-        if is_long and not self.options.like and not any(map(_has_full_year, coded.categories)):
+        is_short = (
+            option == "day_first" and not self.options.like and not any(map(_has_full_year, coded.categories))
+        )
+        if is_short and np.nanmax(cells) - np.nanmin(cells) > 90 * 365 * SECONDS_A_DAY:
             raise DataError(f"Column {name!r} may span 1968 or 2068. Write its years with four digits.")
         return self._measures(cells, option == "day_first"), attrs.evolve(shown, unit=unit)
 
-    def _likelier(self, column: _Candidate, doubts: list[int], model: Column | None, shown: Any) -> Any:
-        """How to read texts that fit both ways, or None. For a tree, other rows may object but never decide."""
-        option, texts, learned = column.option, column.coded.categories, self.options.learned[column.option]
-        usual = "." if option == "decimal" and not any("," in texts[at] for at in doubts) else None
-        if self.options.like and (model or shown is None):
-            own = getattr(model.notation, option) if model else None
-            chosen = own if own is not None else learned[0] if learned else usual
-            return chosen if shown in (None, chosen, *learned) else None
+    def _likelier(self, coded: Coded, option: str, commas: Collection[bool], shown: Any) -> Any:
+        """How to read texts that fit both ways, or None. `commas` says whether each has one."""
+        if shown is not None:
+            return shown
+        if self.options.like:
+            return next(iter(self.options.learned[option]), _usual_way(option, commas))
         # Who writes 1.200 with decimals also writes 950.000, and not 950.
-        has_whole = any(numbers.is_whole(text) and len(text) > 2 for text in texts)
-        return shown if shown is not None else None if has_whole and not self.grid.has_number_cells else usual
+        has_whole = any(numbers.is_whole(text) and len(text) > 2 for text in coded.categories)
+        return None if has_whole and not self.grid.has_number_cells else _usual_way(option, commas)
 
-    def _error(self, coded: Coded, positions: list[int], name: str, complaint: str) -> DataError:
-        row = int(np.argmax(np.isin(coded.codes, positions)))
-        text = coded.categories[coded.codes[row]]
-        return DataError(f"{self.grid.place(row)}: {text[:60]!r} in column {name!r} {complaint}")
+    def _as_learned(self, name: str, model: Column, option: str, commas_here: Collection[bool]) -> Any:
+        """How to read a tree's column, or None. Other rows may object, but never decide what a text means."""
+        survey, names, learned = self.survey, self.names, self.options.learned[option]
+        commas, needed = survey.seen(("doubts", name), commas_here), survey.seen((option, name))
+
+        def way() -> Any:
+            if not commas:  # No text fits both ways.
+                return next(iter(needed))
+            own = getattr(model.notation, option)
+            chosen = own if own is not None else next(iter(learned), _usual_way(option, commas))
+            shown = survey.ask(option, lambda: _way_needed(survey, names, option))
+            return chosen if shown in (None, chosen, *learned) else None
+
+        return survey.ask((option, name), way)
+
+    def _error(
+        self, coded: Coded, positions: list[int], name: str, complaint: str, stage: int = 0
+    ) -> DataError:
+        """Each column is read (stage 0) before any is settled (stage 1)."""
+
+        def message() -> str:
+            row = _first_row(coded, positions)
+            text = coded.categories[coded.codes[row]]
+            return f"{self.grid.place(row)}: {text[:60]!r} in column {name!r} {complaint}"
+
+        return self.survey.fault((stage, self.names.index(name)), message)
 
     def _measures(self, cells: Floats, dates: bool) -> Measures:
         if dates:
@@ -208,13 +314,15 @@ class _Inference:
         missing = set(self.options.missing_texts).intersection(coded.categories)
         if model:
             missing.difference_update(model.matcher.exact)
-        elif "NA" in missing and self.options.given_missing is None:
-            others = [text for text in coded.categories if text not in missing]
-            if all(map(_is_code, others)) and any(map(_is_region, others)):
+        elif self.options.given_missing is None:
+            others, anywhere = (
+                partial(filterfalse, missing.__contains__, coded.categories),
+                self.survey.anywhere,
+            )
+            are_codes = not anywhere(("no codes", name), not all(map(_is_code, others())))
+            if are_codes and anywhere(("regions", name), any(map(_is_region, others()))) and "NA" in missing:
                 missing.remove("NA")
-                self.notes.append(
-                    f"Kept NA in {name!r} as a code like {others[0]}; {MISSING} overrides that."
-                )
+                self.notes.append(f"Kept NA in {name!r} as a code like EU; {MISSING} overrides that.")
         return without(coded, missing)
 
     def _labels(self, coded: Coded, name: str) -> Coded:
@@ -236,6 +344,26 @@ class _Inference:
         return coded
 
 
+def _first_row(coded: Coded, positions: list[int]) -> int:
+    return int(np.argmax(np.isin(coded.codes, positions)))
+
+
+def _only(ways: Iterable[Any]) -> Any:
+    distinct = set(ways)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def _usual_way(option: str, commas: Collection[bool]) -> str | None:
+    """With nothing else to go by, 1.234 has a decimal point."""
+    return "." if option == "decimal" and not any(commas) else None
+
+
+def _way_needed(survey: Survey, names: list[str], option: str) -> Any:
+    """The one way that the file's measures need, or None."""
+    labels = survey.seen("labels")
+    return _only(way for name in names if name not in labels for way in survey.seen((option, name)))
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
@@ -244,12 +372,14 @@ def _as_typed(coded: Coded, model: Column | None) -> Coded:
     """Labels as they are written. Those that are all plain integers become integers, and so sort as such."""
     texts = coded.categories
     if model and any(isinstance(value, str) for value in model.categories):
-        if all(model.matcher.find(text) != NO_MATCH for text in texts):
+        if not (unknown := {text for text in texts if model.matcher.find(text) == NO_MATCH}):
             return coded
         spellings: dict[str, Any] = {}
         for value in map(str, model.categories):
             spellings[_folded(value)] = None if _folded(value) in spellings else value
-        return respelled(coded, [spellings.get(_folded(text)) or text for text in texts])
+        return respelled(
+            coded, [(text in unknown and spellings.get(_folded(text))) or text for text in texts]
+        )
     return respelled(coded, list(map(int, texts))) if all(map(_is_integer, texts)) else coded
 
 

@@ -15,6 +15,7 @@ from dtcore.errors import DataError
 from dtcore.files.dates import read_date
 from dtcore.files.numbers import is_plain, read_number
 from dtcore.files.options import HEADER, KEEP_ROW_NUMBERS, NAMES, Options
+from dtcore.files.survey import Survey
 
 _ROW_NUMBER_NAMES = re.compile(
     r"|#|id|idx|index|no\.?|nr\.?|row(id|names)?|unnamed: 0|[编編序][号號]", re.IGNORECASE
@@ -24,7 +25,7 @@ _FEWEST_COUNTED = 3
 _VALUES_ASKED = 50
 
 
-def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Options) -> bool:
+def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Options, survey: Survey) -> bool:
     """Whether the first column, which has this name if any, only numbers the rows."""
     if options.row_numbers is not None:
         return options.row_numbers
@@ -33,12 +34,15 @@ def numbers_the_rows(name: str | None, columns: Sequence[Values], options: Optio
     if len(columns) < 3 or (name and (name in asked or options.models([name])[0])):
         return False
     cells = _whole_numbers(columns[0])
-    if cells is None or len(cells) < (2 if named else _FEWEST_COUNTED):
-        return False
-    if not named:
-        return cells[0] in (0, 1) and bool((np.diff(cells) == 1).all())
-    # A part of a table keeps its rows' numbers, with gaps and perhaps shuffled.
-    return bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all())
+    if cells is None or survey.stop < (2 if named else _FEWEST_COUNTED):
+        fits = False
+    elif named:
+        # A part of a table keeps its rows' numbers, with gaps and perhaps shuffled.
+        fits = bool((np.diff(cells) > 0).all() or (np.diff(np.sort(cells)) > 0).all())
+    else:
+        origin = survey.first("first number", lambda: cells[0])
+        fits = origin in (0, 1) and np.array_equal(cells, origin + np.arange(survey.start, survey.stop))
+    return not survey.anywhere(("no row numbers", name, len(columns)), not fits)
 
 
 def _whole_numbers(values: Values) -> Floats | None:

@@ -72,17 +72,22 @@ def _with_mark(digits: str, mark: str, negative: bool) -> float | None:
     return -number if negative else number
 
 
-def read_numbers(texts: Sequence[str], unit: str | None) -> tuple[list[Number | None], str | None]:
-    """A column's numbers, and their unit unless that is known. A number with another unit is no number."""
-    numbers = list(map(read_number, texts))
-    units = {number.unit for number in numbers if number}
-    if not unit and len(names := {each.strip() for each in units} - {""}) == 1:
-        [name] = names
-        # 3G and 4G are labels, while 3 kg and 3.5kg are measures.
-        measured = units == {f" {name}"} or any(n and n.point is not None and n.point % 1 for n in numbers)
-        is_unit = not _SYMBOLS.isdisjoint(name) or (measured and "" not in units)
-        unit = name if is_unit and (unit, name) != ("", "%") else None  # A workbook stores 5% as 0.05.
-    return [number if number and number.unit.strip() in ("", unit) else None for number in numbers], unit
+def needs(text: str, mark: str) -> bool:
+    """Whether this is a number with that decimal mark, and none with the other."""
+    number = read_number(text) if mark in text else None
+    return number is not None and (number.comma if mark == "." else number.point) is None
+
+
+def shared_unit(units: Collection[tuple[str, bool]], expected: str | None) -> str | None:
+    """A column's unit, from those of its numbers, each with whether it followed a fraction."""
+    spellings = {unit for unit, _ in units}
+    if len(names := {each.strip() for each in spellings} - {""}) != 1:
+        return expected
+    [name] = names
+    # 3G and 4G are labels, while 3 kg and 3.5kg are measures.
+    measured = spellings == {f" {name}"} or any(is_fraction for _, is_fraction in units)
+    is_unit = not _SYMBOLS.isdisjoint(name) or (measured and "" not in spellings)
+    return name if is_unit and (expected, name) != ("", "%") else None  # A workbook stores 5% as 0.05.
 
 
 def are_codes(texts: Collection[str]) -> bool:

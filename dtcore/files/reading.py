@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, TypeVar
 
 import attrs
 
@@ -17,7 +18,9 @@ from dtcore.files.delimited import read_delimited
 from dtcore.files.grid import Grid
 from dtcore.files.options import FORMAT, Options
 from dtcore.files.source import File, as_utf8, lines, load
+from dtcore.files.survey import OverturnedError, Survey
 
+T = TypeVar("T")
 _MAGIC = {"parquet": rb"PAR1[\x00-\x08\x0e-\x1f]", "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0"}
 """Parquet's is followed by a control character, unlike a column that is named PAR1."""
 _C45_ROWS = (".data", ".test", ".cases")
@@ -72,14 +75,73 @@ def read_table(
 def read_file(source: Any, options: Options) -> Table:
     file = load(source)
     notes: list[str] = []
+    with _naming(file):
+        grids, options = _open(file, options, notes)
+        [grid] = grids()
+        return assemble(grid, options, notes, Survey())
+
+
+class Piece(NamedTuple):
+    """Some rows of a file. The `notes` of the last piece's table are those of the whole file."""
+
+    table: Table
+    survey: Survey
+    stored: Sequence[Any]
+    """A Parquet file's columns as pyarrow read them, in the order of the table's."""
+
+
+def in_pieces(source: Any, options: Options, use: Callable[[Iterator[Piece]], T]) -> T:
+    """What `use` makes of a file that is read for a tree (`options.like`), with little of it in memory at once.
+
+    Text and Parquet come in several pieces, and other formats in one. An exception may come out of the pieces
+    at any point, and `use` is then perhaps called again, so it must leave nothing behind.
+    """
+    file, survey = load(source, on_disk=True), Survey()
+    notes: list[str] = []
+    with _naming(file):
+        grids, options = _open(file, options, notes)
+    first_notes = notes.copy()
+
+    def pieces() -> Iterator[Piece]:
+        with _naming(file):
+            for grid in grids():
+                try:
+                    table = assemble(grid, options, notes, survey)
+                except DataError as error:
+                    # Later rows may yet clear it up, or hold a fault that comes first.
+                    if error not in survey.faults.values():
+                        survey.faults.setdefault((), error)
+                    error.__traceback__ = None  # which holds the piece
+                if not survey.faults:
+                    yield Piece(table, survey, grid.stored[len(grid.stored) - len(table.columns) :])
+            survey.confirm()
+            if survey.faults:
+                raise survey.faults[min(survey.faults)]
+
+    while True:
+        rest = pieces()
+        try:
+            try:
+                return use(rest)
+            except DataError:
+                for _ in rest:  # A fault in the file comes first, and may be the cause.
+                    pass
+                raise
+        except OverturnedError:
+            survey.rewind()
+            notes[:] = first_notes
+
+
+@contextmanager
+def _naming(file: File) -> Iterator[None]:
     try:
-        table = _read(file, options, notes)
+        yield
     except (DataError, DataTypeError) as error:
         raise type(error)(f"{file.name}: {error}") from error.__cause__
-    return attrs.evolve(table, notes=tuple(dict.fromkeys(notes)))
 
 
-def _read(file: File, options: Options, notes: list[str]) -> Table:
+def _open(file: File, options: Options, notes: list[str]) -> tuple[Callable[[], Iterable[Grid]], Options]:
+    """What reads the file's grids, and the options to assemble them with."""
     form = options.format or next((form for form in _MAGIC if re.match(_MAGIC[form], file.data[:5])), None)
     if form not in ("excel", "parquet"):
         file = as_utf8(file, options.encoding, notes)
@@ -91,20 +153,20 @@ def _read(file: File, options: Options, notes: list[str]) -> Table:
     if unused := [name for name in _UNUSED[form] if getattr(options, name) is not None]:
         notes.append(f"The format {form!r} has no use for {', '.join(unused)}.")
     if form == "csv":
-        grid = read_delimited(file, options, notes)
-    elif form == "arff":
+        return lambda: read_delimited(file, options, notes), options
+    if form == "parquet":
+        from dtcore.files.parquet import read_parquet
+
+        return lambda: read_parquet(file), options
+    if form == "arff":
         grid = read_arff(lines(file), options)
     elif form == "excel":
         from dtcore.files.excel import read_excel
 
         grid = read_excel(file, options, notes)
-    elif form == "parquet":
-        from dtcore.files.parquet import read_parquet
-
-        grid = read_parquet(file)
     if form in ("arff", "c45") and options.row_numbers is None:
         options = attrs.evolve(options, row_numbers=False)  # Their authors declared each column on purpose.
-    return assemble(grid, options, notes)
+    return lambda: [grid], options
 
 
 def _text_format(file: File) -> str:

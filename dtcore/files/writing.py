@@ -25,12 +25,17 @@ _needs_quotes = re.compile(r'[",;\t\r\n]|^\s|\s$').search
 
 
 def write_csv(
-    data: Table | Mapping[str, Any] | Iterable[Any], stream: IO[Any], *, names: Sequence[str] | None = None
+    data: Table | Mapping[str, Any] | Iterable[Any],
+    stream: IO[Any],
+    *,
+    names: Sequence[str] | None = None,
+    header: bool = True,
 ) -> None:
     """Write a header and rows to a text or binary stream.
 
     `data` is columns by name, a Table, a data frame, rows that are dicts, or plain rows with their `names`.
     A missing value is an empty cell. Text that a spreadsheet would run gets an apostrophe before it.
+    Without `header`, the rows go on from those that are already there.
     """
     import polars as pl
 
@@ -46,7 +51,8 @@ def write_csv(
     def write(text: str) -> None:
         stream.write(text if text_mode else text.encode())
 
-    write(",".join(map(_cell, names)) + "\n")
+    if header:
+        write(",".join(map(_cell, names)) + "\n")
     # Readers skip a blank line, so a row of one missing cell is written as two quotes.
     empty = '""' if frame.width == 1 else ""
     for block in frame.iter_slices(max(_BLOCK_CELLS // max(frame.width, 1), 1)):

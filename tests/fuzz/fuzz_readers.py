@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["dtcore"]):
     from dtcore.errors import DtcoreError
     from dtcore.files import arff, assembly, c45, delimited, read_table  # noqa: F401
     from dtcore.files.options import Options
+    from dtcore.files.survey import Survey
 
 SEEDS = [
     b"\x00@relation r\n@attribute 'a\\'\\u00e9' real\n@attribute c {x,\n\"y z\"}\n@attribute s string\n"
@@ -41,7 +42,7 @@ def read(data):
             names, _, rows = text.partition("@@")
             options = Options(weight="weight")
             grid = c45.read_c45(*c45.read_names(io.StringIO(names)), io.StringIO(rows), options)
-            table = assembly.assemble(grid, options, [])
+            table = assembly.assemble(grid, options, [], Survey())
         else:
             table = read_table(io.StringIO(text), encoding="utf-8", like=LENSES if reader == 3 else None)
         assert len(set(table.names)) == len(table.names)
