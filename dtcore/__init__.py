@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dtcore.hooks.markers import hookimpl as hookimpl
     from dtcore.hooks.splits import Routing as Routing
     from dtcore.hooks.traits import Trait as Trait
+    from dtcore.models.forest import Forest as Forest
     from dtcore.recipes.recipe import Recipe as Recipe
     from dtcore.recipes.registry import component as component
     from dtcore.tree import Node as Node
@@ -56,6 +57,7 @@ _MODULES = {
     "hooks.markers": ("hookimpl",),
     "hooks.splits": ("Routing",),
     "hooks.traits": ("Trait",),
+    "models.forest": ("Forest",),
     "recipes.recipe": ("Recipe",),
     "recipes.registry": ("component",),
     "tree": ("Node", "Tree", "load"),

@@ -30,6 +30,9 @@ MAX_SHEET_CELLS = 500_000_000
 MAX_TREE_FILE_BYTES = 2 * 2**30
 """Of a saved tree. Its JSON takes several times this much memory to parse."""
 
+MAX_TREES = 1_000_000
+"""In a forest. Its accuracy stops rising after a few hundred."""
+
 MAX_CARDS = 10_000
 """A plot of this many is tens of metres long."""
 

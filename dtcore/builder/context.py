@@ -86,23 +86,16 @@ class TreeContext(Context):
         recipe: RecipeLike | None = None,
         kept: bool = False,
     ) -> list[Result]:
-        seeds = child_seeds(~as_seeds(self._tree_seed), np.arange(len(samples))).tolist()
-
-        def grow_some(positions: range) -> list[Result]:
-            trees = [self._inner(recipe, samples[at], seeds[at], kept=kept) for at in positions]
-            # Whether or not folds share batches, hooks are told the same: the facts of the rows that they come from.
-            together = trees[0] if len(samples) == 1 else self._inner(recipe, self.sample, kept=kept)
-            grown = zip(positions, trees, together._grow_together(trees), strict=True)
-            return [
-                visit(at, inner._pruned(structure, self._earlier), inner) for at, inner, structure in grown
-            ]
-
-        n_cells = sum(map(len, samples)) * len(self.columns)
-        most = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1
-        n_groups = min(len(samples), max(self.n_threads, -(-n_cells // most)))
-        edges = [len(samples) * group // (n_groups or 1) for group in range(n_groups + 1)]
-        return list(
-            itertools.chain(*self.map(grow_some, list(itertools.starmap(range, itertools.pairwise(edges)))))
+        n_rows, positions = sum(map(len, samples)), range(len(samples))
+        return self._grow_each(
+            positions,
+            samples.__getitem__,
+            n_rows,
+            visit,
+            self._earlier,
+            recipe=recipe,
+            kept=kept,
+            alone=len(samples) == 1,
         )
 
     def refit(self, tree: Tree, rows: Sample | None = None) -> Tree:
@@ -155,6 +148,40 @@ class TreeContext(Context):
 
     def _splitter(self) -> Splitter:
         return Splitter(self._hooks, self, self._fit.tuning, self._fit.pool)
+
+    def _grow_each(
+        self,
+        positions: range,
+        sample_at: Callable[[int], Sample],
+        n_rows: int,
+        visit: Callable[[int, Tree, Context], Result],
+        pruners: Sequence[object],
+        *,
+        recipe: RecipeLike | None = None,
+        kept: bool = True,
+        alone: bool = False,
+    ) -> list[Result]:
+        """What `visit` makes of a tree for each position, whose samples have about `n_rows` rows in all.
+
+        A tree depends on its position and its sample, and not on those that it shares batches with.
+        """
+
+        def grow_some(some: range) -> list[Result]:
+            seeds = child_seeds(~as_seeds(self._tree_seed), np.array(some)).tolist()
+            trees = [
+                self._inner(recipe, sample_at(at), seed, kept=kept)
+                for at, seed in zip(some, seeds, strict=True)
+            ]
+            # Whether or not trees share batches, hooks are told the same: the facts of the rows that they come from.
+            together = trees[0] if alone else self._inner(recipe, self.sample, kept=kept)
+            grown = zip(some, trees, together._grow_together(trees), strict=True)
+            return [visit(at, inner._pruned(structure, pruners), inner) for at, inner, structure in grown]
+
+        most = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1
+        n_groups = min(len(positions), max(self.n_threads, -(-n_rows * len(self.columns) // most)))
+        edges = [len(positions) * group // (n_groups or 1) for group in range(n_groups + 1)]
+        groups = [positions[start:stop] for start, stop in itertools.pairwise(edges)]
+        return list(itertools.chain(*self.map(grow_some, groups)))
 
     def _grow_together(self, trees: list[TreeContext]) -> list[Structure]:
         """The structures of these contexts' trees, which are grown under this one and then share its cache."""

@@ -1,7 +1,9 @@
 """A whole fit: check the options, prepare the data, grow and prune."""
 
+import contextlib
 import functools
 import numbers
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -13,7 +15,7 @@ from dtcore.data.preparing import with_validation
 from dtcore.data.weights import as_used
 from dtcore.errors import DataError, DataTypeError, RecipeError
 from dtcore.hooks.components import name_of
-from dtcore.hooks.context import Fit, RecipeLike
+from dtcore.hooks.context import Context, Fit, RecipeLike
 from dtcore.hooks.traits import Trait
 from dtcore.rows.refit import with_shares_by
 from dtcore.targets import Classes, Numbers, Target
@@ -24,11 +26,16 @@ from dtcore.tuning import Tuning
 
 _USUAL = Tuning()
 
+UNSETTLED_WEIGHTS = (
+    "The weights are large whole numbers, and the tree depends on what they are. If each is a number of "
+    "equal rows, give weights_are='counts' (--weights-are counts). If they only say how much each row "
+    "matters, as a survey's do, give weights_are='relative'."
+)
+
 
 def fit(recipe: RecipeLike, dataset: Dataset, *, progress: bool = False, **options: Any) -> Tree:
     """The options are those of `Recipe.fit` that are not about the columns."""
     recipe.check(len(dataset.target.categories))
-    _keep_freed_memory()
     fit_as_given = _fit if dataset.weights_are else _fit_either_way
     if not progress:
         return fit_as_given(recipe, dataset, **options)
@@ -38,9 +45,16 @@ def fit(recipe: RecipeLike, dataset: Dataset, *, progress: bool = False, **optio
         return attrs.evolve(fit_as_given(watched, dataset, **options), recipe=recipe.to_dict())
 
 
-def _fit(
+def _fit(recipe: RecipeLike, dataset: Dataset, **options: Any) -> Tree:
+    with begin(recipe, dataset, **options) as context:
+        return conclude(context._build(recipe.pruning), context)
+
+
+@contextlib.contextmanager
+def begin(
     recipe: RecipeLike,
     dataset: Dataset,
+    n_trees: int = 1,
     *,
     class_weight: Any = None,
     costs: Any = None,
@@ -48,20 +62,26 @@ def _fit(
     seed: int = 0,
     n_jobs: int | None = None,
     tuning: Tuning | None = None,
-) -> Tree:
+) -> Iterator[TreeContext]:
+    """The context of all the rows that trees may grow on, with threads that last while it is open."""
     if not isinstance(seed, numbers.Integral):
         raise DataTypeError(f"seed must be a whole number; got {seed!r}.")
+    _keep_freed_memory()
     dataset = recipe.hooks.prepare(dataset, int(seed))
     dataset = dataset if validation is None else with_validation(dataset, validation)
     target, tuning = _target(recipe, dataset, class_weight, costs), tuning or _USUAL
-    is_large = len(dataset) * len(dataset.table.columns) >= 6 * tuning.thread_cells
+    is_large = n_trees * len(dataset) * len(dataset.table.columns) >= 6 * tuning.thread_cells
     with ThreadPool(count_threads(n_jobs, is_large=is_large)) as pool:
         shared = Fit(dataset, target, int(seed), tuning, pool)
-        context = TreeContext(
+        yield TreeContext(
             shared, recipe, _growing_rows(dataset, target), seed=int(seed), nested=False, kept=True
         )
-        tree = context._build(recipe.pruning)
-    if target.costs is not None and recipe.has(Trait.PROPORTIONAL):
+
+
+def conclude(tree: Tree, context: Context) -> Tree:
+    """A context's tree as its user gets it, once it is pruned."""
+    target, dataset = context.target, context.dataset
+    if target.costs is not None and context.recipe.has(Trait.PROPORTIONAL):
         # Costs must not stay in the shares, since the choice of a label would count them a second time.
         counts = tree.structure.counts if target.priors is None else tree.structure.counts * target.priors
         tree = attrs.evolve(tree, structure=with_shares_by(tree.structure, counts.sum(axis=1)))
@@ -101,11 +121,7 @@ def _fit_either_way(recipe: RecipeLike, dataset: Dataset, **options: Any) -> Tre
     relative = _fit(recipe, attrs.evolve(dataset, weights=scaled, weights_are="relative"), **options)
     counted = _fit(recipe, attrs.evolve(dataset, weights_are="counts"), **options)
     if not _predict_alike(relative, counted):
-        raise DataError(
-            "The weights are large whole numbers, and the tree depends on what they are. If each is a number of "
-            "equal rows, give weights_are='counts' (--weights-are counts). If they only say how much each row "
-            "matters, as a survey's do, give weights_are='relative'."
-        )
+        raise DataError(UNSETTLED_WEIGHTS)
     return counted
 
 

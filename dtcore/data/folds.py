@@ -98,10 +98,14 @@ class _Kinds(NamedTuple):
     """[kind]: into how many units it is cut."""
 
 
+def kinds_of_rows(dataset: Dataset, keys: Seeds) -> _Kinds:
+    """The groups if there are any, and otherwise the sets of rows whose `keys[row]` are equal."""
+    return _equal_rows(dataset, keys) if dataset.groups is None else _groups(dataset, dataset.groups, keys)
+
+
 def _deal(dataset: Dataset, seed: int, pattern: Callable[[int], tuple[Ints, int]]) -> Folds:
     """`pattern` gives the fold of each place in a line of units, and the length after which it repeats."""
-    keys = dataset.row_keys(seed)
-    kinds = _equal_rows(dataset, keys) if dataset.groups is None else _groups(dataset, dataset.groups, keys)
+    kinds = kinds_of_rows(dataset, dataset.row_keys(seed))
     kind = np.arange(len(kinds.keys)).repeat(kinds.n_units)
     number = np.arange(len(kind)) - (kinds.n_units.cumsum() - kinds.n_units)[kind]
     is_cut = kinds.n_units[kind] > 1

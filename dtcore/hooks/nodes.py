@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Floats, Ints, Seeds, frozen, lazy
+from dtcore.arrays import Bools, Floats, Ints, Seeds, frozen, lazy
+from dtcore.hooks.traits import Trait
 from dtcore.kernels.layouts import Tally
 from dtcore.rows.node_rows import NodeRows
 from dtcore.rows.ordering import InOrder
@@ -143,20 +144,32 @@ class OpenNodes(Nodes):
         """`[node]`: the largest fraction of any one row that reaches it. It is 1 unless all were shared out."""
         return frozen(self._rows.largest_parts(self._facts.trees))
 
+    @lazy
+    def varies(self) -> Bools:
+        """`[node, column]`: whether a test could part its rows. Under `missing_branch`, a gap counts as a value."""
+        return frozen(self._rows.varying(self._tally, self._context.recipe.has(Trait.MISSING_BRANCH)))
+
+    def extremes(self, node: ArrayLike, column: ArrayLike) -> Floats:
+        """`[(lowest, highest), pair]`: the known values of each pair of node and column; NaN if it has none."""
+        return self._rows.extremes(*self._pairs(node, column))
+
     def in_order(self, node: ArrayLike, column: ArrayLike) -> tuple[InOrder, Floats]:
         """A sequence for each pair of node and column, by rising value, and `[place]`: those values.
 
         The rows without a value come last. Each sequence has one candidate, with one branch for the others.
         """
-        node, column = np.array(node, np.int64), np.array(column, np.int64)
-        if node.ndim != 1 or node.shape != column.shape:
-            raise ValueError("give a list of nodes, and a column for each")
-        self.missing_weight[node, column]  # refuses positions that do not exist
-        node, column = node % len(self), column % self.missing_weight.shape[1]
+        node, column = self._pairs(node, column)
         first, entries, codes = self._rows.in_order(node, column)
         values = self._rows.index.values_at(column.repeat(np.diff(first)), codes)
         n_known = np.diff(np.append(0, (codes >= 0).cumsum())[first])
         return InOrder(entries, first, np.arange(len(node)), n_known[:, None]), values
+
+    def _pairs(self, nodes: ArrayLike, columns: ArrayLike) -> tuple[Ints, Ints]:
+        node, column = np.array(nodes, np.int64), np.array(columns, np.int64)
+        if node.ndim != 1 or node.shape != column.shape:
+            raise ValueError("give a list of nodes, and a column for each")
+        self.missing_weight[node, column]  # refuses positions that do not exist
+        return node % len(self), column % self.missing_weight.shape[1]
 
     def _missing_of(self, node: Ints, column: Ints) -> Floats:
         return self._tally.missing[node, :, self._tally.slots[column]]

@@ -6,10 +6,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, frozen
+from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.data import Sample
 from dtcore.index.columns import ColumnIndex, Lists
 from dtcore.index.ranked import RankedTests
+from dtcore.kernels.extremes import find_extremes, find_varying
 from dtcore.kernels.layouts import UNIT_WEIGHTS, Entries, Tally
 from dtcore.kernels.partition import assign_branches, tabulate_tests
 from dtcore.kernels.records import LINK, MISSING, NONE, Routes
@@ -109,6 +110,20 @@ class NodeRows:
             nodes, columns, index.list_of, self.entries, self.lists, index.codes, entries, codes, places
         )
         return first, entries, codes
+
+    def varying(self, tally: Tally, gap_is_value: bool) -> Bools:
+        """[node, column]: whether it has two different values."""
+        varies = np.empty((len(self.entries.starts) - 1, len(self.index.codes)), np.bool_)
+        find_varying(self.entries, self.index.codes, varies)
+        if gap_is_value:
+            varies |= (tally.missing_weight > 0) & (tally.missing_weight < tally.totals.sum(axis=1)[:, None])
+        return varies
+
+    def extremes(self, nodes: Ints, columns: Ints) -> Floats:
+        """[(lowest, highest), pair]: the known values of each pair of node and column; NaN if it has none."""
+        codes = np.empty((2, len(nodes)), np.int64)
+        find_extremes(nodes, columns, self.entries, self.index.codes, codes)
+        return self.index.values_at(columns, codes)
 
     def largest_parts(self, trees: Ints) -> Floats:
         """[node]: the largest fraction of any one row that reaches it."""

@@ -33,10 +33,10 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         file.write(contents)
 
 
-def load(path: str | os.PathLike[str]) -> Tree:
-    """Read a tree that `Tree.save` wrote. It runs no code and needs no plugin.
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read the model, such as a `Tree` or a `Forest`, that `save` wrote. It runs no code and needs no plugin.
 
-    Raises TreeFileError if the file is not a tree or is damaged, and OSError if it cannot be read.
+    Raises TreeFileError if the file is not a model or is damaged, and OSError if it cannot be read.
     """
     contents, path = bytearray(), Path(path).expanduser()
     with path.open("rb") as file:
@@ -78,8 +78,8 @@ def dumps(model: Model) -> bytes:
     return f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")
 
 
-def loads(contents: bytes | bytearray | str, name: str = "The text") -> Tree:
-    """The tree that these contents of a file describe. Errors call them by `name`."""
+def loads(contents: bytes | bytearray | str, name: str = "The text") -> Any:
+    """The model that these contents of a file describe. Errors call them by `name`."""
     try:
         document = json.loads(contents)
     except (ValueError, RecursionError) as error:
@@ -146,5 +146,11 @@ def _read_lone_tree(document: dict[str, Any], shared: dict[str, Any]) -> Tree:
     return read_tree(trees[0], shared)
 
 
-_READERS = {Tree.kind: _read_lone_tree}
+def _read_forest(document: dict[str, Any], shared: dict[str, Any]) -> Model:
+    from dtcore.models.forest.forest import read_forest
+
+    return read_forest(document, shared)
+
+
+_READERS = {Tree.kind: _read_lone_tree, "forest": _read_forest}
 """For each value of the `model` key."""

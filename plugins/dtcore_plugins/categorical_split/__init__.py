@@ -2,6 +2,7 @@
 
 from dtcore_plugins.categorical_split.multiway import Multiway
 from dtcore_plugins.categorical_split.one_vs_rest import OneVsRest
+from dtcore_plugins.categorical_split.random_subset import RandomSubset
 from dtcore_plugins.categorical_split.subset import Subset
 
-COMPONENTS: list[object] = [Multiway, OneVsRest, Subset]
+COMPONENTS: list[object] = [Multiway, OneVsRest, RandomSubset, Subset]

@@ -1,5 +1,6 @@
 """Which tests does a numeric or ordinal column offer?"""
 
+from dtcore_plugins.numeric_split.random_cuts import RandomCuts
 from dtcore_plugins.numeric_split.threshold import Threshold
 
-COMPONENTS: list[object] = [Threshold]
+COMPONENTS: list[object] = [RandomCuts, Threshold]

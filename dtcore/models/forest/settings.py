@@ -1,0 +1,92 @@
+"""What a forest is told before it sees any data, and the recipe that this gives its trees."""
+
+import functools
+from typing import Any
+
+import attrs
+
+from dtcore.data.dataset import Task
+from dtcore.errors import RecipeError
+from dtcore.hooks.components import class_of, configure, has_hooks, name_of
+from dtcore.hooks.parameters import flag, number, option
+from dtcore.hooks.traits import Trait, traits_of
+from dtcore.limits import MAX_TREES
+from dtcore.recipes import Recipe, component, resolve_recipe
+
+
+@functools.cache
+def default_recipe(task: Task) -> Recipe:
+    """Breiman's trees: two branches at each test, and no pruning."""
+    classes = Recipe(
+        name="forest",
+        criterion="gini",
+        numeric_split="threshold",
+        categorical_split="subset",
+        missing="best_branch",
+        leaf="frequency",
+        extras=["identifiers"],
+    )
+    if task == "classification":
+        return classes
+    return classes.replace(name="forest", criterion="squared_error", stopping=["min_split(5)"], leaf="mean")
+
+
+def _as_recipe(given: Any) -> Recipe | dict[str, Any] | None:
+    if given is None or isinstance(given, dict):
+        return given
+    if has_hooks(class_of(given)):
+        criterion = component(given)
+        task: Task = "regression" if Trait.REGRESSION in traits_of(criterion) else "classification"
+        return default_recipe(task).replace(criterion=criterion)
+    return resolve_recipe(given)
+
+
+@attrs.frozen
+class Settings:
+    """The arguments of `Forest`, checked."""
+
+    recipe: Recipe | dict[str, Any] | None = attrs.field(default=None, converter=_as_recipe)
+    """A saved forest's is component text by slot, which is not read until it is fitted again."""
+    n_trees: int = number(100, least=1, most=MAX_TREES, whole=True)
+    max_columns: Any = "auto"
+    random_cuts: bool = flag(False)
+    bootstrap: bool = flag(True)
+    sample_share: float = number(1.0, least=0, most=1)
+    exact: bool = flag(False)
+    out_of_bag: bool | str = option(False, True, "importances")
+
+    @classmethod
+    def checked(cls, **given: Any) -> "Settings":
+        try:
+            settings = cls(**given)
+        except ValueError as error:
+            raise RecipeError(str(error)) from None
+        if not settings.sample_share:
+            raise RecipeError("sample_share must be above 0.")
+        if settings.out_of_bag and not settings.bootstrap and settings.sample_share == 1:
+            raise RecipeError("No row is out of bag. Give bootstrap=True, or a sample_share below 1.")
+        if settings.max_columns not in (None, "auto"):
+            settings._column_rule()
+        return settings
+
+    @property
+    def own_recipe(self) -> Recipe | None:
+        return Recipe(**self.recipe) if isinstance(self.recipe, dict) else self.recipe
+
+    def recipe_for(self, task: Task) -> Recipe:
+        """The recipe that each tree is grown by. `task` is that of the target."""
+        recipe = base = self.own_recipe or default_recipe(task)
+        if self.random_cuts:
+            recipe = recipe.replace(numeric_split="random_cuts")
+            recipe = recipe.replace(categorical_split="random_subset") if self.recipe is None else recipe
+        has_rule = any(name_of(one) == "random_columns" for one in recipe.components)
+        if self.max_columns is not None and not (has_rule and self.max_columns == "auto"):
+            others = [one for one in recipe.stopping if name_of(one) != "random_columns"]
+            recipe = recipe.replace(stopping=[*others, self._column_rule()])
+        return recipe.replace(name=base.name)
+
+    def _column_rule(self) -> Any:
+        try:
+            return configure(component("random_columns"), self.max_columns)
+        except RecipeError as error:
+            raise RecipeError(str(error).replace("random_columns", "max_columns", 1)) from None
