@@ -19,7 +19,7 @@ from dtcore.hooks.components import text_of
 from dtcore.recipes import SLOTS, Recipe, component, resolve_recipe
 from dtcore.testing.laws import LAWS
 from dtcore.testing.laws.law import Broken, Law
-from dtcore.testing.sample import Sample
+from dtcore.testing.sample import TARGETS, Sample
 from dtcore.testing.subject import Refused, Subject
 
 
@@ -34,9 +34,13 @@ class Options(TypedDict, total=False):
     """The names of the columns, if the component mentions any."""
     extra: Mapping[str, Sequence[Any]]
     """The values of each extra column that it reads; by default 0 and 1."""
+    targets: Sequence[float]
+    """The values of a regression target, if it takes only some, such as 0 and 1."""
     max_examples: int
     """For each law; 100 by default."""
     seed: int
+    shrink: bool
+    """Whether to make a failing example as small as it can be, which takes a few seconds. True by default."""
 
 
 @attrs.frozen
@@ -138,7 +142,9 @@ class _Trial:
             raise RecipeError(f"A check has no option {key!r}. {suggest(key, Options.__annotations__)}")
         host = resolve_recipe(options["recipe"]) if "recipe" in options else None
         item = given if isinstance(given, Recipe) else component(given)
-        self.subject = Subject(item, host, options.get("extra"), options.get("columns"))
+        self.subject = Subject(
+            item, host, options.get("extra"), options.get("columns"), options.get("targets", TARGETS)
+        )
         self.options = options
         self.subject.host.check()
         self.laws = [law for law in LAWS.values() if law.applies_to(self.subject)]
@@ -191,7 +197,7 @@ class _Trial:
             deadline=None,
             derandomize=False,
             verbosity=hypothesis.Verbosity.quiet,
-            phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
+            phases=[hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * self.options.get("shrink", True)],
         )
         # Flaky means that a fault did not recur, as with a component that keeps state. It still happened.
         with _leaving_no_files(), contextlib.suppress(NoSuchExample, Flaky):
@@ -218,7 +224,9 @@ class _Trial:
             is_sample = isinstance(example, Sample)
             name, code = ("sample", repr(example)) if is_sample else ("counts", repr(example.tolist()))
             given = "".join(
-                f", {key}={self.options.get(key)!r}" for key in ("columns", "extra") if key in self.options
+                f", {key}={self.options.get(key)!r}"
+                for key in ("columns", "extra", "targets")
+                if key in self.options
             )
             given += f", recipe={_code_of(subject.recipe)}" if subject.recipe else ""
             lines += [

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from dtcore.arrays import Floats, Ints
 from dtcore.builder.fit import fit
@@ -15,41 +15,45 @@ from dtcore.errors import DataError, PluginError
 from dtcore.hooks.candidates import Candidates
 from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
-from dtcore.hooks.nodes import OpenNodes
-from dtcore.recipes import Recipe, component
-from dtcore.testing.strategies import TARGETS
-from dtcore.testing.subject import Subject, fit_or_refuse
-
-Result = TypeVar("Result")
+from dtcore.hooks.traits import Trait
+from dtcore.recipes import component
+from dtcore.rows.ordering import InOrder
+from dtcore.testing.looking import Result, Visitor, Wrapper
+from dtcore.testing.subject import Refused, Subject, fit_or_refuse
 
 
 class Root:
-    """The root of a fit, while its test is sought."""
+    """The root of a fit, with every row of its data set, in order."""
 
-    def __init__(self, nodes: OpenNodes, context: Context) -> None:
-        self.nodes, self.context, rows = nodes, context, nodes.rows
-        own = context.ask(context.recipe.criterion, "dtcore_statistics", rows=rows)
-        labels = rows.label
-        parts = [np.eye(context.n_classes)[labels], *([] if own is None else [own])]
-        self.statistics: Floats = np.column_stack(parts)[rows.index.argsort()]
+    def __init__(self, subject: Subject, context: Context) -> None:
+        self._is_wrapper = subject.slot != "criterion"
+        self.nodes, self.context = context.root(), context
+        rows = self.nodes.rows
+        self.statistics: Floats = rows.tabulate(np.arange(len(rows)), len(rows)) / rows.weight[:, None]
         """[row, statistic] for a weight of 1."""
 
     def score(
-        self, tables: Floats, column: ArrayLike = 0, bounds: tuple[Floats, Floats] | None = None
+        self,
+        tables: Floats,
+        column: ArrayLike = 0,
+        bounds: tuple[Floats, Floats] | None = None,
+        branches: Ints | None = None,
     ) -> Floats:
-        """The criterion's own answer for `tables[candidate, branch, statistic]`, NaN and all."""
-        size = len(tables)
+        """The subject's answer for `tables[candidate, branch, statistic]`; a criterion's comes NaN and all.
+
+        `branches[candidate, row]` gives the rows behind the tables, with -1 for those without a value.
+        """
+        size, context = len(tables), self.context
         laid_out = np.array(tables.transpose(1, 2, 0), order="C").transpose(2, 0, 1)
-        candidates = Candidates(
-            self.nodes,
-            laid_out,
-            np.zeros(size, np.int64),
-            np.full(size, column),
-        )
+        candidates = Candidates(self.nodes, laid_out, np.zeros(size, np.int64), np.full(size, column))
         if bounds:
             candidates._find_bounds = lambda: np.array(bounds)
-        criterion = self.context.recipe.criterion
-        answer = np.asarray(self.context.ask(criterion, "dtcore_score", candidates=candidates))
+        if branches is not None:
+            candidates._find_order = lambda: _in_order(branches, tables.shape[1])
+        if self._is_wrapper:
+            answer = context.score(candidates)
+        else:
+            answer = np.asarray(context.ask(context.recipe.criterion, "dtcore_score", candidates=candidates))
         if not np.array_equal(laid_out, tables):
             raise PluginError("The criterion changed its input, which is read-only.")
         if answer.shape != (size,) or answer.dtype.kind not in "fiub":
@@ -59,48 +63,86 @@ class Root:
         return answer.astype(np.float64)
 
 
-@attrs.frozen(eq=False)
-class _Probe(Generic[Result]):
-    slot = "extras"
+def _in_order(branches: Ints, width: int) -> InOrder:
+    (size, n_rows), keys = branches.shape, np.where(branches < 0, width, branches)
+    ends = np.count_nonzero(keys[:, None] <= np.arange(width)[:, None], axis=2)
+    return InOrder(keys.argsort(kind="stable").ravel(), np.arange(size + 1) * n_rows, np.arange(size), ends)
 
-    visit: Callable[[Root], Result]
-    outcome: list[Result | Exception] = attrs.field(init=False, factory=list)
+
+@attrs.frozen(eq=False)
+class _Probe(Visitor[Result]):
+    @hookimpl(wrapper=True)
+    def dtcore_prepare(self, dataset: Dataset) -> Wrapper:
+        prepared = yield
+        return attrs.evolve(prepared, table=dataset.table, held_back=None) if prepared else None
+
+    @hookimpl(wrapper=True)
+    def dtcore_start(self, context: Context) -> Wrapper:
+        answers = yield
+        if not context.nested:
+            self.visit(context)
+        return answers
 
     @hookimpl
-    def dtcore_columns(self, nodes: OpenNodes, context: Context) -> bool:
-        try:
-            self.outcome.append(self.visit(Root(nodes, context)))
-        except Exception as error:  # raised again after the fit, which would put the probe's name on it
-            self.outcome.append(error)
-        return False
+    def dtcore_stop(self) -> bool:
+        return True
 
 
-def at_root(recipe: Recipe, dataset: Dataset, visit: Callable[[Root], Result]) -> Result:
+def at_root(subject: Subject, dataset: Dataset, visit: Callable[[Root], Result]) -> Result:
     """What `visit` makes of the root, whose targets must differ."""
-    probe = _Probe(visit)
-    fit_or_refuse(lambda: fit(recipe.replace(stopping=[], pruning=[], extras=[probe]), dataset, n_jobs=1))
-    if isinstance(probe.outcome[0], Exception):
-        raise probe.outcome[0]
-    return probe.outcome[0]
+    probe = _Probe(lambda context: visit(Root(subject, context)))
+    host = subject.bare(subject.hosts[not dataset.target.categories])
+    fit_or_refuse(lambda: fit(host.replace(extras=[*host.extras, probe]), dataset, n_jobs=1))
+    return probe.result()
 
 
 def n_kinds_per_class(subject: Subject) -> int:
     return int(np.prod([len(values) for values in subject.extra.values()]))
 
 
-def score_counts(subject: Subject, counts: Floats, *batches: tuple[Floats, ArrayLike]) -> list[Floats]:
-    """The scores of each batch of (counts, column), at a node that has the rows of `counts`.
+def score_batches(subject: Subject, counts: Floats, *batches: Ints) -> list[Floats]:
+    """The scores of each batch of positions in `counts[candidate, branch, kind]`, at a node that has all their rows.
 
-    The last axis is a kind of row: a class or level of the target, and then each combination of extra values.
+    A kind of row is a class or level of the target, and then each combination of extra values.
     """
+
+    def visit(root: Root, by_kind: Floats) -> list[Floats]:
+        branches = np.array(root.context.dataset.table.cells)
+        branches = np.nan_to_num(branches, nan=-1).astype(np.int64)
+        reads_rows = subject.host.has(Trait.READS_ROWS)
+        return [
+            root.score(counts[at] @ by_kind, at, None, branches[at] if reads_rows else None) for at in batches
+        ]
+
+    return _at_root_of(subject, counts, visit)
+
+
+def score_each(subject: Subject, *tables: Floats) -> Floats:
+    """The scores of single tables `[1, branch, kind]`, which divide the same rows in different ways."""
+    if subject.host.has(Trait.READS_ROWS):  # each table then needs rows of its own
+        return np.concatenate([score_batches(subject, table, np.arange(1))[0] for table in tables])
+    return _at_root_of(
+        subject,
+        tables[0],
+        lambda root, by_kind: np.concatenate([root.score(own @ by_kind) for own in tables]),
+    )
+
+
+def _at_root_of(subject: Subject, counts: Floats, visit: Callable[[Root, Floats], Result]) -> Result:
+    """`visit` also gets `[kind, statistic]`."""
     dataset, kind = _rows_of(subject, counts)
 
-    def visit(root: Root) -> list[Floats]:
+    def with_kinds(root: Root) -> Result:
         by_kind = np.zeros((counts.shape[2], root.statistics.shape[1]))
         by_kind[kind] = root.statistics[: len(kind)]
-        return [root.score(own @ by_kind, column) for own, column in batches]
+        return visit(root, by_kind)
 
-    return at_root(subject.host, dataset, visit)
+    try:
+        return at_root(subject, dataset, with_kinds)
+    except Refused:  # perhaps for wanting numbers
+        columns = tuple(Column(name, "numeric") for name in dataset.table.names)
+        cells = tuple(np.where(codes < 0, np.nan, codes) for codes in dataset.table.cells)
+        return at_root(subject, attrs.evolve(dataset, table=Table(columns, cells, len(dataset))), with_kinds)
 
 
 def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
@@ -117,12 +159,10 @@ def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
     names = given + [f"x{at}" for at in range(len(given), len(counts))]
     columns = tuple(Column(name, "categorical", tuple(range(counts.shape[1])), True) for name in names)
     cells = tuple(np.where(candidate == at, branch, -1).astype(np.int32) for at in range(len(names)))
-    target, y = (
-        Column("y", "categorical", tuple(range(n_classes)), True),
-        (all_kinds // per_class).astype(np.int32),
-    )
+    target = Column("y", "categorical", tuple(range(n_classes)), True)
+    y: NDArray[Any] = (all_kinds // per_class).astype(np.int32)
     if subject.host.is_regression:
-        target, y = Column("y", "numeric"), np.array(TARGETS)[y]
+        target, y = Column("y", "numeric"), np.array(subject.targets, np.float64)[y]
     combinations = list(itertools.product(*subject.extra.values()))
     extra = {
         name: np.array([combinations[one % per_class][at] for one in all_kinds])
@@ -148,4 +188,4 @@ def scores(criterion: Any, counts: ArrayLike, *, extra: Mapping[str, Sequence[An
         raise DataError(
             "Give counts[candidate, branch, class], with two or more classes and some weight in each."
         )
-    return np.concatenate([score_counts(subject, table, (table, 0))[0] for table in tables[:, None]])
+    return np.concatenate([score_each(subject, table) for table in tables[:, None]])

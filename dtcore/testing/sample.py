@@ -9,6 +9,9 @@ import attrs
 from dtcore.recipes import Recipe
 from dtcore.tree import Tree
 
+TARGETS = (1.0, 2.0, 4.0, 7.5, 0.25, 3.0, 12.0, 5.5)
+"""The values of a regression target. They are positive, so that they suit counts, times and logarithms."""
+
 
 @attrs.frozen(repr=False)
 class Sample:
@@ -48,6 +51,11 @@ class Sample:
         return Sample(
             X, pick(self.y), self.sample_weight and pick(self.sample_weight), self.ordinal, extra or None
         )
+
+    def repeated(self) -> "Sample":
+        """Each row as often as its whole weight says."""
+        rows = [row for row, weight in enumerate(self.sample_weight or ()) for _ in range(int(weight))]
+        return attrs.evolve(self.take(rows), sample_weight=None) if rows else self
 
     def without(self, column: str) -> "Sample":
         """All columns but this one."""

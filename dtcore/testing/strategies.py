@@ -20,7 +20,7 @@ from dtcore.hooks.components import default_of, fields_of, slot_of
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, SLOTS, Recipe, component
 from dtcore.recipes.registry import registry
-from dtcore.testing.sample import Sample
+from dtcore.testing.sample import TARGETS, Sample
 from dtcore.testing.subject import Refused, fit_or_refuse
 from dtcore.tree import Tree
 
@@ -32,8 +32,6 @@ BINARY_FRACTIONS = (0.5, 0.25, 1.5, 2**-10)
 """Their sums are exact in any order, as the builder's are."""
 
 CATEGORIES = "abcdefgh"
-TARGETS = (1.0, 2.0, 4.0, 7.5, 0.25, 3.0, 12.0, 5.5)
-"""Positive, so that they suit a criterion of counts or of logarithms."""
 
 EXTREMES = (
     0.0,
@@ -95,16 +93,20 @@ def data_tables(
     weights: Sequence[float] | None = _ROW_WEIGHTS,
     numbers: Sequence[float] = _NUMBERS,
     extra: Mapping[str, Sequence[Any]] | None = None,
+    targets: Sequence[float] = TARGETS,
 ) -> Sample:
     """A `Sample` with many ties, and a target that partly follows the first column.
 
     `columns` is a size or their names. `missing` is whether cells may be missing; None for sometimes. Half
-    of the samples have row weights, from `weights`. `extra` gives the values of each extra column.
+    of the samples have row weights, from `weights`. `extra` gives the values of each extra column, and
+    `targets` those of a regression target.
     """
     is_sized = isinstance(columns, int) or isinstance(columns[0], int)
     names = [f"x{at}" for at in range(draw(_sizes(columns)))] if is_sized else list(map(str, columns))  # type: ignore[arg-type]
     shapes = [(draw(st.sampled_from(kinds)), draw(st.integers(2, 6))) for _ in names]
-    labels = (TARGETS if task == "regression" else "ABCDEFGH")[: draw(st.integers(2, most_classes))]
+    labels = (list(map(float, targets)) if task == "regression" else "ABCDEFGH")[
+        : draw(st.integers(2, most_classes))
+    ]
     first_missing = _MISSING_FROM if draw(_flags(missing)) else 256
     is_weighted, extra = draw(_flags(None if weights else False)), extra or {}
     width, least = len(names) + len(extra) + 2, min(draw(st.sampled_from((2, 8, 16, 28))), most_rows)

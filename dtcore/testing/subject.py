@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -11,13 +11,26 @@ import numpy as np
 
 from dtcore.builder.fit import fit
 from dtcore.data import prepare
-from dtcore.errors import DataError, DtcoreError
-from dtcore.hooks.components import hooks_of, slot_of, text_of
+from dtcore.errors import DataError, RecipeError
+from dtcore.hooks.components import SLOT_HOOKS, hooks_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
-from dtcore.recipes import LIST_SLOTS, Recipe
+from dtcore.recipes import LIST_SLOTS, Recipe, list_recipes, resolve_recipe
 from dtcore.recipes.plain import plainest_recipe
-from dtcore.testing.sample import Sample
+from dtcore.testing.sample import TARGETS, Sample
 from dtcore.tree import Tree
+
+_REFUSING = {"dtcore_prepare", "dtcore_target", "dtcore_start"}
+
+_OF_SCORES = (Trait.CONCAVE, Trait.ADDITIVE, Trait.SCALE_FREE)
+
+_TO_WRAP = {
+    "dtcore_prepare": "identifiers",
+    "dtcore_stop": "min_split(4)",
+    "dtcore_accept": "min_gain",
+    "dtcore_prune": "cost_complexity(alpha=0.01)",
+    "dtcore_order": "max_leaves(4)",
+}
+"""The plainest recipe leaves these hooks unanswered, so their wrappers are given something to wrap."""
 
 
 class Refused(Exception):
@@ -25,12 +38,12 @@ class Refused(Exception):
 
 
 def fit_or_refuse(fitting: Callable[[], Tree]) -> Tree:
-    """Data may be refused at the start, or for its missing values. Any other error is a fault."""
+    """Data may be refused before any tree is grown, or for its missing values. Any other error is a fault."""
     try:
         return fitting()
-    except DataError as error:
+    except (DataError, RecipeError) as error:
         hooks = {frame.name for frame in traceback.extract_tb(error.__traceback__)}
-        if "dtcore_start" in hooks or "missing values" in str(error):
+        if hooks & _REFUSING or "missing values" in str(error):
             raise Refused(str(error)) from error
         raise
 
@@ -52,6 +65,8 @@ class Subject:
     """Supplies a component's companions, in place of the plainest ones."""
     given_extra: Mapping[str, Sequence[Any]] | None = None
     columns: Sequence[str] | None = None
+    targets: Sequence[float] = TARGETS
+    """The values of a regression target."""
 
     @property
     def slot(self) -> str:
@@ -65,11 +80,28 @@ class Subject:
     def members(self) -> tuple[Any, ...]:
         return self.item.components if self.slot == "recipe" else (self.item,)
 
+    @functools.cached_property
+    def roles(self) -> frozenset[str]:
+        """The hooks that it answers or wraps, and their slots. It is held to the laws of each."""
+        if self.slot == "recipe":
+            return frozenset(["recipe", *["pruning"] * self.answers("dtcore_prune")])
+        slots = SLOT_HOOKS | {"missing": ("dtcore_route_missing", "dtcore_score_missing")}
+        return frozenset([*hooks_of(self.item), *(slot for slot, own in slots.items() if self.answers(*own))])
+
     def declares(self, trait: Trait) -> bool:
+        """A wrapper of scores can only keep a property that its criterion has."""
+        if trait in _OF_SCORES and "criterion" in self.roles and trait not in traits_of(self.host.criterion):
+            return False
         return any(trait in traits_of(member) for member in self.members)
 
     def answers(self, *hooks: str) -> bool:
+        """Whether it answers or wraps any of these."""
         return any(hook in hooks_of(member) for member in self.members for hook in hooks)
+
+    @property
+    def has_own_target(self) -> bool:
+        """Whether it, or one of its companions, says what is to be predicted."""
+        return "dtcore_target" in self.host.hooks.answered
 
     @functools.cached_property
     def hosts(self) -> dict[bool, Recipe]:
@@ -79,18 +111,50 @@ class Subject:
         elif self.recipe:
             hosts = [self._placed_in(self.recipe)]
         else:
-            hosts = [plainest_recipe(self.item, is_regression=self.declares(Trait.REGRESSION))]
-            limits = (Trait.REGRESSION, Trait.CLASSIFICATION, Trait.TWO_CLASSES)
-            if self.slot != "criterion" and not any(map(self.declares, limits)):
-                hosts.append(plainest_recipe(self.item, is_regression=True))
+            plain = list(self._plainest())
+            hosts = [host for host in plain if self._accepts(host)] or self._published() or plain
         for host in hosts:
             host.check()
         return {host.is_regression: host for host in hosts}
 
+    def _plainest(self) -> Iterator[Recipe]:
+        wrapped = [
+            _TO_WRAP[hook] for hook, wraps in hooks_of(self.item).items() if wraps and hook in _TO_WRAP
+        ]
+        yield plainest_recipe(self.item, is_regression=self.declares(Trait.REGRESSION)).add(*wrapped)
+        limits = (Trait.REGRESSION, Trait.CLASSIFICATION, Trait.TWO_CLASSES)
+        if self.slot != "criterion" and not any(map(self.declares, limits)):
+            yield plainest_recipe(self.item, is_regression=True).add(*wrapped)
+
+    def _published(self) -> list[Recipe]:
+        """For a component that needs companions: the first registered recipe that it accepts, if any.
+
+        Those that already have such a component come first.
+        """
+        recipes = [resolve_recipe(listing.name) for listing in list_recipes()]
+        recipes.sort(key=lambda recipe: type(self.item) not in map(type, recipe.components))
+        return next(([host] for host in map(self._placed_in, recipes) if self._accepts(host)), [])
+
     def _placed_in(self, recipe: Recipe) -> Recipe:
         if self.item in recipe.components:
             return recipe
-        return recipe.add(self.item) if self.slot in LIST_SLOTS else recipe.replace(**{self.slot: self.item})
+        if self.slot not in LIST_SLOTS:
+            return recipe.replace(**{self.slot: self.item})
+        others = [one for one in getattr(recipe, self.slot) if type(one) is not type(self.item)]
+        return recipe.replace(**{self.slot: [*others, self.item]})
+
+    def _accepts(self, host: Recipe) -> bool:
+        try:
+            self._try(host, _AnyExtra())
+        except Exception as error:  # the laws will meet any other fault again
+            return not isinstance(error, RecipeError)
+        return True
+
+    def _try(self, host: Recipe, extra: _AnyExtra) -> None:
+        X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
+        y = np.repeat(self.targets[:2] if host.is_regression else ["A", "B"], 2)
+        with np.errstate(all="ignore"):
+            fit(host, attrs.evolve(prepare(X, y, task=host.task), extra=extra), n_jobs=1)
 
     @property
     def host(self) -> Recipe:
@@ -101,15 +165,22 @@ class Subject:
         """The values of each extra column. Unless they were given, a trial fit finds the names."""
         if self.given_extra is not None:
             return self.given_extra
-        X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
         asked = _AnyExtra()
-        dataset = attrs.evolve(prepare(X, [1, 1, 2, 2], task=self.host.task), extra=asked)
-        # The laws will meet any fault again.
-        with contextlib.suppress(DtcoreError), np.errstate(all="ignore"):
-            fit(self.host, dataset, n_jobs=1)
+        with contextlib.suppress(Exception):  # the laws will meet any fault again
+            self._try(self.host, asked)
         return dict.fromkeys(asked, (0, 1))
+
+    def bare(self, host: Recipe) -> Recipe:
+        """The host without the rules, pruners and extras that are not under test and bring no target."""
+
+        def is_needed(one: object) -> bool:
+            return one is self.item or one == self.item or "dtcore_target" in hooks_of(one)
+
+        return host.replace(**{slot: list(filter(is_needed, getattr(host, slot))) for slot in LIST_SLOTS})
 
     def fit(self, sample: Sample, change: Callable[[Recipe], Recipe] | None = None, **options: Any) -> Tree:
         """The tree of the host recipe, or of what `change` makes of it."""
+        if sample.is_regression not in self.hosts:
+            raise Refused(f"It is for {self.host.task}.")
         host = self.hosts[sample.is_regression]
         return fit_or_refuse(lambda: sample.fit(change(host) if change else host, **options))

@@ -7,13 +7,15 @@ import numpy as np
 
 import dtcore
 from dtcore import Routing, hookimpl
+from dtcore.plugin import BestFirst, Proposals
+from tests.testing.valid import Excess, ExcessTarget
 
 BROKEN = []
 
 
-def caught_by(law):
+def caught_by(law, **options):
     def register(component):
-        BROKEN.append((law, component))
+        BROKEN.append((law, component, options))
         return component
 
     return register
@@ -195,7 +197,7 @@ class EqualShares:
         return Routing(1 / splits.n_branches[splits.split])
 
 
-@caught_by("shortcuts")
+@caught_by("concave")
 @attrs.frozen
 class PrefersEvenHalves:
     traits = ("concave", "classification")
@@ -204,6 +206,17 @@ class PrefersEvenHalves:
     def dtcore_score(self, candidates):
         weights = candidates.counts.sum(axis=2)
         return (yield) - weights.max(axis=1) / weights.sum(axis=1) * 5
+
+
+@caught_by("shortcuts")
+@attrs.frozen
+class TakesTheMiddleCut:
+    traits = ("concave", "classification")
+
+    @hookimpl
+    def dtcore_choose_cut(self, cuts):
+        best = cuts.first_best(0.0)
+        return best._replace(cut=np.where(best.cut < 0, -1, (cuts.first[:-1] + cuts.first[1:]) // 2))
 
 
 @caught_by("batching")
@@ -232,14 +245,11 @@ class PeeksAtTheFirstRow:
 
 @caught_by("only_stops")
 @attrs.frozen
-class StopsAndReorders:
-    @hookimpl
-    def dtcore_stop(self, nodes):
-        return nodes.depth > 5
-
+class ForgetsTheOtherRules:
     @hookimpl(wrapper=True)
-    def dtcore_score(self):
-        return -(yield)
+    def dtcore_stop(self, nodes):
+        yield
+        return [nodes.depth > 5]
 
 
 CALLS = itertools.count()
@@ -266,7 +276,8 @@ class PredictsTheRarest:
         return 1 / (counts + 1) / (1 / (counts + 1)).sum(axis=1, keepdims=True)
 
 
-@caught_by("never_grows")
+# It shows only after another pruner has made the tree smaller.
+@caught_by("never_grows", recipe=dtcore.ID3.add("cost_complexity(alpha=100)"))
 @attrs.frozen
 class GrowsBack:
     @hookimpl
@@ -303,3 +314,178 @@ class NotFrozen:
     @hookimpl
     def dtcore_stop(self, nodes):
         return nodes.depth >= self.depth
+
+
+@caught_by("prefers_perfect")
+@attrs.frozen
+class NegatesTheScore:
+    @hookimpl(wrapper=True)
+    def dtcore_score(self):
+        return -(yield)
+
+
+@caught_by("prefers_perfect")
+@dtcore.criterion(statistics=lambda extra: extra["group"] == 1)
+def avoids_the_group(counts, sums):
+    return -gini_fall(np.stack([sums[..., 0], counts.sum(axis=2) - sums[..., 0]], axis=2))
+
+
+@caught_by("pure_leaf")
+@attrs.frozen
+class HalvesTheLeaves:
+    traits = ("regression",)
+
+    @hookimpl(wrapper=True)
+    def dtcore_leaf(self):
+        return (yield) / 2
+
+
+@caught_by("separates")
+@attrs.frozen
+class RoundsThresholds:
+    @hookimpl(wrapper=True)
+    def dtcore_threshold(self):
+        return np.round((yield), 3)
+
+
+@caught_by("two_branches")
+@attrs.frozen
+class UndeclaredBands:
+    @hookimpl
+    def dtcore_propose(self, rivals, context):
+        node, column = (rivals.tried & context.ordered).nonzero()
+        return Proposals.intervals(node, column, np.tile([0.5, 1.5], (len(node), 1)))
+
+
+@caught_by("rows_kept")
+@attrs.frozen
+class CentresTheTarget:
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_prepare(self, dataset):
+        return attrs.evolve(dataset, y=dataset.y - dataset.y.mean())
+
+
+@caught_by("rows_kept")
+@attrs.frozen
+class HoldsBackTheRareClasses:
+    traits = ("classification",)
+
+    @hookimpl
+    def dtcore_prepare(self, dataset):
+        return attrs.evolve(dataset, held_back=dataset.sample(np.bincount(dataset.y)[dataset.y] < 3))
+
+
+@caught_by("loss_is_a_total")
+@attrs.frozen
+class MeanLoss(ExcessTarget):
+    class kind(Excess):
+        def loss(self, values, rows):
+            return super().loss(values, rows) / np.maximum(rows.weight, 1)
+
+
+@caught_by("least_loss")
+@attrs.frozen
+class EstimatesTooLittle(ExcessTarget):
+    class kind(Excess):
+        def estimate(self, rows):
+            return rows.means / 2
+
+
+@caught_by("other_rows")
+@attrs.frozen
+class ForgetsItsOrigin(ExcessTarget):
+    class kind(Excess):
+        def of(self, dataset):
+            return type(self)(dataset)
+
+
+@caught_by("leaf_suits_target", recipe=dtcore.CART_REGRESSION.add(ExcessTarget()))
+@attrs.frozen
+class IgnoresTheTarget:
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_leaf(self, rows, context):
+        return rows.sums(context.dataset.y[rows.parts.row]) / rows.weight
+
+
+@caught_by("own_rows")
+@attrs.frozen
+class ShrinksToAllRows:
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_leaf(self, rows, context):
+        return (rows.weight * rows.means[:, 0] + context.dataset.y.mean()) / (rows.weight + 1)
+
+
+@caught_by("statistics_per_row")
+@attrs.frozen
+class WeighsTwice:
+    @hookimpl
+    def dtcore_statistics(self, rows):
+        return rows.weight
+
+
+@caught_by("own_proposals")
+@attrs.frozen
+class SeedsTheBatch:
+    @hookimpl
+    def dtcore_propose(self, rivals, context):
+        node, column = (rivals.tried & context.ordered).nonzero()
+        return Proposals.cuts(node, column, np.random.default_rng(context.seed).random(len(node)))
+
+
+@caught_by("own_inheritance")
+@attrs.frozen
+class TakesSplitsForNodes:
+    @hookimpl
+    def dtcore_inherit(self, splits, children):
+        return splits.nodes.weight[children.split]
+
+
+@caught_by("own_priority")
+@attrs.frozen
+class RanksWithinTheBatch:
+    @hookimpl
+    def dtcore_order(self):
+        return BestFirst(9, lambda splits: splits.score.argsort())
+
+
+@caught_by("own_sums")
+@attrs.frozen
+class ReadsTheLastStatistic:
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_allow(self, candidates):
+        return candidates.statistics[:, 0, -1] < 1e-6
+
+
+@caught_by("stays_ruled_out")
+@attrs.frozen
+class RevivesWhereValuesLack(Shared):
+    @hookimpl
+    def dtcore_score_missing(self, candidates, context):
+        scores = context.score(candidates)
+        return np.where(candidates.known_share < 1, 2**scores - 1, scores)
+
+
+@caught_by("root_stays")
+@attrs.frozen
+class RegrowsWithoutRules:
+    @hookimpl
+    def dtcore_prune(self, context):
+        return context.grow(recipe=context.recipe.replace(stopping=[], extras=[]))
+
+
+@caught_by("without_rows")
+@attrs.frozen
+class AlwaysReadsRows:
+    traits = ("reads_rows",)
+
+    @hookimpl
+    def dtcore_score(self, candidates):
+        return gini_fall(candidates.counts) + 0 * candidates.in_order.sequence

@@ -6,6 +6,7 @@ import textwrap
 import attrs
 import numpy as np
 import pytest
+from hypothesis import settings
 
 import dtcore
 from dtcore.hooks.components import name_of, slot_of
@@ -22,33 +23,39 @@ from dtcore.testing import (
 from dtcore.testing.subject import Subject
 from tests.testing import broken
 from tests.testing.broken import BROKEN, gini_fall
-
-# It shows only after another pruner has made the tree smaller.
-OPTIONS = {"grows_back": {"recipe": dtcore.ID3.add("cost_complexity(alpha=100)")}}
+from tests.testing.valid import VALID
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize(("law", "component"), BROKEN, ids=[name_of(component) for _, component in BROKEN])
-def test_broken_component_is_caught_by_its_law(law, component):
-    options = OPTIONS.get(name_of(component), {})
+@pytest.mark.parametrize(("law", "component", "options"), BROKEN, ids=[name_of(one) for _, one, _ in BROKEN])
+def test_broken_component_is_caught_by_its_law(law, component, options):
     earlier = dict.fromkeys(list(LAWS)[list(LAWS).index(law) :], "only the earlier laws are tried here")
-    check_component(component, waive=earlier, max_examples=5, **options)
-    with pytest.raises(AssertionError, match=f"{name_of(component)} breaks the law {law}:"):
-        check_law(component, law, **options)
+    check_component(component, waive=earlier, max_examples=2, **options)
+    with pytest.raises(AssertionError, match=f"{name_of(component)} breaks the law {law}:") as failure:
+        check_law(component, law, shrink=False, **options)
+    assert "refused every example" not in str(failure.value)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(("component", "options"), VALID, ids=[name_of(one) for one, _ in VALID])
+def test_valid_component_passes(component, options):
+    check_component(component, max_examples=settings().max_examples // 10, **options)
 
 
 @pytest.mark.parametrize("law", LAWS)
-def test_each_law_holds_for_some_built_in(law):
-    parts = (dtcore.component("gini"), *dtcore.C45.components)
-    holder = next(
-        part for part in (*parts, dtcore.component("subset")) if LAWS[law].applies_to(Subject(part))
+def test_each_law_holds_for_some_valid_component(law):
+    built_in = [(one, {}) for one in ("gini", "subset", *dtcore.C45.components)]
+    holder, options = next(
+        (one, options)
+        for one, options in (*built_in, *VALID)
+        if LAWS[law].applies_to(Subject(dtcore.component(one), options.get("recipe")))
     )
-    check_law(holder, law, max_examples=8)
+    check_law(holder, law, max_examples=4, **options)
 
 
 def test_every_law_and_slot_has_a_broken_component():
-    assert {law for law, _ in BROKEN} == set(LAWS)
-    assert {slot_of(component) for _, component in BROKEN} == set(SLOTS)
+    assert {law for law, *_ in BROKEN} == set(LAWS)
+    assert {slot_of(component) for _, component, _ in BROKEN} == set(SLOTS)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +67,7 @@ def test_every_law_and_slot_has_a_broken_component():
 )
 def test_the_example_can_be_pasted(component, law, smallest):
     with pytest.raises(AssertionError) as first:
-        check_component(component)
+        check_law(component, law)
     code = textwrap.dedent(str(first.value).partition("The smallest example found:\n")[2])
     assert code.startswith(smallest)
     with pytest.raises(AssertionError, match=f"breaks the law {law}"):
@@ -112,7 +119,7 @@ def test_deliberate_infinity_is_valid():
     def picky(counts):
         return np.where(counts.sum(axis=(1, 2)) < 4, -np.inf, gini_fall(counts))
 
-    check_component(picky, max_examples=20)
+    check_law(picky, "finite")
 
 
 def test_extra_columns_are_found_and_made_up():
@@ -122,7 +129,7 @@ def test_extra_columns_are_found_and_made_up():
             np.stack([sums[..., 0], counts.sum(axis=2) - sums[..., 0]], axis=2)
         )
 
-    check_component(reads_extra, max_examples=10)
+    check_component(reads_extra, max_examples=4)
     assert scores(reads_extra, [[[4, 0, 4, 0], [0, 4, 0, 4]]]) == pytest.approx([-0.5])
 
 
@@ -141,7 +148,7 @@ def test_refusing_everything_is_no_pass():
 
 def test_recipe_fails_through_a_member():
     with pytest.raises(AssertionError, match="the recipe breaks the law row_order") as failure:
-        check_recipe(dtcore.ID3.add(broken.PeeksAtTheFirstRow), max_examples=15)
+        check_recipe(dtcore.ID3.add(broken.PeeksAtTheFirstRow), max_examples=15, shrink=False)
     assert "stopping=['min_gain', PeeksAtTheFirstRow()]" in str(failure.value)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dtcore.data import prepare
+from dtcore.hooks.components import SLOT_HOOKS
 from dtcore.hooks.traits import Trait
 from dtcore.testing.laws.law import TOLERANCE, Laws, drawn, require, samples
 from dtcore.testing.probing import Root, at_root
@@ -22,18 +23,25 @@ def _complete_samples(subject: Subject) -> st.SearchStrategy[Sample]:
     return samples(kinds=kinds, missing=False)(subject).filter(lambda sample: len(set(sample.y)) > 1)
 
 
-@LAWS.add(
-    _complete_samples,
-    "criterion",
-    unless=lambda subject: subject.answers("dtcore_choose_cut", "dtcore_choose_column"),
-)
+def _has_a_say(subject: Subject) -> bool:
+    return subject.answers(
+        *SLOT_HOOKS["stopping"],
+        *("dtcore_choose_cut", "dtcore_choose_column", "dtcore_group", "dtcore_propose", "dtcore_prepare"),
+    )
+
+
+@LAWS.add(_complete_samples, "criterion", unless=_has_a_say)
 def brute_force(subject: Subject, sample: Sample) -> None:
     """The builder's test scores as well as the best of all tests, each tabulated and scored alone. Not for a
-    criterion that makes its own choice."""
-    plain = Subject(subject.item, None, subject.extra, subject.columns)
+    component that also has a say in which tests are tried or chosen."""
+    host = subject.bare(subject.hosts[sample.is_regression]).replace(numeric_split="threshold")
+    host = host if host.has(Trait.TWO_BRANCHES) else host.replace(categorical_split="multiway")
+    plain = attrs.evolve(subject, recipe=host, given_extra=subject.extra)
+    if _has_a_say(Subject(host.criterion)):  # the one that it wraps
+        return
     tree = plain.fit(sample, lambda host: host.add("max_depth(1)"))
-    dataset = prepare(**attrs.asdict(sample, recurse=False), task=plain.host.task)
-    found = at_root(plain.host, dataset, _score_every_test)
+    dataset = prepare(**attrs.asdict(sample, recurse=False), task=host.task)
+    found = at_root(plain, dataset, _score_every_test)
     test, chosen = tree.root.test, -np.inf
     if test:
         low = None if test.cut is None else max(x for x in sample.X[test.column.name] if x <= test.cut)
@@ -49,6 +57,8 @@ def brute_force(subject: Subject, sample: Sample) -> None:
 def _score_every_test(root: Root) -> dict[tuple[str, float | None], float]:
     dataset, found = root.context.dataset, {}
     weighted = root.statistics * (1 if dataset.weights is None else dataset.weights[:, None])
+    if not root.context.target.is_mixed(root.nodes._facts.summary).all():
+        return {}
     for position, (column, cells) in enumerate(zip(dataset.table.columns, dataset.table.cells, strict=True)):
         values = np.unique(cells)
         tests = [(None, values[:, None] == cells, None)] if len(values) > 1 else []
@@ -56,6 +66,6 @@ def _score_every_test(root: Root) -> dict[tuple[str, float | None], float]:
             pairs = zip(values[:-1, None], values[1:, None], strict=True)
             tests = [(low.item(), np.array([cells <= low, cells > low]), (low, high)) for low, high in pairs]  # type: ignore[misc]
         for low, members, bounds in tests:
-            [score] = root.score((members @ weighted)[None], position, bounds)
+            [score] = root.score((members @ weighted)[None], position, bounds, members.argmax(axis=0)[None])
             found[column.name, low] = score if np.isfinite(score) else -np.inf
     return found  # type: ignore[return-value]

@@ -16,19 +16,17 @@ from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.traits import Trait
 from dtcore.recipes.text import parse_component
-from dtcore.testing.laws.law import Laws, close, require, require_same, samples
-from dtcore.testing.laws.slots import unpruned
+from dtcore.testing.laws.law import PIECEMEAL, Laws, close, require, require_same, samples, weighted_samples
+from dtcore.testing.looking import unpruned
 from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Subject
 from dtcore.tuning import Tuning
 
-LAWS = Laws()
-
-_PIECEMEAL = Tuning(batch_bytes=0, task_cells=64, table_cells=64)
-"""A batch for each node, and a few candidates at a time."""
+FIRST_LAWS, LAWS = Laws(), Laws()
+"""Any law that compares two fits would also be broken by a fault against the first."""
 
 
-@LAWS.add(samples())
+@FIRST_LAWS.add(samples())
 def fits(subject: Subject, sample: Sample) -> None:
     """Any small table gives a well-formed tree over its columns, unless it is refused at the start."""
     tree = subject.fit(sample)
@@ -37,7 +35,7 @@ def fits(subject: Subject, sample: Sample) -> None:
     require([column.name for column in tree.columns] == kept, "The tree has other columns.")
 
 
-@LAWS.add(samples())
+@FIRST_LAWS.add(samples())
 def repeatable(subject: Subject, sample: Sample) -> None:
     """The same data and seed give the same tree. Take randomness from `nodes.seed` or `context.seed`."""
     require_same(subject.fit(sample), subject.fit(sample), "when fitted again")
@@ -94,7 +92,7 @@ def _padded_samples(subject: Subject) -> st.SearchStrategy[Sample]:
 @LAWS.add(_padded_samples)
 def batching(subject: Subject, sample: Sample) -> None:
     """An answer about one node or candidate does not depend on the others in its batch."""
-    require_same(subject.fit(sample), subject.fit(sample, tuning=_PIECEMEAL), "in smaller batches")
+    require_same(subject.fit(sample), subject.fit(sample, tuning=PIECEMEAL), "in smaller batches")
 
 
 @LAWS.add(samples())
@@ -105,19 +103,10 @@ def row_order(subject: Subject, sample: Sample) -> None:
     )
 
 
-def _weighted_samples(subject: Subject) -> st.SearchStrategy[Sample]:
-    def weighted(sample: Sample) -> Sample:
-        return attrs.evolve(sample, sample_weight=sample.sample_weight or [2.0] + [1.0] * (len(sample.y) - 1))
-
-    return samples(weights=(1, 2, 3))(subject).map(weighted)
-
-
-@LAWS.add(_weighted_samples)
+@LAWS.add(weighted_samples)
 def weights_repeat(subject: Subject, sample: Sample) -> None:
     """A whole weight equals repeating the row."""
-    rows = np.arange(len(sample.y)).repeat(np.array(sample.sample_weight, int))
-    repeated = attrs.evolve(sample.take(rows), sample_weight=None)
-    require_same(subject.fit(sample), subject.fit(repeated), "with rows repeated")
+    require_same(subject.fit(sample), subject.fit(sample.repeated()), "with rows repeated")
 
 
 @LAWS.add(lambda _: st.none())

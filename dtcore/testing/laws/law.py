@@ -9,11 +9,17 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
+from dtcore.arrays import Floats
 from dtcore.hooks.traits import Trait
+from dtcore.kernels.records import LINEAR
 from dtcore.testing.sample import Sample
 from dtcore.testing.strategies import data_tables
 from dtcore.testing.subject import Subject
 from dtcore.tree import Tree
+from dtcore.tuning import Tuning
+
+PIECEMEAL = Tuning(batch_bytes=0, task_cells=64, table_cells=64)
+"""A batch for each node, and a few candidates at a time."""
 
 TOLERANCE = 1e-6
 """Of a number's size, or of 1. The square root of a variance that rounding left at 1e-15 must pass for 0."""
@@ -31,7 +37,7 @@ class Law:
     check: Check = attrs.field(repr=False)
     examples: Examples = attrs.field(repr=False)
     slots: tuple[str, ...]
-    """Those that it is for, where "recipe" is a whole recipe; empty for all."""
+    """The slots and hooks that it is for, wrappers included, where "recipe" is a whole recipe; empty for all."""
     trait: Trait | None
     """It holds only where this is declared."""
     unless: Callable[[Subject], bool] | None = attrs.field(repr=False)
@@ -46,7 +52,7 @@ class Law:
 
     def applies_to(self, subject: Subject) -> bool:
         return (
-            (not self.slots or subject.slot in self.slots)
+            (not self.slots or not subject.roles.isdisjoint(self.slots))
             and (self.trait is None or subject.declares(self.trait))
             and not (self.unless and self.unless(subject))
         )
@@ -73,7 +79,8 @@ def samples(**options: Any) -> Callable[[Subject], st.SearchStrategy[Sample]]:
     """`data_tables` that suit the subject, for each task that it takes."""
 
     def examples(subject: Subject) -> st.SearchStrategy[Sample]:
-        suited: dict[str, Any] = {"extra": subject.extra, "columns": subject.columns or (1, 4)} | options
+        suited: dict[str, Any] = {"extra": subject.extra, "columns": subject.columns or (1, 4)}
+        suited |= {"targets": subject.targets} | options
         return st.one_of(
             [
                 data_tables(host.task, most_classes=2 if host.has(Trait.TWO_CLASSES) else 4, **suited)
@@ -82,6 +89,15 @@ def samples(**options: Any) -> Callable[[Subject], st.SearchStrategy[Sample]]:
         )
 
     return examples
+
+
+def weighted_samples(subject: Subject) -> st.SearchStrategy[Sample]:
+    """With whole weights, which are not all 1."""
+
+    def weighted(sample: Sample) -> Sample:
+        return attrs.evolve(sample, sample_weight=sample.sample_weight or [2.0] + [1.0] * (len(sample.y) - 1))
+
+    return samples(weights=(1, 2, 3))(subject).map(weighted)
 
 
 def require(holds: Any, otherwise: str) -> None:
@@ -100,14 +116,33 @@ def close(one: Any, other: Any) -> bool:
 
 def require_same(one: Tree, other: Tree, change: str) -> None:
     """The same tests, and the same counts, shares and predictions within rounding."""
-    a, b = one.structure.packed(), other.structure.packed()
-    is_same = all(
-        close(mine, theirs)
-        for mine, theirs in ((a.counts, b.counts), (a.shares, b.shares), (one.values, other.values))
-    ) and all(
-        repr(getattr(a, name).tolist()) == repr(getattr(b, name).tolist())  # NaN differs from itself
-        for name in ("tests", "links", "surrogates", "groups")
-    )
-    if not is_same:
+    (exact, rounded), (other_exact, other_rounded) = _contents(one), _contents(other)
+    if exact != other_exact or not all(map(close, rounded, other_rounded)):
         unseen = "\n(They differ in their predictions or shares.)" * (drawn(one) == drawn(other))
         raise Broken(f"The tree is\n{drawn(one)}\nbut {change}, it is\n{drawn(other)}{unseen}")
+
+
+def _contents(tree: Tree) -> tuple[str, list[Floats]]:
+    """What must be equal, as text since NaN differs from itself, and the numbers that come from sums."""
+    structure = tree.structure.packed()
+    tests, terms = structure.tests.copy(), structure.terms
+    is_linear = tests["kind"] == LINEAR
+    rounded = [structure.counts, structure.shares, tree.values, tests["threshold"][is_linear]]
+    rounded += [terms["weight"], _slopes(tree)]
+    tests["threshold"][is_linear] = 0
+    exact = tests, structure.links, structure.surrogates, structure.groups, structure.bounds, terms["column"]
+    return repr([array.tolist() for array in exact]), rounded
+
+
+def _slopes(tree: Tree) -> Floats:
+    """`[node, column, category]`, so that a weight which rounding left near 0 equals an absent term."""
+    if tree.slopes is None:
+        return np.empty(0)
+    width = 1 + max(len(column.categories) for column in tree.columns) if tree.columns else 1
+    weights, slopes = (
+        np.zeros((tree.n_nodes, len(tree.columns), width)),
+        tree.slopes.take(np.arange(tree.n_nodes)),
+    )
+    node = np.arange(tree.n_nodes).repeat(np.diff(slopes.first))
+    weights[node, slopes.terms["column"], slopes.terms["category"]] = slopes.terms["weight"]
+    return weights

@@ -9,24 +9,20 @@ import numpy as np
 
 from dtcore.errors import PluginError
 from dtcore.hooks.candidates import Candidates
+from dtcore.hooks.components import hooks_of
 from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.splits import Splits
 from dtcore.hooks.traits import Trait
 from dtcore.recipes import Recipe
 from dtcore.testing.laws.law import Laws, close, drawn, require, samples
+from dtcore.testing.looking import unpruned, when_grown
 from dtcore.testing.sample import Sample
 from dtcore.testing.strategies import EXTREMES
 from dtcore.testing.subject import Subject
 from dtcore.tree import Tree
 
 LAWS = Laws()
-
-HEAVY = 1e7
-"""A row's weight, against which any smoothing is nothing."""
-
-SMOOTHING = 1e-3
-"""What smoothing may yet leave of a prediction at that weight."""
 
 
 @attrs.frozen(eq=False)
@@ -74,27 +70,24 @@ def _watch(subject: Subject, sample: Sample, hook: str) -> list[Any]:
     return spy.of(hook)
 
 
-def unpruned(recipe: Recipe) -> Recipe:
-    return recipe.replace(pruning=[]) if recipe.pruning else recipe
-
-
 @LAWS.add(samples(kinds=("numeric",), numbers=EXTREMES, missing=False), "numeric_split", "recipe")
 def separates(subject: Subject, sample: Sample) -> None:
     """A threshold parts its two values, however near, far or large they are."""
-    _require_recount(subject.fit(sample, unpruned), sample)
+    _require_recount(subject, sample)
 
 
-@LAWS.add(samples(), "missing", "recipe")
+@LAWS.add(samples(), "missing", "dtcore_propose", "recipe")
 def weight_conserved(subject: Subject, sample: Sample) -> None:
     """No weight is lost or made: each leaf weighs what the training rows that prediction sends there do."""
-    _require_recount(subject.fit(sample, unpruned), sample)
+    _require_recount(subject, sample)
 
 
-def _require_recount(tree: Tree, sample: Sample) -> None:
+def _require_recount(subject: Subject, sample: Sample) -> None:
+    tree, grown_on = when_grown(subject, sample, lambda tree, context: (tree, context.sample))
     rows, nodes, parts = tree.route(tree.encode(sample.X))
-    weights, structure = np.array(sample.sample_weight or [1] * len(sample.y)), tree.structure
-    routed = np.bincount(nodes, parts * weights[rows], tree.n_nodes) / (
-        1 if sample.has_counts else weights.mean()
+    structure, routed = (
+        tree.structure,
+        np.bincount(nodes, parts * grown_on.by_row(len(sample.y))[rows], tree.n_nodes),
     )
     counted = structure.counts.sum(axis=1) * structure.is_leaf
     require(
@@ -102,7 +95,7 @@ def _require_recount(tree: Tree, sample: Sample) -> None:
     )
 
 
-@LAWS.add(samples(missing=False), "missing")
+@LAWS.add(samples(missing=False), "missing", unless=lambda subject: subject.slot != "missing")
 def complete_data(subject: Subject, sample: Sample) -> None:
     """Where no value is missing, the tests and predictions are those of any other policy."""
     tree, plain = subject.fit(sample), subject.fit(sample, lambda host: host.replace(missing="fractional"))
@@ -132,26 +125,33 @@ def proportional(subject: Subject, sample: Sample) -> None:
 
 
 @LAWS.add(
-    samples(), "categorical_split", "missing", unless=lambda subject: subject.declares(Trait.MANY_BRANCHES)
+    samples(),
+    *("categorical_split", "missing", "dtcore_propose"),
+    unless=lambda subject: subject.declares(Trait.MANY_BRANCHES),
 )
 def two_branches(subject: Subject, sample: Sample) -> None:
     """It makes tests with two branches, unless it declares `many_branches`."""
-    tree = subject.fit(
-        sample, lambda host: host.replace(categorical_split="subset") if subject.slot == "missing" else host
-    )
+
+    def narrowed(host: Recipe) -> Recipe:
+        companions = {"categorical_split": "subset", "missing": "fractional"}
+        return subject.bare(host).replace(
+            **{slot: own for slot, own in companions.items() if slot != subject.slot}
+        )
+
+    tree = subject.fit(sample, narrowed)
     require(tree.structure.links["n_children"] <= 2, f"It grew\n{drawn(tree)}")
 
 
-@LAWS.add(
-    samples(),
-    "stopping",
-    unless=lambda subject: subject.answers("dtcore_columns", "dtcore_least_weight", "dtcore_allow"),
-)
+_ONLY_STOPPING = {"dtcore_stop", "dtcore_accept", "dtcore_inherit", "dtcore_statistics", "dtcore_start"}
+
+
+@LAWS.add(samples(), "stopping", unless=lambda subject: not hooks_of(subject.item).keys() <= _ONLY_STOPPING)
 def only_stops(subject: Subject, sample: Sample) -> None:
     """A rule that only stops nodes or rejects winners leaves the top of the tree as it was."""
 
     def without(host: Recipe) -> Recipe:
-        return unpruned(host).replace(stopping=[rule for rule in host.stopping if rule != subject.item])
+        others = [one for one in getattr(host, subject.slot) if one != subject.item]
+        return unpruned(host).replace(**{subject.slot: others})
 
     tree, whole = subject.fit(sample, unpruned), subject.fit(sample, without)
     pairs = [(tree.root, whole.root)]
@@ -163,11 +163,7 @@ def only_stops(subject: Subject, sample: Sample) -> None:
         pairs += zip(own.children, other.children, strict=False)
 
 
-def _has_no_pruner(subject: Subject) -> bool:
-    return not subject.answers("dtcore_prune")
-
-
-@LAWS.add(samples(), unless=_has_no_pruner)
+@LAWS.add(samples(), "pruning")
 def tree_untouched(subject: Subject, sample: Sample) -> None:
     """A pruner leaves the tree that it is given alone."""
     try:
@@ -179,7 +175,7 @@ def tree_untouched(subject: Subject, sample: Sample) -> None:
         require(before == given, "The tree that it was given has changed. Use tree.cut, or work on a copy.")
 
 
-@LAWS.add(samples(), unless=_has_no_pruner)
+@LAWS.add(samples(), "pruning")
 def never_grows(subject: Subject, sample: Sample) -> None:
     """A pruner's tree has no more tests than the one that it was given, or than one that it grew anew."""
     for before, _, regrown, after in _watch(subject, sample, "prune"):
@@ -188,17 +184,3 @@ def never_grows(subject: Subject, sample: Sample) -> None:
             after.n_nodes - after.n_leaves <= most,
             f"It was given\n{drawn(before)}\nand returned\n{drawn(after)}",
         )
-
-
-@LAWS.add(samples(missing=False, weights=None), "leaf")
-def pure_leaf(subject: Subject, sample: Sample) -> None:
-    """At large counts, a leaf whose rows all have one target predicts it."""
-    tree = subject.fit(attrs.evolve(sample, sample_weight=[HEAVY] * len(sample.y)), unpruned)
-    for node in (node for node in tree.nodes() if node.is_leaf):
-        if node.value is None:
-            require(node.counts.max() < node.weight or not node.errors, f"{node} is wrong in\n{drawn(tree)}")
-        else:
-            mean, variance = tree.structure.moments[node.index]
-            require(
-                variance or abs(node.value - mean) <= SMOOTHING * mean, f"{node} should predict {mean:g}."
-            )
