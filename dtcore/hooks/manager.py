@@ -114,7 +114,8 @@ class Hooks:
         start = context.n_classes
         if "dtcore_statistics" not in self.answered:
             return None, [slice(start, start)]
-        arguments, dispatcher, found = {"rows": rows, "context": context}, self._dispatcher, []
+        arguments, dispatcher = {"rows": rows, "context": context}, self._dispatcher
+        found: list[Floats] = []
         places: list[slice] = []
         for one in (dispatcher.components[0], *self._summing):
             key = (
@@ -122,7 +123,11 @@ class Hooks:
                 if self._summing
                 else "dtcore_statistics"
             )
-            found.append(dispatcher.ask(key, arguments, answers.statistics, len(rows)))
+            own = dispatcher.ask(key, arguments, answers.statistics, len(rows))
+            if found and np.array_equal(own, found[0]):  # the criterion's are not summed twice
+                places.append(places[0])
+                continue
+            found.append(own)
             places.append(slice(start, start := start + len(found[-1])))
         return (
             None if start == context.n_classes else found[0] if len(found) == 1 else np.vstack(found)

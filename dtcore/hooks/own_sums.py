@@ -31,16 +31,17 @@ def _rebinding(method: Callable[..., Any], component: object, which: int) -> Cal
 
 
 def _rebound(argument: Any, which: int) -> Any:
-    if isinstance(argument, OpenNodes):
+    nodes = getattr(argument, "nodes", argument)
+    if not isinstance(nodes, OpenNodes) or all(own == nodes.own_sums for own in nodes._all_sums):
+        return argument
+    if argument is nodes:
         nodes = copy.copy(argument)
         nodes.own_sums = argument._all_sums[which]
         return nodes
-    if not isinstance(getattr(argument, "nodes", None), OpenNodes):
-        return argument
     view = copy.copy(argument)
     view.nodes = _rebound(argument.nodes, which)
     if (sweep := getattr(view, "sweep", None)) is not None:
         own, offset = view.nodes.own_sums, view.nodes.counts.shape[1] - 1
         view.sweep = sweep._replace(upto=sweep.upto[[0, *range(own.start - offset, own.stop - offset)]])
-        view.__dict__["statistics"] = argument.statistics  # a sweep's tables can be made only once
+        view._statistics = lambda: argument.statistics  # a sweep's tables can be made only once
     return view

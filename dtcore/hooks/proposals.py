@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dtcore.arrays import Floats, Ints, Records
+from dtcore.arrays import Bools, Floats, Ints, Records
 from dtcore.index.ranked import NO_GROUPS
 from dtcore.kernels.records import (
     CATEGORIES,
@@ -103,6 +103,13 @@ class Proposals:
         return attrs.evolve(
             cls._of(LINEAR, node, column, 2, penalty, below=0, otherwise=1, **fields), terms=terms
         )
+
+    def without_terms_on(self, columns: Bools) -> Self:
+        """The same proposals, less the linear tests that have a term on a column in the mask `columns[column]`."""
+        if not len(self._terms):
+            return self
+        is_barred = np.logical_or.reduceat(columns[self._terms["column"]], self._records["first_value"])
+        return attrs.evolve(self, n_branches=self._n_branches * ~is_barred)
 
     @classmethod
     def _of(cls, kind: int, node: Any, column: Any, n_branches: Any, penalty: Any, **fields: Any) -> Self:

@@ -28,6 +28,8 @@ class Trait(enum.StrEnum):
     """It scores from `candidates.in_order`, so a column's cuts should come all at once, and not in chunks."""
     SEVERAL_TARGETS = "several_targets"
     """A criterion that takes a table of numeric targets."""
+    LINEAR_LEAVES = "linear_leaves"
+    """A leaf that answers with `LinearLeaves`, so that parts which need constants can refuse it before any work."""
     CONCAVE = "concave"
     """The score is convex in one branch's statistics, as the fall in a concave impurity is.
 

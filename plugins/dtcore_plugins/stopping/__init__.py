@@ -5,7 +5,17 @@ from dtcore_plugins.stopping.min_branch import MinBranch
 from dtcore_plugins.stopping.min_gain import MinGain
 from dtcore_plugins.stopping.min_leaf import MinLeaf
 from dtcore_plugins.stopping.min_split import MinSplit
+from dtcore_plugins.stopping.monotonic import Monotonic
 from dtcore_plugins.stopping.random_columns import RandomColumns
 from dtcore_plugins.stopping.significance import Significance
 
-COMPONENTS: list[object] = [MaxDepth, MinBranch, MinGain, MinLeaf, MinSplit, RandomColumns, Significance]
+COMPONENTS: list[object] = [
+    MaxDepth,
+    MinBranch,
+    MinGain,
+    MinLeaf,
+    MinSplit,
+    RandomColumns,
+    Significance,
+    Monotonic,
+]
