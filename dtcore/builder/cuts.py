@@ -11,7 +11,7 @@ from dtcore.hooks.manager import Hooks
 from dtcore.hooks.nodes import OpenNodes
 from dtcore.hooks.traits import Trait
 from dtcore.kernels.layouts import FIRST_RUN, BestSplits
-from dtcore.rows.ordering import order_cuts
+from dtcore.rows.ordering import InOrder, order_cuts, order_listed_cuts
 from dtcore.rows.segments import Segments
 from dtcore.rows.tables import ListedCuts
 from dtcore.tuning import Tuning
@@ -119,7 +119,13 @@ def _candidates(
     def ranks() -> Ints:
         return cuts.ranks(index.codes, edges[0], edges[-1])
 
+    def find_order() -> InOrder:
+        pairs = nodes._rows, node.copy(), column.copy(), repeats
+        if cuts.ends is None:
+            return order_cuts(*pairs, ranks()[0])
+        return order_listed_cuts(*pairs, cuts.ends[edges[0] : edges[-1]])
+
     candidates = Candidates(nodes, tables, node, column, repeats)
     candidates._find_bounds = lambda: index.values_at(column.repeat(repeats), ranks())
-    candidates._find_order = lambda: order_cuts(nodes._rows, node.copy(), column.copy(), repeats, ranks()[0])
+    candidates._find_order = find_order
     return candidates

@@ -1,5 +1,7 @@
 """Have the values of categorical columns grouped into branches, and record each column's test."""
 
+import functools
+
 import numpy as np
 
 from dtcore.arrays import Ints, frozen
@@ -11,7 +13,7 @@ from dtcore.index.ranked import RankedTests
 from dtcore.kernels.layouts import COLUMN, NODE, BestSplits
 from dtcore.kernels.records import CATEGORIES, NO_TEST, NONE
 from dtcore.kernels.values import FIRST, WIDTH, merge_values
-from dtcore.rows.ordering import order_tests
+from dtcore.rows.ordering import InOrder, order_tests
 from dtcore.rows.segments import Segments
 from dtcore.rows.tables import list_values, padded_tables
 from dtcore.tree.structure import offsets, spans
@@ -44,15 +46,18 @@ def _group(
     node, column, first, width = tests[NODE], tests[COLUMN], tests[FIRST], tests[WIDTH]
     values = Values(nodes, padded_tables(best.statistics, first, width, widest), node, column)
     n_values = values.n_values = frozen(width.copy())
+
+    def find_order(n_branches: int) -> InOrder:
+        return order_tests(nodes._rows, node.copy(), _as_tests(best, column, first, n_values), n_branches)
+
+    values._find_order = functools.partial(find_order, widest)
     grouping, grouped = hooks.group(values, context), Candidates(nodes, values.statistics, node, column)
     if grouping is not values.one_each:
         merge_values(grouping, first, width, best.branches, best.statistics, np.empty(widest, np.int64))
         widest = max(2, int(np.maximum.reduce(width)))
         grouped = Candidates(nodes, padded_tables(best.statistics, first, width, widest), node, column)
     grouped.n_values = n_values
-    grouped._find_order = lambda: order_tests(
-        nodes._rows, node.copy(), _as_tests(best, column, first, n_values), widest
-    )
+    grouped._find_order = functools.partial(find_order, widest)
     scores = context.assess(grouped)
     best.score[node, column], best.n_branches[node, column] = scores, width * (scores > -np.inf)
     context.check()

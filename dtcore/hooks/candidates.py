@@ -131,7 +131,7 @@ class Candidates:
 
     @lazy
     def in_order(self) -> InOrder | None:
-        """The rows behind the tables. None for tables that a component made up, as `subset` does for its trials."""
+        """The rows behind the tables. None for tables that a component made up."""
         return InOrder._make(map(frozen, self._find_order())) if self._find_order else None
 
     def spread(self, by_node_and_column: NDArray[Any]) -> NDArray[Any]:
@@ -143,6 +143,8 @@ class Candidates:
         if origin is None:
             other = Candidates(self.nodes, statistics, self._node, self._column, self._repeats, self._missing)
             other.n_values, other._find_bounds = self.n_values, self._find_bounds
+            if statistics is vars(self).get("statistics"):  # the same tables have the same rows
+                other._find_order = self._find_order
             return other
         missing = None if self._missing is None else self.missing_statistics[origin]
         other = Candidates(self.nodes, statistics, self.node[origin], self.column[origin], None, missing)
@@ -187,6 +189,24 @@ class Values(Candidates):
     def one_each(self) -> Ints:
         """`[value]`: the grouping that gives every value its own branch."""
         return frozen(np.arange(self.statistics.shape[1]))
+
+    def cut_along(self, origin: Ints, order: Ints, line: Ints, n_first: Ints) -> Candidates:
+        """Tests with two branches, which have their rows `in_order`. That takes a pass over them for each line.
+
+        A line puts the values of the candidate `origin[line]` in `order[line, value]`. Each test gives its first
+        branch the first `n_first[test]` values of `line[test]`.
+        """
+        upto = self.statistics[origin[:, None], order].cumsum(axis=1)
+        first = upto[line, n_first - 1].T
+        tests = self.replace(np.array([first, upto[line, -1].T - first]).transpose(2, 0, 1), origin[line])
+
+        def find_order() -> InOrder:
+            lines = self.in_order.rearranged(origin, order)  # type: ignore[union-attr]
+            ends = np.column_stack([lines.ends[line, n_first - 1], lines.ends[line, -1]])
+            return lines._replace(sequence=np.array(line, np.int64), ends=ends)
+
+        tests.n_values, tests._find_order = None, self._find_order and find_order
+        return tests
 
 
 class CutChoice(NamedTuple):

@@ -182,6 +182,8 @@ class Rows:
         self._rows, self._tally, self._context = rows, tally, nodes._context
         self.nodes = nodes
         """The nodes that they are at."""
+        self.cache: dict[Any, Any] = rows.cache
+        """A place for what a component works out once for these rows."""
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -242,6 +242,17 @@ def tabulate_cuts(runs: Runs, first_cut: int, place: Ints, carried: Floats, tabl
 
 
 @kernel
+def end_cuts(segments: Ints, runs: Runs, ends: Ints) -> None:
+    """Fill `ends[cut, side]` with how many items of its segment lie on that side or an earlier one."""
+    for segment in range(runs.extents.shape[1] - 1):
+        cut, n_items = runs.extents[FIRST_CUT, segment], segments[STOP, segment] - segments[START, segment]
+        for end in runs.ends[runs.extents[FIRST_RUN, segment] : runs.extents[FIRST_RUN, segment + 1]]:
+            if ends_in_cut(end):
+                ends[cut, 0], ends[cut, 1] = items_upto(end), n_items
+                cut += 1
+
+
+@kernel
 def rank_cuts(segments: Ints, lists: SortedLists, runs: Runs, codes: Ints, ranks: Ints) -> None:
     """Fill `ranks[side, cut]` with the ranks of the values just below and above every listed cut."""
     for segment in range(runs.extents.shape[1] - 1):

@@ -93,6 +93,7 @@ def order_entries(
     """List the entries of each pair of node and column in order of their codes, with the missing ones last.
 
     A column that has no sorted list has few values, and is sorted by counting in the scratch `places[257]`.
+    `ordered_codes` is empty if they are not wanted.
     """
     at = 0
     for pair in range(len(nodes)):
@@ -113,7 +114,7 @@ def order_entries(
                 code = values[entries.rows[entry]]
                 ordered[places[code]] = entry
                 places[code] += 1
-        for place in range(at, at + stop - start):
+        for place in range(at, min(at + stop - start, len(ordered_codes))):
             ordered_codes[place] = values[entries.rows[ordered[place]]]
         at += stop - start
 

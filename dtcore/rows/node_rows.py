@@ -33,6 +33,7 @@ class NodeRows:
     """[tree, row]: each row's weight at the root of each tree of the batch; empty if all are 1."""
     spare: Lists | None = None
     """Memory that nobody needs any more, for the children's lists: fresh pages cost as much as filling them."""
+    cache: dict[Any, Any] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def at_roots(cls, index: ColumnIndex, target: Target, samples: list[Sample], lists: Lists) -> "NodeRows":
@@ -98,13 +99,17 @@ class NodeRows:
             raise ValueError("a test has no branch for one of its node's values")
         return known, missing
 
-    def in_order(self, nodes: Ints, columns: Ints) -> tuple[Ints, Ints, Ints]:
+    def in_order(self, nodes: Ints, columns: Ints, *, with_codes: bool = True) -> tuple[Ints, Ints, Ints]:
         """For each pair of node and column, the entries by rising code, with the missing ones last.
 
         Gives where each pair starts, the entries, and their codes.
         """
         first = np.append(0, self.sizes[nodes].cumsum())
-        entries, codes, index = np.empty(first[-1], np.int64), np.empty(first[-1], np.int32), self.index
+        entries, codes, index = (
+            np.empty(first[-1], np.int64),
+            np.empty(first[-1] * with_codes, np.int32),
+            self.index,
+        )
         places = np.empty(257, np.int64)
         order_entries(
             nodes, columns, index.list_of, self.entries, self.lists, index.codes, entries, codes, places

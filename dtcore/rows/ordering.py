@@ -32,12 +32,28 @@ class InOrder(NamedTuple):
         ends = np.pad(self.ends, ((0, 0), (0, width - self.ends.shape[1])), "edge")
         n_known, size = ends[:, -1], np.diff(self.first)[self.sequence]
         place = np.where(hosts == 0, 0, ends[np.arange(len(ends)), hosts]) * (n_known < size)
-        _, one, sequence = np.unique(self.sequence << 32 | place, return_index=True, return_inverse=True)
+        keys = self.sequence << 32 | place
+        changes = np.flatnonzero(np.diff(keys, prepend=-1))  # neighbours are mostly alike, so few are sorted
+        _, one, sequence = np.unique(keys[changes], return_index=True, return_inverse=True)
+        one, sequence = changes[one], sequence.repeat(np.diff(changes, append=len(keys)))
         start, place, known, size = self.first[self.sequence[one]], place[one], n_known[one], size[one]
         pieces = np.array([[start, start + known, start + place], [place, size - known, known - place]])
         rows = self.rows[spans(pieces[0].T.ravel(), pieces[1].T.ravel())]
         moved = (size - known)[sequence, None] * (np.arange(width) >= hosts[:, None])
         return InOrder(rows, np.append(0, size.cumsum()), sequence, ends + moved)
+
+    def rearranged(self, candidates: Ints, order: Ints) -> "InOrder":
+        """A sequence for each of some candidates, with its branches in `order[sequence, branch]`."""
+        sequence, ends = self.sequence[candidates], self.ends[candidates]
+        edges = self.first[sequence, None] + np.pad(ends, ((0, 0), (1, 0)))
+        edges = np.column_stack([edges, self.first[sequence + 1]])
+        order = np.pad(order, ((0, 0), (0, 1)), constant_values=ends.shape[1])  # the missing rows stay last
+        starts, sizes = (np.take_along_axis(own, order, 1) for own in (edges, np.diff(edges)))
+        rows, first = (
+            self.rows[spans(starts.ravel(), sizes.ravel())],
+            np.append(0, sizes.sum(axis=1).cumsum()),
+        )
+        return InOrder(rows, first, np.arange(len(sequence)), sizes[:, :-1].cumsum(axis=1))
 
 
 def order_cuts(rows: NodeRows, nodes: Ints, columns: Ints, n_cuts: Ints, ranks: Ints) -> InOrder:
@@ -47,6 +63,12 @@ def order_cuts(rows: NodeRows, nodes: Ints, columns: Ints, n_cuts: Ints, ranks: 
     sequence = np.arange(len(nodes)).repeat(n_cuts)
     uppers = sequence[:, None] << 32 | np.stack([ranks, np.full(len(ranks), 2**31)], axis=1)
     return InOrder(entries, first, sequence, keys.searchsorted(uppers, "right") - first[sequence, None])
+
+
+def order_listed_cuts(rows: NodeRows, nodes: Ints, columns: Ints, n_cuts: Ints, ends: Ints) -> InOrder:
+    """The same for cuts of sorted lists, whose `ends` are known already."""
+    first, entries, _ = rows.in_order(nodes, columns, with_codes=False)
+    return InOrder(entries, first, np.arange(len(nodes)).repeat(n_cuts), ends)
 
 
 def order_tests(rows: NodeRows, nodes: Ints, tests: RankedTests, width: int) -> InOrder:

@@ -17,6 +17,7 @@ class FreshRecount:
     def __init__(self, structure: Structure, target: Target, sample: Sample) -> None:
         """The sample's weights must hold any class weights and costs."""
         self._structure, self._sample, self.target = structure, sample, target
+        self.parents = structure.parents
 
     @lazy
     def _ends(self) -> tuple[Ints, Ints, Floats]:

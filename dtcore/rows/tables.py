@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from dtcore.arrays import Bools, Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints, lazy
 from dtcore.kernels.best_cuts import record_cuts
 from dtcore.kernels.choose import lay_out_best, pad_tables
-from dtcore.kernels.cuts import PADDING, RunScratch, find_runs, rank_cuts, tabulate_cuts
+from dtcore.kernels.cuts import PADDING, RunScratch, end_cuts, find_runs, rank_cuts, tabulate_cuts
 from dtcore.kernels.layouts import COLUMN, FIRST_CUT, N_ALLOWED, NODE, BestSplits, Runs, Tally
 from dtcore.kernels.values import tabulate_values
 from dtcore.rows.node_rows import NodeRows
@@ -85,6 +85,15 @@ class ListedCuts:
             self._ranks = np.empty((2, self.n_cuts), np.int64)
             rank_cuts(self._segments.fields, self._segments.lists, self.runs, codes, self._ranks)
         return self._ranks[:, start:stop]
+
+    @lazy
+    def ends(self) -> Ints | None:
+        """`[cut, side]`, as in `InOrder`. None for histograms, whose items are not rows."""
+        if self._segments.lists.is_histogram:
+            return None
+        ends = np.empty((self.n_cuts, 2), np.int64)
+        end_cuts(self._segments.fields, self.runs, ends)
+        return ends
 
     def record(self, scores: Floats, choice: Any, best: BestSplits, in_doubt: Bools) -> int:
         """See `kernels.best_cuts.record_cuts`."""

@@ -75,6 +75,10 @@ class Recount(Protocol):
         """`[node, quantity]`"""
 
     @property
+    def parents(self) -> Ints:
+        """`[node]`: -1 at the root."""
+
+    @property
     def parts(self) -> Parts:
         """The rows themselves."""
 

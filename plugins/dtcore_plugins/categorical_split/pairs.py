@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Ints, Values
+from dtcore.plugin import TIE_TOLERANCE, Bools, Candidates, Context, Floats, Ints, Trait, Values
 from dtcore.plugin.compiled import by_branch, kernel
 
 PREFIXES, SINGLES, MOVES, SUBSETS = range(4)
@@ -30,6 +30,8 @@ class PairSearch:
         self.grouping[:, 1] = values.n_values == 2  # there is no other way, so these need no search
         self.score = np.full(len(values), -np.inf)
         self.met_refusal = np.zeros(len(values), np.bool_)
+        self.reads_rows = context.recipe.has(Trait.READS_ROWS) and values.in_order is not None
+        """Whether each grouping, or each order of the values, costs a pass over the node's rows."""
         self._margin = TIE_TOLERANCE * values.nodes.scale[values.node]
 
     def weigh(self, wanted: dict[int, Bools], score: Callable[[Candidates], Floats] | None = None) -> None:
@@ -44,6 +46,11 @@ class PairSearch:
             values.n_values[candidate],
         )
         sizes = np.where(family == SUBSETS, 1 << (n_values - 1), n_values + (family != PREFIXES)) - 1
+        if self.reads_rows:
+            plan = _Plan(family, candidate, n_values, sizes, self.order, self.grouping)
+            scores = _score_rows(plan, values, score or self._context.assess)
+            _keep_best(plan, scores, self._margin, self.score, self.met_refusal)
+            return
         node, column = values.node[candidate], values.column[candidate]
         for part in _parts(sizes, TABLE_CELLS // (2 * n_statistics)):
             plan = _Plan(
@@ -73,6 +80,26 @@ class _Plan(NamedTuple):
     """How many groupings each has."""
     order: Ints
     grouping: Ints
+
+
+def _score_rows(plans: _Plan, values: Values, score: Callable[[Candidates], Floats]) -> Floats:
+    """`[trial]`, from tests that have their rows. They come a round at a time, so memory stays linear."""
+    scores, first, value = np.empty(plans.sizes.sum()), plans.sizes.cumsum() - plans.sizes, values.one_each
+    is_ordered = (plans.families == PREFIXES)[:, None]
+    line, trial = (is_ordered & (value < plans.sizes[:, None]))[is_ordered[:, 0]].nonzero()
+    if len(line):
+        origin = plans.candidates[is_ordered[:, 0]]
+        tests = values.cut_along(origin, plans.order[origin, ::-1], line, len(value) - 1 - trial)
+        scores[first[is_ordered[:, 0]][line] + trial] = score(tests)
+    for turn in range(plans.sizes.max(initial=0, where=~is_ordered[:, 0])):
+        own = np.flatnonzero(~is_ordered[:, 0] & (plans.sizes > turn))
+        family, origin = plans.families[own, None], plans.candidates[own]
+        moved = (value == turn) != ((family == MOVES) & (plans.grouping[origin] == 1))
+        chosen = np.where(family == SUBSETS, (2 * (turn + 1) >> value) & 1, moved)
+        order = chosen.argsort(axis=1, kind="stable")
+        tests = values.cut_along(origin, order, np.arange(len(own)), len(value) - chosen.sum(axis=1))
+        scores[first[own] + turn] = score(tests)
+    return scores
 
 
 def _parts(sizes: Ints, most: int) -> list[slice]:

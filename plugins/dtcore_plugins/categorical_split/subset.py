@@ -7,6 +7,9 @@ from dtcore_plugins.categorical_split.pairs import MOVES, PREFIXES, SINGLES, SUB
 MOST_MOVES = 4
 """Each move costs a round of scoring, and later ones gain next to nothing."""
 
+FEW_TO_READ = 6
+"""A criterion that reads rows does so again for each grouping. This many values have 31."""
+
 
 @attrs.frozen
 class Subset(Component):
@@ -26,19 +29,21 @@ class Subset(Component):
         search = PairSearch(values, context)
         if len(search.tables) == 2:
             return search.grouping
-        search.order, on_line = order_values(values, search.tables, context, int(self.exhaustive))
-        choice, few = values.n_values > 2, values.n_values <= self.exhaustive
+        exhaustive = int(min(self.exhaustive, FEW_TO_READ) if search.reads_rows else self.exhaustive)
+        search.order, on_line = order_values(values, search.tables, context, exhaustive)
+        choice, few = values.n_values > 2, values.n_values <= exhaustive
+        may_move = (values.n_values <= self.exhaustive) | (not search.reads_rows)
         incomplete = values.spread(values.nodes.missing_weight) > 0
         ordered = choice & (on_line | ~few)
         exact = ordered & on_line & context.scores_are("concave")
         exact &= ~incomplete | context.scores_are("concave", with_missing=True)
         # Where missing rows join a branch, the best of all may be those rows alone, which is no test.
         # The best test is then next to it, with one value on its side.
-        likely = {PREFIXES: ordered, SINGLES: ordered & incomplete}
+        likely = {PREFIXES: ordered, SINGLES: ordered & incomplete & may_move}
         doubtful = choice & ~exact
         search.weigh({**likely, SUBSETS: doubtful & few})
         refused = _best_was_refused(search, likely, exact & search.met_refusal, values, context)
-        moving = (doubtful | refused) & ~few
+        moving = (doubtful | refused) & ~few & may_move
         search.weigh({SUBSETS: refused & few, SINGLES: moving & ~incomplete})
         for _ in range(MOST_MOVES):
             if not moving.any():

@@ -1,5 +1,6 @@
 """How good is each candidate test?"""
 
+from dtcore_plugins.criterion.absolute_error import AbsoluteError
 from dtcore_plugins.criterion.chi_square import ChiSquare
 from dtcore_plugins.criterion.gain_ratio import GainRatio
 from dtcore_plugins.criterion.gini import Gini
@@ -18,5 +19,6 @@ COMPONENTS: list[object] = [
     ChiSquare,
     Mantaras,
     SquaredError,
+    AbsoluteError,
     Poisson,
 ]

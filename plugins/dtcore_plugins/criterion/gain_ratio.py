@@ -16,11 +16,13 @@ from dtcore.plugin import (
     Context,
     CutChoice,
     Cuts,
+    Dataset,
     Floats,
     Ints,
     Nodes,
     Rivals,
     Rows,
+    Target,
     Trait,
     component,
     flag,
@@ -67,6 +69,11 @@ class GainRatio(Component):
     @property
     def traits(self) -> frozenset[Trait]:
         return traits_of(self.impurity)
+
+    @hookimpl
+    def dtcore_target(self, dataset: Dataset) -> Target | None:
+        own = getattr(self.impurity, "dtcore_target", None)
+        return own and own(dataset)
 
     @hookimpl
     def dtcore_start(self, context: Context) -> None:

@@ -3,6 +3,7 @@
 from dtcore_plugins.leaf.frequency import Frequency
 from dtcore_plugins.leaf.laplace import Laplace
 from dtcore_plugins.leaf.mean import Mean
+from dtcore_plugins.leaf.median import Median
 from dtcore_plugins.leaf.shrinkage import Shrinkage
 
-COMPONENTS: list[object] = [Frequency, Laplace, Mean, Shrinkage]
+COMPONENTS: list[object] = [Frequency, Laplace, Mean, Median, Shrinkage]

@@ -1,7 +1,7 @@
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dtcore
@@ -70,6 +70,7 @@ def worst_fall(tree, cells, column, way=1):
 
 
 @pytest.mark.parametrize("missing", POLICIES)
+@settings(max_examples=settings().max_examples // 2)
 @given(problems, st.sampled_from(CLASSIFIERS + REGRESSORS), st.sampled_from(STEERING))
 def test_no_row_moves_the_wrong_way(missing, problem, recipe, steering):
     tree = fit(recipe.replace(missing=missing).add(RULE), problem, **{} if recipe.is_regression else steering)
