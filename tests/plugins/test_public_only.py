@@ -43,7 +43,7 @@ def undocumented(tree):
     )
     others = {
         name
-        for owner in (np, np.ndarray, np.ufunc, builtins, str, list, dict, re.Pattern)
+        for owner in (np, np.ndarray, np.ufunc, builtins, str, list, dict, slice, re.Pattern)
         for name in dir(owner)
     }
     read = {
