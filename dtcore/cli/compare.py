@@ -58,9 +58,9 @@ def run(options: argparse.Namespace) -> int:
     import_extra("sklearn", "sklearn")
     recipes.load_plugins(options)
     contestants, given = _contestants(options), recipes.fit_options(options)
-    regression = task_of_most(name_models(contestants)) == "regression"
+    task = task_of_most(name_models(contestants))
     datasets = named_once(
-        (short_name(tables.shown(path)), _read(path, options, regression)) for path in options.data
+        (short_name(tables.shown(path)), _read(path, options, task)) for path in options.data
     )
     comparison = compare(
         contestants, datasets, folds=options.folds, repeats=options.repeats,
@@ -114,10 +114,10 @@ def _estimator(name: str) -> Any:
         ) from None
 
 
-def _read(path: str, options: argparse.Namespace, regression: bool) -> tuple[Any, ...]:
-    training = tables.read_training(path, options, regression=regression)
+def _read(path: str, options: argparse.Namespace, task: str | None) -> tuple[Any, ...]:
+    training = tables.read_training(path, options, regression=task == "regression")
     summary.say_briefly(path, training)
-    if not regression:
+    if task == "classification":
         summary.check_target(training, by_default=not options.recipe)
     return training.table, training.target, training.options
 

@@ -62,10 +62,9 @@ def compare(
     _check_settings(list(models), baseline, repeats, seed, alpha)
     count_threads(n_jobs, is_large=False)  # refuses a bad one
     task = entries.task_of_most(models)
-    chosen = choose_metrics(metrics, task)
+    chosen = choose_metrics(metrics, task) if task else {}
     build = functools.partial(
         entries.build_dataset,
-        task=task,
         options=entries.checked_options(options, COLUMN_OPTIONS + FIT_OPTIONS) | {"seed": seed},
         folds=folds,
         seeds=[seed + repeat for repeat in range(repeats)],
@@ -74,7 +73,10 @@ def compare(
     folded, costs = {}, []
     for name, given in entries.name_datasets(datasets).items():
         with _naming(name):
-            folded[name] = build(given)
+            folded[name] = build(given, task)
+            if task is None:  # the first data set decides
+                task = "classification" if folded[name].problem.classes else "regression"
+                chosen = choose_metrics(metrics, task)
             costs.append(_costs(folded[name], needed=BUILT_IN["cost"] in chosen.values()))
             if folded[name].problem.weights is not None:
                 check_takes_weights(chosen)

@@ -35,10 +35,11 @@ def _named_by_changes(given: Any, first: Recipe) -> Any:
     return variant
 
 
-def task_of_most(models: dict[str, Model]) -> Task:
-    """Classification or regression, whichever most models do. The models that do the other will fail."""
-    n_regressors = sum(one.task == "regression" for one in models.values())
-    return "regression" if 2 * n_regressors > len(models) else "classification"
+def task_of_most(models: dict[str, Model]) -> Task | None:
+    """Whichever most models do, or None if all do either. The models that do the other will fail."""
+    if not (tasks := [one.task for one in models.values() if one.task]):
+        return None
+    return "regression" if 2 * tasks.count("regression") > len(tasks) else "classification"
 
 
 def name_datasets(given: Any) -> dict[str, Any]:
@@ -51,7 +52,13 @@ def short_name(path: str | os.PathLike[str]) -> str:
 
 
 def build_dataset(
-    given: Any, task: Task, options: dict[str, Any], *, folds: int, seeds: list[int], for_estimators: bool
+    given: Any,
+    task: Task | None,
+    options: dict[str, Any],
+    *,
+    folds: int,
+    seeds: list[int],
+    for_estimators: bool,
 ) -> FoldedDataset:
     """Read and check one data set, and assign its rows to folds once for each seed."""
     if isinstance(given, str | os.PathLike):

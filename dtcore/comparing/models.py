@@ -46,7 +46,7 @@ class Model:
     """A recipe or an estimator that is being compared."""
 
     learner: Any
-    task: str
+    task: str | None
     options: dict[str, Any]
     """Options of its fits, in place of the data set's."""
 
@@ -57,7 +57,7 @@ class Model:
         problem = data.problem
         run = self._run_recipe if isinstance(self.learner, Recipe) else self._run_estimator
         try:
-            if (self.task == "regression") != (problem.dataset.target.kind == "numeric"):
+            if self.task and (self.task == "regression") != (problem.dataset.target.kind == "numeric"):
                 raise RecipeError(f"It does {self.task}, and the other contestants do not.")
             outcome = run(data, *data.folds[repeat].split(fold), probabilities)
         except (Exception, SystemExit) as error:

@@ -12,6 +12,8 @@ class Trait(enum.StrEnum):
     """It has a meaning only for classes. A criterion is taken to, unless it declares `regression`."""
     REGRESSION = "regression"
     """It has a meaning only for a numeric target. The criterion's task is the recipe's."""
+    EITHER_TASK = "either_task"
+    """A criterion for classes and for numbers. Unless another component is for one task, the target decides."""
     TWO_BRANCHES = "two_branches"
     """It handles only tests with two branches."""
     TWO_CLASSES = "two_classes"

@@ -72,14 +72,20 @@ class Recipe:
         """Every component, slot by slot."""
         return tuple(member for _, member in self._members())
 
-    @functools.cached_property
-    def is_regression(self) -> bool:
-        """Whether it predicts a number. The criterion decides."""
-        return Trait.REGRESSION in traits_of(self.criterion)
-
     @property
-    def task(self) -> Task:
-        return "regression" if self.is_regression else "classification"
+    def is_regression(self) -> bool:
+        """Whether it always predicts a number."""
+        return self.task == "regression"
+
+    @functools.cached_property
+    def task(self) -> Task | None:
+        """The criterion decides. If it serves both, any other component may; None leaves it to the target."""
+        own = traits_of(self.criterion)
+        if Trait.EITHER_TASK not in own:
+            return "regression" if Trait.REGRESSION in own else "classification"
+        if self.has(Trait.CLASSIFICATION) or self.has(Trait.TWO_CLASSES):
+            return "classification"
+        return "regression" if self.has(Trait.REGRESSION) else None
 
     @functools.cached_property
     def hooks(self) -> Hooks:
@@ -143,7 +149,10 @@ class Recipe:
         if self.is_regression:
             task, other = other, task
         if other in declares:
-            return f"{declares[other]} is for {other}, but the criterion {criterion} is for {task}."
+            decider = f"the criterion {criterion}"
+            if Trait.EITHER_TASK in declares:
+                decider = declares.get(task) or declares[Trait.TWO_CLASSES]
+            return f"{declares[other]} is for {other}, but {decider} is for {task}."
         return None
 
     def fit(
@@ -151,6 +160,7 @@ class Recipe:
         X: Any,
         y: Any,
         *,
+        task: Task | None = None,
         feature_names: Any = None,
         categorical: Any = None,
         ordinal: Mapping[Any, Any] | None = None,
@@ -177,9 +187,12 @@ class Recipe:
 
         recipe = with_limits(self, max_depth=max_depth, max_leaves=max_leaves, min_leaf=min_leaf)
         recipe.check()
+        if task and self.task not in (None, task):
+            raise RecipeError(f"This recipe is for {self.task}, so it cannot take task={task!r}.")
+        task = task or self.task
         kinds = {"feature_names": feature_names, "categorical": categorical, "ordinal": ordinal}
         weights = {"sample_weight": sample_weight, "weights_are": weights_are, "groups": groups}
-        dataset = prepare(X, y, task=self.task, ignore=ignore, only=only, extra=extra, **kinds, **weights)
+        dataset = prepare(X, y, task=task, ignore=ignore, only=only, extra=extra, **kinds, **weights)
         options = {"class_weight": class_weight, "costs": costs, "validation": validation, "seed": seed}
         return fit(recipe, dataset, progress=progress, n_jobs=n_jobs, tuning=tuning, **options)
 

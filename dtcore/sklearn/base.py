@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 
 from dtcore.arrays import Floats, Ints
 from dtcore.data import Table
+from dtcore.data.dataset import Task
 from dtcore.data.libraries import library_of
 from dtcore.data.sources import is_single, open_source
 from dtcore.errors import DataError, RecipeError
@@ -25,7 +26,7 @@ _SLOTS = (*SLOTS, "add")
 class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """A recipe behind scikit-learn's interface. The recipe does the work, and most of the checking."""
 
-    _task: ClassVar[str]
+    _task: ClassVar[Task]
     tree_: Tree
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -81,7 +82,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         options |= {
             name: getattr(self, name) for name in (*LIMITS, "weights_are", "categorical", "ordinal", "n_jobs")
         }
-        tree = recipe.fit(X, y, seed=_seed(self.random_state), **options)
+        tree = recipe.fit(X, y, task=self._task, seed=_seed(self.random_state), **options)
         # Some columns of X may be no features: identifiers, weights, or the target itself.
         source = open_source(X)
         self._names = source.names()
@@ -91,7 +92,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(self._names, object)
 
     def _check_task(self, recipe: Recipe) -> None:
-        if recipe.task != self._task:
+        if recipe.task not in (None, self._task):
             other = "TreeRegressor" if recipe.task == "regression" else "TreeClassifier"
             raise RecipeError(
                 f"The criterion {recipe.criterion} is for {recipe.task}. Use {other}, or another recipe."
