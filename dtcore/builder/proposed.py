@@ -48,6 +48,9 @@ def enter_proposals(found: list[Proposals], rivals: Rivals, hooks: Hooks, contex
     tables = padded_tables(known, first[sound], n_branches[sound], width)
     candidates = Candidates(nodes, tables, node[sound], column[sound], None, missing[sound])
     candidates._find_order = lambda: order_tests(nodes._rows, node[sound], tests.take(sound), width)
+    if any(one._n_values is not None for one in found):
+        n_values = [np.zeros_like(one._node) if one._n_values is None else one._n_values for one in found]
+        candidates.n_values = np.concatenate(n_values)[wanted[sound]]
     scores[sound] = context.assess(candidates) - penalty[sound]
 
     which = np.full(best.score.shape, -1)

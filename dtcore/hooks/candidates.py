@@ -51,7 +51,7 @@ class Candidates:
     sweep: Sweep | None = None
     """The same candidates as a `Sweep`, if they are cuts and every scorer declares the trait `sweeps`."""
     n_values: Ints | None = None
-    """`[candidate]`: how many categories are present, if these are the tests of categorical columns."""
+    """`[candidate]`: how many categories are present, or what a proposal was `merged_from`. Otherwise None or 0."""
 
     # What the builder can add to the candidates that it makes, each worked out only if it is asked for.
     _find_bounds: Callable[[], Floats] | None = None

@@ -38,6 +38,7 @@ class Proposals:
     _groups: Ints = NO_GROUPS
     _bounds: Floats = NO_BOUNDS
     _terms: Records = NO_TERMS
+    _n_values: Ints | None = None
 
     @classmethod
     def cuts(cls, node: ArrayLike, column: ArrayLike, threshold: ArrayLike, penalty: ArrayLike = 0.0) -> Self:
@@ -110,6 +111,10 @@ class Proposals:
             return self
         is_barred = np.logical_or.reduceat(columns[self._terms["column"]], self._records["first_value"])
         return attrs.evolve(self, n_branches=self._n_branches * ~is_barred)
+
+    def merged_from(self, n_values: ArrayLike) -> Self:
+        """The same tests, whose branches were merged from this many values each. Criteria see it as `n_values`."""
+        return attrs.evolve(self, n_values=np.broadcast_to(n_values, self._node.shape).astype(np.int64))
 
     @classmethod
     def _of(cls, kind: int, node: Any, column: Any, n_branches: Any, penalty: Any, **fields: Any) -> Self:
