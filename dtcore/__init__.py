@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     J48: Recipe
     CART: Recipe
     CART_REGRESSION: Recipe
+    CHAID: Recipe
+    CTREE: Recipe
 
 __version__ = "0.1.0"
 
@@ -63,7 +65,7 @@ _MODULES = {
     "tree": ("Node", "Tree", "load"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
-_RECIPES = ("ID3", "C45", "J48", "CART", "CART_REGRESSION")
+_RECIPES = ("ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
 _SUBPACKAGES = ("comparing", "pictures", "plugin", "recipes", "sklearn", "testing")
 
 __all__ = [*_HOMES, *_RECIPES]

@@ -38,4 +38,21 @@ def built_in_recipes() -> list[Recipe]:
         pruning=["cost_complexity"],
     )
     cart_regression = cart.replace(name="cart_regression", criterion="squared_error", leaf="mean")
-    return [id3, c45, j48, cart, cart_regression]
+    chaid = id3.replace(
+        name="chaid",
+        criterion="kass",
+        numeric_split="intervals",
+        categorical_split="merge",
+        missing="floating",
+        stopping=["min_split(20)", "min_leaf(7)"],
+        leaf="shrinkage(0)",
+    )
+    ctree = chaid.replace(
+        name="ctree",
+        criterion="association",
+        numeric_split="threshold",
+        categorical_split="subset",
+        missing="surrogate",
+        stopping=[*chaid.stopping, "independence"],
+    )
+    return [id3, c45, j48, cart, cart_regression, chaid, ctree]

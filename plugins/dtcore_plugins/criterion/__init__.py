@@ -1,10 +1,12 @@
 """How good is each candidate test?"""
 
 from dtcore_plugins.criterion.absolute_error import AbsoluteError
+from dtcore_plugins.criterion.association import Association
 from dtcore_plugins.criterion.chi_square import ChiSquare
 from dtcore_plugins.criterion.gain_ratio import GainRatio
 from dtcore_plugins.criterion.gini import Gini
 from dtcore_plugins.criterion.information_gain import Entropy, InformationGain
+from dtcore_plugins.criterion.kass import Kass
 from dtcore_plugins.criterion.mantaras import Mantaras
 from dtcore_plugins.criterion.poisson import Poisson
 from dtcore_plugins.criterion.squared_error import SquaredError
@@ -21,4 +23,6 @@ COMPONENTS: list[object] = [
     SquaredError,
     AbsoluteError,
     Poisson,
+    Kass,
+    Association,
 ]

@@ -1,5 +1,6 @@
 """Is this node a leaf? Is this candidate allowed? Is the winner good enough?"""
 
+from dtcore_plugins.stopping.independence import Independence
 from dtcore_plugins.stopping.max_depth import MaxDepth
 from dtcore_plugins.stopping.min_branch import MinBranch
 from dtcore_plugins.stopping.min_gain import MinGain
@@ -18,4 +19,5 @@ COMPONENTS: list[object] = [
     RandomColumns,
     Significance,
     Monotonic,
+    Independence,
 ]
