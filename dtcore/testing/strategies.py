@@ -83,7 +83,7 @@ def count_tables(
 @st.composite
 def data_tables(
     draw: st.DrawFn,
-    task: Task = "classification",
+    task: Task | None = "classification",
     *,
     most_rows: int = 40,
     columns: Size | Sequence[str] = (1, 4),
