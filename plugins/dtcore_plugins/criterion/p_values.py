@@ -32,18 +32,17 @@ class Testing(Component):
 
     @hookimpl
     def dtcore_statistics(self, rows: Rows, context: Context) -> Floats | None:
-        criterion = context.recipe.criterion
-        if not len(context.target.quantities) or (criterion is not self and isinstance(criterion, Testing)):
+        if not len(context.target.quantities):
             return None
         residual = residuals(rows)[:, 0]
         return np.array([residual, residual**2]).T
 
 
 def tested(statistics: Floats, nodes: OpenNodes, context: Context) -> Floats:
-    """What `surprise` reads of some statistics. A component with no sums of its own borrows the criterion's."""
+    """What `surprise` reads of some statistics: the class weights, or the weight and the component's own sums."""
     if not len(context.target.quantities):
         return np.array(statistics[..., : context.n_classes], order="C")
-    start = nodes.own_sums.start if nodes.own_sums.stop > nodes.own_sums.start else 1
+    start = nodes.own_sums.start
     return np.array(statistics[..., [0, start, start + 1]], order="C")
 
 
