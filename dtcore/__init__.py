@@ -66,7 +66,7 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _RECIPES = ("ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
-_SUBPACKAGES = ("comparing", "pictures", "plugin", "recipes", "sklearn", "testing")
+_SUBPACKAGES = ("comparing", "judging", "pictures", "plugin", "recipes", "sklearn", "testing")
 
 __all__ = [*_HOMES, *_RECIPES]
 

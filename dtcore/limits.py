@@ -17,6 +17,9 @@ MAX_CATEGORIES = 20_000_000
 MAX_CATEGORIES_TIMES_CLASSES = 500_000_000
 """In one column. Its table of class weights by category then takes 4 GB."""
 
+MAX_SPARSE_CELLS = 500_000_000
+"""A fit makes a sparse table dense, which then takes 4 GB. Prediction does not, and has no such limit."""
+
 MAX_FILE_BYTES = 64 * 2**30
 """Of a data file, once unpacked. A table is read whole into memory."""
 

@@ -32,6 +32,8 @@ SHARED_CELLS = 2**21
 class TreeContext(Context):
     _earlier: Sequence[object] = ()
     """The pruners that ran before the one that is running."""
+    _cuts: Sequence[tuple[object, int]] = ()
+    """Each pruner that took leaves away, with how many it was handed."""
 
     def _build(self, pruners: Sequence[object] = ()) -> Tree:
         """Grow this context's tree, and run these pruners on it."""
@@ -204,5 +206,7 @@ class TreeContext(Context):
             self._earlier = pruners[:position]
             before, tree = tree, self._hooks.prune(pruner, tree, self)
             self._hooks.notify("dtcore_pruned", pruner=pruner, before=before, after=tree, context=self)
+            if tree.n_nodes < before.n_nodes and not self.nested:
+                self._cuts = (*self._cuts, (pruner, before.n_leaves))
             del before  # with many classes, each tree is large
         return tree

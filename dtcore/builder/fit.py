@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from dtcore.builder.context import TreeContext
+from dtcore.builder.one_leaf import why_one_leaf
 from dtcore.data import Dataset, Sample
 from dtcore.data.preparing import with_validation
 from dtcore.data.weights import as_used
@@ -47,7 +48,12 @@ def fit(recipe: RecipeLike, dataset: Dataset, *, progress: bool = False, **optio
 
 def _fit(recipe: RecipeLike, dataset: Dataset, **options: Any) -> Tree:
     with begin(recipe, dataset, **options) as context:
-        return conclude(context._build(recipe.pruning), context)
+        tree = conclude(context._build(recipe.pruning), context)
+        if tree.n_nodes > 1:
+            return tree
+        return attrs.evolve(
+            tree, why_one_leaf=f"The tree is one leaf: {why_one_leaf(context, context._cuts)}."
+        )
 
 
 @contextlib.contextmanager

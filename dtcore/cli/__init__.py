@@ -17,6 +17,7 @@ from dtcore.errors import DtcoreError, suggest
 COMMANDS = {
     "fit": "learn a tree from a table, and print it",
     "predict": "apply a saved tree to a table",
+    "report": "judge a saved tree on fresh data, leaf by leaf",
     "show": "print, draw or export a saved tree",
     "gains": "score each column's best test, as the textbooks do by hand",
     "compare": "cross-validate several recipes on several tables",

@@ -5,12 +5,12 @@ import importlib
 from typing import Any
 
 from dtcore.cli import recipes, summary, tables, values
-from dtcore.cli.outputs import check_outputs
+from dtcore.cli.outputs import check_image, check_outputs
 from dtcore.cli.terminal import say
 from dtcore.comparing import Comparison, compare
 from dtcore.comparing.entries import model_name, name_models, named_once, short_name, task_of_most
 from dtcore.comparing.metrics import BUILT_IN
-from dtcore.errors import DataError, RecipeError, import_extra
+from dtcore.errors import RecipeError, import_extra
 from dtcore.recipes import Recipe, resolve_recipe
 
 DEFAULT_RECIPES = ("c45", "id3", "cart")
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw score against size, as .png, .svg or .pdf")
     add("--cache", metavar="FOLDER", help="keep each finished fold, so that an interrupted run resumes")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    tables.add_column_arguments(parser)
+    tables.add_column_arguments(parser, time=True)
     recipes.add_fit_arguments(parser, "worker processes")
     recipes.add_plugin_arguments(parser)
     tables.add_reader_arguments(parser)
@@ -51,10 +51,7 @@ def run(options: argparse.Namespace) -> int:
         [("--save", options.save), ("--plot", options.plot)],
         [*options.data, *options.recipe, *options.plugin],
     )
-    if options.plot:
-        if not options.plot.lower().endswith((".png", ".svg", ".pdf")):
-            raise DataError(f"--plot {options.plot} must end with .png, .svg or .pdf.")
-        import_extra("matplotlib", "plot")
+    check_image("--plot", options.plot)
     import_extra("sklearn", "sklearn")
     recipes.load_plugins(options)
     contestants, given = _contestants(options), recipes.fit_options(options)

@@ -1,121 +1,123 @@
-"""How well a tree predicts: errors and a confusion matrix, or RMSE and R². It needs no scikit-learn."""
+"""What `dtcore fit` says of how well its model predicts. It needs no scikit-learn."""
 
+import functools
 import math
+import operator
 from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from dtcore.arrays import Floats
 from dtcore.comparing.aligned import aligned
 from dtcore.comparing.problem import Problem
 from dtcore.comparing.progress import counting
-from dtcore.data import Folds, Table, encode_target
-from dtcore.data.matching import NO_MATCH
-from dtcore.data.weights import as_weights
-from dtcore.errors import DataError
-from dtcore.export.wording import percent_text, rounded_text, value_text
+from dtcore.data import Dataset, Folds
+from dtcore.export.wording import percent_text, value_text
+from dtcore.judging import layout
+from dtcore.judging.answers import Answers
+from dtcore.judging.layout import amount_text, figure_text
+from dtcore.judging.own_loss import LossScores, own_losses
+from dtcore.judging.scores import ClassScores, Figures
+from dtcore.judging.sums import Sums
 from dtcore.recipes.recipe import Recipe
+from dtcore.targets import Target
+from dtcore.tree import Tree
 
 _WIDEST_MATRIX = 40
 """With more classes than this, no screen holds a confusion matrix."""
 
 
 @attrs.frozen(eq=False)
-class Answers:
-    """The right answer for each row: a number, or a position among `classes`."""
+class Evaluation:
+    """A model's scores, each paired with its baseline's, on one table or on each of some folds."""
 
-    truth: NDArray[Any]
-    weights: Floats | None
-    classes: tuple[Any, ...]
+    model: Tree
+    usual: list[tuple[Any, Any]]
+    """Empty if the model's leaves are no estimates of y."""
+    own: list[tuple[LossScores, LossScores]]
+    """Empty unless a plugin brought the target."""
 
     @classmethod
-    def of_training(cls, problem: Problem) -> "Answers":
-        return cls(problem.dataset.y, problem.weights, problem.classes)
+    def of(cls, model: Tree, own_target: Target | None, rows: Dataset, n_jobs: int | None) -> "Evaluation":
+        """`own_target` is the one that a plugin brought to the model's fit, if any."""
+        sums = Sums.of(model, rows.table, Answers.of(model, rows), n_jobs)
+        usual = [] if sums.scores is None else [(sums.scores, sums.baseline)]
+        return cls(model, usual, [] if own_target is None else [own_losses(model, own_target, rows)])
 
-    def headline(self, title: str, predicted: NDArray[Any], costs: Floats | None) -> str:
-        total = len(self.truth) if self.weights is None else self.weights.sum()
-        if not self.classes:
-            squared = np.average((predicted - self.truth) ** 2, weights=self.weights)
-            deviations = self.truth - np.average(self.truth, weights=self.weights)
-            variance = np.average(deviations**2, weights=self.weights)
-            r2 = f"{1 - squared / variance:z.4f}" if np.ptp(self.truth) and variance else "undefined"
-            return f"{title} error: RMSE {rounded_text(math.sqrt(squared), 5)}, R² {r2}"
-        wrong = self._sum(predicted != self.truth)
-        line = f"{title} error: {_amount(wrong)} of {_amount(total)} ({percent_text(wrong / total)})"
-        if costs is None:
-            return line
-        # As where `costs` names no cost, getting a class that it lacks wrong costs 1.
-        costs = np.pad(costs, ((0, len(self.classes) - len(costs)), (0, 0)), constant_values=1)
-        return f"{line}, cost {_amount(self._sum(costs[self.truth, predicted]))}"
-
-    def report(self, title: str, predicted: NDArray[Any], costs: Floats | None) -> str:
-        """The headline, and for classes their confusion matrix, precision and recall."""
-        lines = [self.headline(title, predicted, costs)]
-        return "\n".join([*lines, self._by_class(predicted)] if self.classes else lines)
-
-    def _by_class(self, predicted: NDArray[Any]) -> str:
-        n, names = len(self.classes), [value_text(label) for label in self.classes]
-        is_right = predicted == self.truth
-        right = np.bincount(self.truth, is_right if self.weights is None else is_right * self.weights, n)
-        actual, answered = (np.bincount(codes, self.weights, n) for codes in (self.truth, predicted))
-        rows = [[_share(right[c], answered[c]), _share(right[c], actual[c])] for c in range(n)]
-        if n > _WIDEST_MATRIX:
-            heading, cells = ["class", "rows"], actual[:, None]
-        else:
-            heading = ["true \\ predicted", *names]
-            cells = np.bincount(self.truth * n + predicted, self.weights, n * n).reshape(n, n)
-        body = [[names[c], *map(_amount, cells[c]), *rows[c]] for c in range(n)]
-        return aligned([[*heading, "precision", "recall"], *body])
-
-    def _sum(self, values: NDArray[Any]) -> float:
-        return float(values.sum() if self.weights is None else values @ self.weights)
+    def text(self, title: str, *, by_class: tuple[Any, ...] = ()) -> str:
+        """A headline, and the figures beside the baseline's. With `by_class`, a confusion matrix in that order."""
+        model = self.model
+        total: Any = functools.reduce(operator.add, (scores for scores, _ in self.usual or self.own))
+        parts: list[layout.Block] = [_headline(title, total, model)]
+        for pairs in filter(None, (self.usual, self.own)):
+            mine, baseline = (_pooled(folds, model) for folds in zip(*pairs, strict=True))
+            parts.append(layout.figures_grid({model.kind: mine, "baseline": baseline}))
+        parts += layout.caveats(model, total)
+        if by_class and isinstance(total, ClassScores):
+            parts += ["", _by_class(total, by_class)]
+        return layout.as_text(parts)
 
 
-def labelled_rows(table: Table, problem: Problem, weight: str | None) -> tuple[Table, Answers]:
-    """The rows of a test table that have a target, and their answers. A class new to the tree counts too."""
-    target = problem.dataset.target
-    position = table.position(target.name)
-    known = ~table.values(position).missing()
-    if not known.any():
-        raise DataError(f"No row has a value in {target.name!r}.")
-    table = table if known.all() else table.take(known)
-    weights = as_weights(table.values(table.position(weight))) if weight and _has(table, weight) else None
-    if weights is not None and not weights.any():
-        raise DataError("Every row has a weight of zero.")
-    if target.kind == "numeric":
-        return table, Answers(encode_target(table.select(position), target), weights, ())
-    coded = table.values(position).coded().without_unused()
-    codes = np.array([target.matcher.find(label) for label in coded.categories])
-    new = np.flatnonzero(codes == NO_MATCH)
-    codes[new] = len(target.categories) + np.arange(len(new))
-    return table, Answers(
-        codes[coded.codes], weights, (*target.categories, *(coded.categories[i] for i in new))
-    )
+def own_target(recipe: Recipe, rows: Dataset, seed: int) -> Target | None:
+    """The target that a plugin brings to a fit on these rows."""
+    hooks = recipe.hooks
+    return hooks.target(hooks.prepare(rows, seed)) if "dtcore_target" in hooks.answered else None
 
 
 def cross_validate(
-    problem: Problem, recipe: Recipe, folds: Folds, n_jobs: int | None
-) -> tuple[Answers, NDArray[Any]]:
-    """The held-out rows of each fold in turn, and what the tree that was grown without them predicts."""
-    truth, weights, predicted = [], [], []
+    problem: Problem, recipe: Recipe, folds: Folds, whole: Tree, n_jobs: int | None
+) -> Evaluation:
+    """Each fold's held-out rows, judged by the model and the baseline that were learnt without them.
+
+    `whole` is the model of all the rows, which has the costs of every class.
+    """
+    pooled = Evaluation(whole, [], [])
     with counting("Cross-validating", len(folds)) as advance:
         for train, test in map(folds.split, range(len(folds))):
-            tree = problem.fit(recipe, train, n_jobs=n_jobs)
-            predicted.append(problem.predict(tree, problem.dataset.table.take(test.rows), n_jobs))
-            truth.append(problem.dataset.y[test.rows])
-            weights.append(np.ones(len(test)) if test.weights is None else test.weights)
+            model = problem.fit(recipe, train, n_jobs=n_jobs)
+            has_own = "dtcore_target" in recipe.hooks.answered
+            target = own_target(recipe, problem.part(train), problem.options["seed"]) if has_own else None
+            fold = Evaluation.of(model, target, problem.dataset.take(test), n_jobs)
+            pooled = Evaluation(whole, pooled.usual + fold.usual, pooled.own + fold.own)
             advance()
-    return Answers(np.concatenate(truth), np.concatenate(weights), problem.classes), np.concatenate(predicted)
+    return pooled
 
 
-def _has(table: Table, name: str) -> bool:
-    return name.strip().casefold() in (own.casefold() for own in table.names)
+def _pooled(folds: tuple[Any, ...], model: Tree) -> Figures:
+    """Over all the rows. But one fold's probabilities cannot be ranked against another's, so the AUC is a mean."""
+    figures: Figures = functools.reduce(operator.add, folds).figures(model)
+    if "auc" in figures and len(folds) > 1:
+        defined = [auc for fold in folds if not math.isnan(auc := fold.auc())]
+        figures["auc"] = float(np.mean(defined)) if defined else math.nan
+    return figures
 
 
-def _amount(weight: float) -> str:
-    return f"{weight:,.2f}".removesuffix(".00") if weight >= 0.1 or not weight else f"{weight:.2g}"
+def _headline(title: str, scores: Any, model: Tree) -> str:
+    if isinstance(scores, ClassScores):
+        wrong, weight = scores.wrong, scores.weight
+        line = (
+            f"{title} error: {amount_text(wrong)} of {amount_text(weight)} ({percent_text(wrong / weight)})"
+        )
+        return line if (cost := scores.cost(model)) is None else f"{line}, cost {amount_text(cost)}"
+    if isinstance(scores, LossScores):
+        return f"{title} loss, by the target's own measure, for each row:"
+    if "r2" not in (figures := scores.figures(model)):
+        return f"{title} error, for each target:"
+    r2 = "undefined" if math.isnan(figures["r2"]) else figure_text("r2", figures["r2"])
+    return f"{title} error: RMSE {figure_text('rmse', figures['rmse'])}, R² {r2}"
+
+
+def _by_class(scores: ClassScores, known: tuple[Any, ...]) -> str:
+    actual, answered, confusion = scores.by_class(), scores.by_class(predicted=True), scores.confusion
+    classes = list(dict.fromkeys([*known, *actual]))
+    is_wide = len(classes) > _WIDEST_MATRIX
+    rows = [["class", "rows"] if is_wide else ["true \\ predicted", *map(value_text, classes)]]
+    rows[0] += ["precision", "recall"]
+    for label in classes:
+        cells = [actual.get(label, 0)] if is_wide else [confusion[label, other] for other in classes]
+        shares = (_share(confusion[label, label], totals.get(label, 0)) for totals in (answered, actual))
+        rows.append([value_text(label), *map(amount_text, cells), *shares])
+    return aligned(rows)
 
 
 def _share(part: float, whole: float) -> str:

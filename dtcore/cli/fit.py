@@ -6,12 +6,15 @@ from pathlib import Path
 import attrs
 
 from dtcore.cli import forms, recipes, summary, tables, values
-from dtcore.cli.evaluation import Answers, cross_validate, labelled_rows
+from dtcore.cli.evaluation import Evaluation, cross_validate, own_target
 from dtcore.cli.outputs import check_no_table, check_outputs
 from dtcore.cli.terminal import say
 from dtcore.comparing.problem import Problem
-from dtcore.data import Table
+from dtcore.data import Dataset, Table
+from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.errors import DataError
+from dtcore.export.wording import visible
+from dtcore.files.options import SKIP
 from dtcore.hooks.components import name_of
 from dtcore.recipes import Recipe, resolve_recipe
 from dtcore.tree import Tree
@@ -30,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", action="append", default=[], metavar="FILE", help="also write .png, .svg, .html, .sql, ...")
     add("--trace", action="store_true", help="print each node's rival columns, like a worked exercise")
     add("--no-tree", action="store_true", help="print only the size and the errors")
-    tables.add_column_arguments(parser)
+    tables.add_column_arguments(parser, time=True)
     recipes.add_slot_arguments(parser)
     recipes.add_fit_arguments(parser, "threads")
     recipes.add_plugin_arguments(parser)
@@ -40,12 +43,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     _check_paths(options)
+    if options.time and not options.folds:
+        raise DataError(
+            "--time says how --folds are cut, so give that too. To leave a column out, give --ignore."
+        )
     recipes.load_plugins(options)
     base = resolve_recipe(options.recipe or DEFAULT_RECIPE)
     recipe = recipes.adjusted(base, options)
     problem = _read_problem(recipe, options)
     validation = _read_validation(problem, recipe, options) if options.validation else None
-    test = _read_labelled(options.test, problem, options) if options.test else None
+    test = _read_labelled(options.test, problem, options)[1] if options.test else None
     folds = problem.deal(options.folds, options.seed) if options.folds else None
     summary.say_recipe(recipe.to_dict() | {"name": recipe.name or f"{base.name}, changed"})
 
@@ -54,20 +61,18 @@ def run(options: argparse.Namespace) -> None:
         _write_files(tree, options)  # first, or a pipe that closes early would lose them
     finally:
         _print_tree(tree, options)
-    training = Answers.of_training(problem)
-    print(
-        training.headline("Training", problem.predict(tree, problem.dataset.table, options.jobs), tree.costs)
-    )
-    if validation:
-        rows, answers = validation
-        print(answers.headline("Validation", problem.predict(tree, rows, options.jobs), tree.costs))
-    if test:
-        rows, answers = test
-        print("\n" + answers.report("Test", problem.predict(tree, rows, options.jobs), tree.costs))
+    target = own_target(recipe, problem.dataset, options.seed)
+    print(Evaluation.of(tree, target, problem.as_given, options.jobs).text("Training"))
+    if validation is not None:
+        print("\n" + Evaluation.of(tree, target, validation, options.jobs).text("Validation"))
+    if test is not None:
+        print("\n" + Evaluation.of(tree, target, test, options.jobs).text("Test", by_class=problem.classes))
     if folds is not None:
         print(flush=True)
-        answers, predicted = cross_validate(problem, recipe, folds, options.jobs)
-        print(answers.report(f"{options.folds}-fold cross-validation", predicted, tree.costs))
+        title = f"{options.folds}-fold {'forward validation' if options.time else 'cross-validation'}"
+        print(
+            cross_validate(problem, recipe, folds, tree, options.jobs).text(title, by_class=problem.classes)
+        )
 
 
 def _check_paths(options: argparse.Namespace) -> None:
@@ -94,22 +99,43 @@ def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:
     return problem
 
 
-def _read_labelled(path: str, problem: Problem, options: argparse.Namespace) -> tuple[Table, Answers]:
-    columns = problem.dataset.table.columns
-    table = tables.read_for_tree(path, options, columns, problem.dataset.target, weight=options.weight)
-    tables.say_unseen(path, table, columns)
+def _read_labelled(path: str, problem: Problem, options: argparse.Namespace) -> tuple[Table, Dataset]:
+    """The table, and its rows that have a target. A class that is new to the tree counts too."""
+    trained, aside = problem.dataset, ("all", *options.ignore, *options.extra)
+    columns, names = trained.table.columns, list(trained.target_names or [trained.target.name])
+    labels = [name for name in options.categorical if name not in aside]
     try:
-        return labelled_rows(table, problem, options.weight)
+        # What lies above one table says nothing of another, which would lose rows to the same --skip.
+        own = {"skip": None, "categorical": labels, "weight": options.weight}
+        table = tables.read_for_tree(path, options, columns, trained.target, names, **own)
+    except DataError as error:
+        if SKIP not in str(error):
+            raise
+        raise DataError(
+            f"{error} Here --skip is for DATA alone, so delete such lines from this file."
+        ) from None
+    tables.say_unseen(path, table, columns)
+
+    def present(*wanted: str | None) -> list[str]:
+        return [name for name in wanted if name and Matcher(table.names).find(name) != NO_MATCH]
+
+    try:
+        return table, Problem.of(
+            table, names[0] if len(names) == 1 else list(table.select(names).names),
+"classification" if problem.classes else "regression",
+            extra=present(*trained.extra), sample_weight=next(iter(present(options.weight)), None),
+            categorical=names if problem.classes else None,
+        ).as_given  # fmt: skip
     except DataError as error:
         raise DataError(f"{tables.shown(path)}: {error}") from None
 
 
-def _read_validation(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> tuple[Table, Answers]:
-    rows, answers = _read_labelled(options.validation, problem, options)
-    problem.options["validation"] = rows, rows.select(problem.dataset.target.name)
+def _read_validation(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> Dataset:
+    table, rows = _read_labelled(options.validation, problem, options)
+    problem.options["validation"] = table, table.select(rows.target_names or rows.target.name)
     if "reduced_error" not in map(name_of, recipe.pruning):
         say("  To prune with these rows, give --pruning reduced_error.")
-    return rows, answers
+    return rows
 
 
 def _learn(problem: Problem, recipe: Recipe, options: argparse.Namespace) -> Tree:
@@ -132,4 +158,6 @@ def _print_tree(tree: Tree, options: argparse.Namespace) -> None:
         print(tree.notes["trace"], end="\n\n")
     if not options.no_tree:
         print(tree.to_text(full=options.surrogates, numbers=options.numbers), end="\n\n")
+    elif tree.why_one_leaf:
+        print(visible(tree.why_one_leaf))
     print(f"Size: {summary.size_text(tree)}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from dtcore.atomic import atomic_write
-from dtcore.errors import DataError
+from dtcore.errors import DataError, import_extra
 
 _TABLE_SUFFIXES = (".arff", ".csv", ".data", ".gz", ".names", ".parquet", ".test", ".tsv", ".xls", ".xlsx")
 
@@ -35,6 +35,14 @@ def check_outputs(outputs: Iterable[tuple[str, str | None]], inputs: Iterable[st
             raise DataError(f"{flag} {name}: there is no folder {folder}.")
         if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
             raise DataError(f"{flag} {name}: you may not write there.")
+
+
+def check_image(flag: str, name: str | None) -> None:
+    """Refuse a chart that could not be drawn."""
+    if name:
+        if not name.lower().endswith((".png", ".svg", ".pdf")):
+            raise DataError(f"{flag} {name} must end with .png, .svg or .pdf.")
+        import_extra("matplotlib", "plot")
 
 
 def check_no_table(flag: str, name: str | None) -> None:

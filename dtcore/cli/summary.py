@@ -22,6 +22,8 @@ _VALUES_LISTED = 6
 def check_target(training: Training, *, by_default: bool, way_out: str = "--recipe cart_regression") -> None:
     """Refuse to classify a quantity or an identifier, in the command line's own words."""
     table, name = training.table, training.target
+    if isinstance(name, list):
+        raise DataError(f"Several targets must be numbers, and this recipe classifies. Give {way_out}.")
     column, values = table.column(name), table.values(table.position(name))
     named = [] if training.options["categorical"] == "all" else training.options["categorical"]
     if column.time or table.position(name) in map(table.position, [*named, *training.options["ordinal"]]):

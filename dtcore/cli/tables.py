@@ -15,7 +15,7 @@ from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text
 from dtcore.files import BUNDLED
-from dtcore.files.options import FORMATS, SKIP, Options
+from dtcore.files.options import FORMATS, Options
 from dtcore.files.reading import read_file
 
 DATA_HELP = f"a file, - for standard input, or a bundled table: {', '.join(BUNDLED)}"
@@ -45,10 +45,10 @@ def add_reader_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=FORMATS, help="the file's format")
 
 
-def add_column_arguments(parser: argparse.ArgumentParser) -> None:
+def add_column_arguments(parser: argparse.ArgumentParser, *, time: bool = False) -> None:
     add = parser.add_argument_group("columns (give a flag again for each column)").add_argument
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COL"}
-    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    add("--target", **several, help="the column to predict (default: the last); again for several numbers")
     add("--ignore", **several, help="leave a column out")
     add("--only", **several, help="test only the columns named so")
     add("--categorical", **several, help="treat a column's values as labels; or: all")
@@ -62,6 +62,12 @@ def add_column_arguments(parser: argparse.ArgumentParser) -> None:
         help="numbers of equal rows, or how much each row matters",
     )
     add("--groups", metavar="COL", help="rows with the same value here stay in one fold")
+    if time:
+        add(
+            "--time",
+            metavar="COL",
+            help="each fold is tested on rows that are later here than it learnt from",
+        )
 
 
 def read(path: str, options: argparse.Namespace, **own: Any) -> Table:
@@ -86,14 +92,16 @@ class Training:
     """A table, with the arguments of a fit that the flags ask for."""
 
     table: Table
-    target: str
+    target: Any
+    """A name, or a list of several."""
     options: dict[str, Any]
     is_target_named: bool
 
 
 def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:
     is_all = "all" in options.categorical
-    needs_numbers = regression or options.weight or options.extra
+    time = getattr(options, "time", None)
+    needs_numbers = regression or options.weight or options.extra or time
     table = read(
         path,
         options,
@@ -112,16 +120,17 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
     aside = [
         *options.ignore,
         *options.extra,
-        *(name for name in (options.weight, options.groups) if name is not None),
+        *(name for name in (options.weight, options.groups, time) if name is not None),
     ]
     rest = table.drop(aside).names
     if not rest:
         raise DataError("No column is left to predict.")
-    target = table.column(rest[-1] if options.target is None else options.target).name
-    if target not in rest:
+    targets = list(table.select(options.target or rest[-1]).names)
+    for name in (name for name in targets if name not in rest):
         raise DataError(
-            f"The target {target!r} cannot also be given to --ignore, --extra, --weight or --groups."
+            f"The target {name!r} cannot also be given to --ignore, --extra, --weight, --groups or --time."
         )
+    target = targets[0] if len(targets) == 1 else targets
     ordinal = values.ordinals(options.ordinal)
     for name in (name for name, levels in ordinal.items() if levels is None):
         column = table.column(name)
@@ -139,8 +148,8 @@ def read_training(path: str, options: argparse.Namespace, *, regression: bool) -
         "sample_weight": options.weight,
         "weights_are": options.weights_are,
         "groups": options.groups,
-    }
-    return Training(table, target, fit_options, options.target is not None)
+    } | ({} if time is None else {"time": time})
+    return Training(table, target, fit_options, bool(options.target))
 
 
 def read_for_tree(
@@ -148,33 +157,21 @@ def read_for_tree(
     options: argparse.Namespace,
     columns: Sequence[Column],
     target: Column,
+    names: Sequence[str],
     **own: Any,
 ) -> Table:
-    """A table read as a tree's own was. It says what was guessed. It needs the target."""
-    table = _read_scored(path, options, like=(*columns, target), **own)
+    """A table read as a tree's own was. It says what was guessed. It needs the targets of these names."""
+    targets = [attrs.evolve(target, name=name) for name in names]
+    table = read(path, options, like=(*columns, *targets), **own)
+    for name in names:
+        position = Matcher(table.names).find(name)
+        if position == NO_MATCH or table.values(position).missing().all():
+            raise DataError(
+                f"{shown(path)} has no values of the target, {name!r}, to score the tree with. "
+                "To label its rows, save the tree with --save and use dtcore predict."
+            )
     say(f"{shown(path)}: {count_text(len(table), 'row')}")
     say_notes(table)
-    return table
-
-
-def _read_scored(path: str, options: argparse.Namespace, like: Sequence[Column], **own: Any) -> Table:
-    aside = ("all", *options.ignore, *options.extra)
-    labels = [name for name in options.categorical if name not in aside]
-    try:
-        # What lies above one table says nothing of another, which would lose rows to the same --skip.
-        table = read(path, options, like=like, skip=None, categorical=labels, **own)
-    except DataError as error:
-        if SKIP not in str(error):
-            raise
-        raise DataError(
-            f"{error} Here --skip is for DATA alone, so delete such lines from this file."
-        ) from None
-    position = Matcher(table.names).find(like[-1].name)
-    if position == NO_MATCH or table.values(position).missing().all():
-        raise DataError(
-            f"{shown(path)} has no values of the target, {like[-1].name!r}, to score the tree with. "
-            "To label its rows, save the tree with --save and use dtcore predict."
-        )
     return table
 
 

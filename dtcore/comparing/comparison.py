@@ -17,6 +17,7 @@ from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS
 from dtcore.comparing.progress import counting
 from dtcore.comparing.result import SIZE_AND_TIME, Comparison
+from dtcore.comparing.time_folds import TimeFolds
 from dtcore.errors import DataError, DataTypeError, import_extra, suggest
 from dtcore.recipes.recipe import Recipe
 from dtcore.targets.weighting import weigh_classes
@@ -54,7 +55,8 @@ def compare(
     baseline: the contestant that the others are tested against at level `alpha`. By default the first.
     n_jobs: worker processes; by default one for each core. scheduler: a Dask address or client.
     cache: a folder that keeps each finished fold, so that a run resumes.
-    options: those of `Recipe.fit`, such as `costs`, for every data set.
+    options: those of `Recipe.fit`, such as `costs`, for every data set. With `groups`, a group's rows stay in one
+    fold. With `time`, each fold is tested on later rows than it learnt from.
     """
     import_extra("sklearn", "sklearn")
     models = entries.name_models(contestants)
@@ -93,6 +95,11 @@ def compare(
         baseline=baseline,
         alpha=alpha,
         folds={name: _folds_as_given(data) for name, data in folded.items()},
+        held_out_ratios={
+            name: data.folds[0].held_out_ratio
+            for name, data in folded.items()
+            if isinstance(data.folds[0], TimeFolds)
+        },
     )
     outcomes = _outcomes(
         list(folded.values()), list(models.values()), shape, cache, n_jobs=n_jobs, scheduler=scheduler,

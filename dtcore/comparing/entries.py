@@ -71,6 +71,8 @@ def build_dataset(
     X = read_table(X) if isinstance(X, str | os.PathLike) else X
     options = options | checked_options(own or {}, COLUMN_OPTIONS + FIT_OPTIONS)
     problem = Problem.of(X, y, task, **options)
+    if problem.times is not None and len(seeds) > 1:
+        raise DataError("Folds that follow time are always the same, so they cannot be repeated.")
     dealt = [problem.deal(folds, seed) for seed in seeds]
     reshaped = any(options.get(name) is not None for name in ("categorical", "ordinal", "feature_names"))
     return FoldedDataset(problem, dealt, _features(X, problem) if for_estimators and not reshaped else None)

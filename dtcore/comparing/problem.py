@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
 from dtcore.builder.fit import fit
+from dtcore.comparing.time_folds import deal_by_time, read_times
 from dtcore.data import Dataset, Folds, Sample, Table, deal_folds, prepare
 from dtcore.data.dataset import Task
 from dtcore.data.libraries import read_values
@@ -23,12 +24,12 @@ from dtcore.tree import Tree
 
 COLUMN_OPTIONS = (
     *("feature_names", "categorical", "ordinal", "ignore", "only", "extra"),
-    *("sample_weight", "weights_are", "groups"),
+    *("sample_weight", "weights_are", "groups", "time"),
 )
 FIT_OPTIONS = ("class_weight", "costs", "validation", "seed")
 
 # These ride through `prepare` as extra columns, so that they lose the rows that it drops.
-_POSITION, _WEIGHT = "\0position", "\0weight"
+_POSITION, _WEIGHT, _TIME = "\0position", "\0weight", "\0time"
 
 
 @attrs.frozen(eq=False)
@@ -43,10 +44,12 @@ class Problem:
     """As given: a scale taken from all the rows would leak into the folds."""
     options: dict[str, Any]
     """Those of FIT_OPTIONS."""
+    times: Floats | None = None
+    """[row]: numbers in the order of time, if the folds are to follow it."""
 
     @classmethod
     def of(cls, X: Any, y: Any, task: Task | None, **options: Any) -> Self:
-        """From the arguments of `Recipe.fit`."""
+        """From the arguments of `Recipe.fit`, and `time`."""
         columns = {name: options.pop(name, None) for name in COLUMN_OPTIONS}
         X = list(X) if isinstance(X, Iterator) else X
         extra, n_given = columns["extra"], open_source(X).n_rows
@@ -54,11 +57,23 @@ class Problem:
         columns["extra"] = {**extra, _POSITION: np.arange(n_given)}
         if columns["sample_weight"] is not None and not isinstance(columns["sample_weight"], numbers.Real):
             columns["extra"][_WEIGHT] = columns["sample_weight"]
+        if (time := columns.pop("time")) is not None:
+            times = read_times(X, time, columns["feature_names"], columns["ordinal"])
+            columns["extra"][_TIME] = time  # so that, like the groups, it is no feature
         dataset = prepare(X, y, task=task, **columns)
         positions, weights = dataset.extra.pop(_POSITION), dataset.extra.pop(_WEIGHT, None)
         weigh_classes(dataset, options.get("class_weight"), options.get("costs"))  # refuses bad ones at once
         weights = dataset.weights if weights is None else as_weights(read_values(weights, "sample_weight"))
-        return cls(dataset, positions.astype(np.intp, copy=False), n_given, weights, options)
+        positions, has_time = (
+            positions.astype(np.intp, copy=False),
+            dataset.extra.pop(_TIME, None) is not None,
+        )
+        return cls(dataset, positions, n_given, weights, options, times[positions] if has_time else None)
+
+    @property
+    def as_given(self) -> Dataset:
+        """The data set, with weights that have not been scaled."""
+        return attrs.evolve(self.dataset, weights=self.weights)
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -66,8 +81,9 @@ class Problem:
 
     def deal(self, n_folds: int, seed: int) -> Folds:
         """Folds whose samples have the weights as given. A row whose weight may not be a count stays whole."""
-        as_given = attrs.evolve(self.dataset, weights=self.weights)
-        folds = deal_folds(as_given, n_folds, seed)
+        if self.times is not None:
+            return deal_by_time(self.as_given, self.times, n_folds)
+        folds = deal_folds(self.as_given, n_folds, seed)
         if len(folds) < n_folds:
             units = "rows" if self.dataset.groups is None else "groups"
             copies = ", if a row's few copies count as one," * (

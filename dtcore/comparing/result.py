@@ -52,7 +52,9 @@ class Comparison:
     errors: dict[tuple[int, int, int, int], str] = attrs.field(factory=dict)
     """The message of each fold that failed, by its index in `values`."""
     folds: dict[str, Ints] = attrs.field(factory=dict)
-    """By data set: [repeat, row], the fold that held the row out, or -1 if it has no target or weight."""
+    """By data set: [repeat, row], the fold that held the row out, or -1 if no one fold did."""
+    held_out_ratios: dict[str, float] = attrs.field(factory=dict)
+    """For each data set whose folds follow time: the rows held out, over those learnt from."""
     trees: dict[tuple[str, str, int, int], Any] = attrs.field(factory=dict)
     """With `keep_trees`: what was fitted, by (data set, contestant, repeat, fold)."""
 
@@ -97,8 +99,10 @@ class Comparison:
 
     def p_values(self, measure: str | None = None) -> Floats:
         """[data set, contestant]: Nadeau and Bengio's corrected t-test against the baseline."""
-        n_folds = self.scores(measure).shape[3]
-        return np.apply_along_axis(statistics.corrected_t_test, 2, self._over_baseline(measure), n_folds)
+        usual = 1 / (self.scores(measure).shape[3] - 1)
+        ratios = (self.held_out_ratios.get(name, usual) for name in self.datasets)
+        pairs = zip(self._over_baseline(measure), ratios, strict=True)
+        return np.array([[statistics.corrected_t_test(one, ratio) for one in own] for own, ratio in pairs])
 
     def verdicts(self, measure: str | None = None) -> Floats:
         """[data set, contestant]: 1 if significantly better than the baseline, -1 if worse, else 0 or NaN."""

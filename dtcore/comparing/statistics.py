@@ -12,13 +12,16 @@ TIE_DIGITS = 12
 """Means that agree to this many digits differ only in the order of their sums, so they tie."""
 
 
-def corrected_t_test(differences: Floats, n_folds: int) -> float:
-    """Nadeau and Bengio's (2003) two-sided p-value, which allows for the overlap of the training sets."""
+def corrected_t_test(differences: Floats, held_out_ratio: float) -> float:
+    """Nadeau and Bengio's (2003) two-sided p-value, which allows for the overlap of the training sets.
+
+    `held_out_ratio` is the rows that a fold holds out, over those that it learns from.
+    """
     differences = differences[~np.isnan(differences)]
     if len(differences) < 2:
         return math.nan
     mean = differences.mean()
-    variance = (1 / len(differences) + 1 / (n_folds - 1)) * differences.var(ddof=1)
+    variance = (1 / len(differences) + held_out_ratio) * differences.var(ddof=1)
     if not variance:
         return 0.0 if mean else 1.0
     return float(2 * _scipy().t.sf(abs(mean) / math.sqrt(variance), len(differences) - 1))

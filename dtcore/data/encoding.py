@@ -136,6 +136,11 @@ def _line_up(source: Source, columns: Sequence[Column]) -> Sequence[int]:
         numbered_tree = all(column.name.isdecimal() for column in columns)
         if (named or numbered_tree) and not all(column.positional for column in columns):
             return _match_loosely(names, columns, positions)
+    return by_position(width, columns)
+
+
+def by_position(width: int, columns: Sequence[Column]) -> Sequence[int]:
+    """Where each of the tree's columns is in a table of this width that has no names."""
     if width == len(columns):
         return range(width)
     origins = [column.origin[0] for column in columns if column.origin and column.origin[1] == width]

@@ -1,5 +1,6 @@
 """Taking any kind of table apart into its names and its columns, still in their own library's form."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
@@ -75,6 +76,11 @@ def is_single(value: Any) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Sized | Iterator) or value is np.ma.masked
 
 
+def is_sparse(X: Any) -> bool:
+    """Whether it is one of scipy's sparse matrices or arrays."""
+    return hasattr(type(X), "tocsr")
+
+
 def _check_width(n_columns: int) -> None:
     limits.check_limit(n_columns, limits.MAX_COLUMNS, "columns in the table")
 
@@ -90,8 +96,10 @@ def _split(X: Any) -> Source:
         return Source(values, X.n_rows, X.names, made_up, [column.notation for column in X.columns])
     if isinstance(X, list | tuple):
         return _split_rows(X)
-    if hasattr(X, "tocsr"):
-        raise DataTypeError("A sparse matrix is not supported. Make it dense first, with X.toarray().")
+    if is_sparse(X):
+        what, advice = "cells, zeros included, in the sparse table", "Keep fewer rows or columns."
+        limits.check_limit(math.prod(X.shape), limits.MAX_SPARSE_CELLS, what, advice)
+        return _split_array(X.toarray(order="F"))
     if isinstance(X, Mapping):
         return _split_mapping(X)
     if isinstance(X, str | bytes | os.PathLike):

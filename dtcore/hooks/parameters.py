@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import attrs
+import numpy as np
 
 
 def number(
@@ -33,7 +34,12 @@ def number(
             what = "a whole number" if whole else "a number"
             raise ValueError(f"{field.alias} must be {what}{' and'.join(ends)}; got {value!r}.")
 
-    return attrs.field(default=default, validator=check)
+    return attrs.field(default=default, converter=_plain, validator=check)
+
+
+def _plain(value: Any) -> Any:
+    """A grid search hands over NumPy's integers, which compare and overflow otherwise than Python's."""
+    return value.item() if isinstance(value, np.integer) else value
 
 
 def option(default: Any, *others: Any) -> Any:

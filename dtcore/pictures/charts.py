@@ -64,8 +64,8 @@ def draw_comparison(comparison: "Comparison", ax: Axes | None, metric: str | Non
     for panel, title, *columns in zip(panels, titles, sizes, scores, spreads, strict=True):
         keys |= _draw_contestants(panel, *columns)
         _dress(panel, columns[0])
-        _set_text(panel.title, title, fonts, 11.0, 36)
-        _set_text(panel.yaxis.label, measure, fonts, 10.0, 36)
+        set_text(panel.title, title, fonts, 11.0, 36)
+        set_text(panel.yaxis.label, measure, fonts, 10.0, 36)
         if metric in _SHARES:
             panel.yaxis.set_major_formatter(PercentFormatter(1.0))
     handles = [keys.get(at, Line2D([], [], linestyle="none")) for at in range(len(names))]
@@ -75,9 +75,9 @@ def draw_comparison(comparison: "Comparison", ax: Axes | None, metric: str | Non
         else panels[0].figure.legend(handles, ["name"] * len(names), loc="outside right upper", frameon=False)
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
-        _set_text(text, name, fonts, 10.0, 30)
+        set_text(text, name, fonts, 10.0, 30)
     legend.set_title(" ")
-    _set_text(legend.get_title(), note, fonts, 8.0, 24)
+    set_text(legend.get_title(), note, fonts, 8.0, 24)
     return panels[0]
 
 
@@ -136,11 +136,15 @@ def _dress(ax: Axes, sizes: Sequence[float] | Floats) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.set_xlabel("Leaves")
+    rule_lightly(ax)
+
+
+def rule_lightly(ax: Axes) -> None:
     ax.set_axisbelow(True)
     ax.grid(color=TRACK, linewidth=0.8)
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def _set_text(artist: Text, text: str, fonts: Fonts, size: float, columns: int) -> None:
+def set_text(artist: Text, text: str, fonts: Fonts, size: float, columns: int) -> None:
     drawn, style = fonts.style("\n".join(wrap(text, columns)), size)
     artist.set(text=drawn, **style)

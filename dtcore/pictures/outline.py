@@ -104,6 +104,7 @@ def outline(
             f"Folded into {count_text(len(folded), 'dashed card')}: {n_hidden:,} of the {n_leaves:,} leaves, "
             f"with {wording.percent_text(share)} of the weight."
         )
+    notes += filter(None, [wording.visible(tree.why_one_leaf)])
     notes += tree_notes(tree, style, (node.condition for part in parts for node in part.nodes))
     if any(_takes_missing(node) for part in parts[1:] for node in part.nodes):
         notes.append(f"{MISSING_MARK.strip()} Missing values go this way.")

@@ -1,15 +1,15 @@
 """The plots that users call. Each imports matplotlib only when it runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from dtcore import limits
 from dtcore.arrays import Floats
-from dtcore.errors import ExportError, import_extra
+from dtcore.errors import DataTypeError, ExportError, import_extra
 from dtcore.export.wording import visible
 from dtcore.pictures.layout import Orientation, check_orientation
 from dtcore.pictures.outline import outline
-from dtcore.tree import Node, Tree
+from dtcore.tree import Model, Node, Tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,6 +97,48 @@ def plot_comparison(
 
     format = figures.check_output(path, ax, format, dpi)
     return figures.finish(charts.draw_comparison(comparison, ax, metric, data), path, format, dpi)
+
+
+class Report(Protocol):
+    """What a chart reads of the result of `model.report`."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def subjects(self) -> list[Any]: ...
+    def gains(self, of: Any, /) -> Any: ...
+    def calibration(self, of: Any, /) -> Any: ...
+
+
+def plot_report(
+    report: "Report",
+    path: "Destination | None" = None,
+    *,
+    axes: "Sequence[Axes] | None" = None,
+    of: Any = None,
+    format: str | None = None,
+    dpi: float | None = None,
+) -> "Figure":
+    """Draw the gains and the calibration, in a pair of `axes` or a new figure. The output options are `plot`'s.
+
+    `of` chooses one class, or one of several targets. Otherwise up to eight are drawn.
+    """
+    import_extra("matplotlib", "plot")
+    from dtcore.pictures import figures, gains
+
+    pair = tuple(axes) if isinstance(axes, Iterable) else (axes,)
+    if axes is not None and len(pair) != 2:
+        raise DataTypeError(
+            "axes is a pair of matplotlib Axes: one for the gains, and one for the calibration."
+        )
+    for ax in pair:
+        format = figures.check_output(path, ax, format, dpi)
+    if not report.subjects:
+        raise ExportError("The tree has a plugin's own target, for which there are no gains or calibration.")
+    ax = gains.draw_report(
+        report, None if axes is None else tuple(axes), report.subjects if of is None else [of]
+    )
+    return figures.finish(ax, path, str(format), dpi)
 
 
 def plot_pruning_path(

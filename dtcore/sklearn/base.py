@@ -13,11 +13,12 @@ from dtcore.arrays import Floats, Ints
 from dtcore.data import Table
 from dtcore.data.dataset import Task
 from dtcore.data.libraries import library_of
-from dtcore.data.sources import is_single, open_source
+from dtcore.data.sources import is_single, is_sparse, open_source
 from dtcore.errors import DataError, RecipeError
 from dtcore.recipes import SLOTS, Recipe, resolve_recipe
 from dtcore.recipes.limits import LIMITS
 from dtcore.sklearn.parameters import build_recipe, held_by, nested_parameters, with_parameter
+from dtcore.sklearn.paths import decision_path
 from dtcore.tree import Tree
 
 _SLOTS = (*SLOTS, "add")
@@ -59,6 +60,10 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """[row]: the index in `tree_` of the node where it ends."""
         return self._fitted().apply(self._rows(X), n_jobs=self.n_jobs)
 
+    def decision_path(self, X: Any) -> Any:
+        """A sparse [row, node of `tree_`], with 1 at each node that the row, or any part of it, passes through."""
+        return decision_path(self._fitted(), self._rows(X))
+
     def get_depth(self) -> int:
         return self._fitted().depth
 
@@ -67,7 +72,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _keep(self, arguments: dict[str, Any]) -> None:
@@ -105,7 +110,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> Any:
         X = _as_rows(X, least=0)
-        if type(X) is np.ndarray and X.shape[1] != self.n_features_in_:
+        if (type(X) is np.ndarray or is_sparse(X)) and X.shape[1] != self.n_features_in_:
             raise DataError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
@@ -131,7 +136,7 @@ def _as_rows(X: Any, *, least: int) -> Any:
         or (isinstance(X, list | tuple) and X and not is_single(X[0]))
     ):
         return X
-    return check_array(X, dtype=None, ensure_all_finite=False)
+    return check_array(X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)
 
 
 def _labels(X: Any) -> Any:

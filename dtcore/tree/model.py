@@ -1,9 +1,11 @@
 """What every fitted model has: columns, a target, and the ways to read new rows, predict and save."""
 
 import abc
+import itertools
 import os
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import attrs
 import numpy as np
@@ -13,8 +15,13 @@ from dtcore.arrays import Bools, Floats, Ints, as_frozen
 from dtcore.data import Column, Encoded, encode, label_array
 from dtcore.data.encoding import narrow_columns
 from dtcore.data.precision import as_written, narrowed, values_in_doubt
+from dtcore.data.sources import is_sparse
 from dtcore.errors import DataTypeError
+from dtcore.tree.sparse import dense_blocks
 from dtcore.tree.unseen import warn_of_unseen_columns
+
+if TYPE_CHECKING:
+    from dtcore.judging.report import Report
 
 LONG_ARRAY = 1 << 20
 """An array with fewer cells is copied to doubles, which is quicker than compiling the kernels for float32."""
@@ -83,19 +90,37 @@ class Model(abc.ABC):
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a class, with the type that it came in, or a number. With several targets, [row, target]."""
-        return self._labels(*self._prepared(X), n_jobs)
+        return self._by_row(X, lambda predictor, cells: self._labels(predictor, cells, n_jobs))
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, class]: probabilities, in the order of `classes`."""
         if self.is_regression:
             raise DataTypeError(f"A regression {self.kind} has no probabilities. Use predict.")
-        predictor, cells = self._prepared(X)
-        return predictor.values(cells, n_jobs)
+        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs))
 
     def predict_outputs(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, output]: all that the leaves hold, in the order of `output_names`."""
-        predictor, cells = self._prepared(X)
-        return predictor.values(cells, n_jobs)
+        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs))
+
+    def report(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        weights_are: str | None = None,
+        positive: Any = None,
+        n_jobs: int | None = None,
+    ) -> "Report":
+        """How well it does on these rows, beside a baseline; for a tree, also leaf by leaf.
+
+        `y` and `sample_weight` are values, or columns of X. Without `y`, X must have the target's column.
+        `positive` is the class whose rate is shown: by default the later of two, or else each leaf's label.
+        """
+        from dtcore.judging.report import report
+
+        weights = {"sample_weight": sample_weight, "weights_are": weights_are}
+        return report(self, X, y, positive=positive, n_jobs=n_jobs, **weights)
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the model reads them: numbers and category codes, with NaN for missing."""
@@ -142,17 +167,31 @@ class Model(abc.ABC):
             return values[:, 0] if self.n_predicted == 1 else values
         return self._class_array.take(predictor.labels(cells, n_jobs))
 
-    def _encoded(self, X: Any, needed: Bools | None = None) -> Encoded:
+    def _encoded(self, X: Any, needed: Bools | None = None, among: list[int] | None = None) -> Encoded:
         """Rows that can be compared with the thresholds as they are.
 
         A narrow float is as stored, unless a threshold lies between its two readings. Then it is as written.
+        With `among`, X and the result have only the columns at those positions.
         """
-        encoded = encode(X, self.columns, needed=needed)
+        columns = self.columns if among is None else [self.columns[at] for at in among]
+        encoded = encode(X, columns, needed=needed)
         for position, bits in encoded.narrow.items():
             cells = encoded.cells[:, position]  # a copy of the caller's, since it was widened
-            in_doubt = np.isin(cells, values_in_doubt(self._thresholds[position], bits))
+            in_doubt = np.isin(
+                cells, values_in_doubt(self._thresholds[among[position] if among else position], bits)
+            )
             cells[in_doubt] = as_written(narrowed(cells[in_doubt], bits))
         return encoded
+
+    def _in_blocks(self, X: Any) -> Iterable[tuple[Predicts, Floats]]:
+        """`_prepared`, for all the rows at once or, if X is sparse, for each run of them."""
+        if is_sparse(X):
+            return ((self._predictor, cells) for cells in dense_blocks(self, X))
+        return [self._prepared(X)]
+
+    def _by_row(self, X: Any, answer: Callable[[Predicts, Floats], NDArray[Any]]) -> NDArray[Any]:
+        answers = list(itertools.starmap(answer, self._in_blocks(X)))
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def _prepared(self, X: Any) -> tuple[Predicts, Floats]:
         """The predictor for these rows, and the columns that it reads, encoded.
@@ -169,7 +208,7 @@ class Model(abc.ABC):
             encoded = encode(X, self.columns, needed=predictor.needed)
             predictor = predictor.for_narrow(encoded.narrow)
         if encoded.unseen:
-            warn_of_unseen_columns(encoded, self.columns, stacklevel=3)
+            warn_of_unseen_columns(encoded, self.columns, stacklevel=5)
         return predictor, encoded.cells
 
     def _is_read_in_place(self, X: Any) -> bool:

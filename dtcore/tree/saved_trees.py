@@ -38,7 +38,7 @@ def dump_tree(tree: Tree) -> dict[str, Any]:
         "bounds": dump_array(structure.bounds),
         "terms": _dump_records(structure.terms, _TERM_FIELDS),
         "slopes": tree.slopes and _dump_slopes(tree.slopes.take(np.arange(tree.n_nodes))),
-    }
+    } | ({"why_one_leaf": tree.why_one_leaf} if tree.why_one_leaf else {})
 
 
 def _dump_records(records: Records, names: tuple[str, ...]) -> dict[str, Any]:
@@ -72,6 +72,7 @@ def read_tree(record: Any, shared: dict[str, Any]) -> Tree:
         values=_read_rows(nodes, "values", size),
         labels=read_array(nodes, "labels", np.int64, size),
         slopes=None if slopes is None else _read_slopes(slopes, size),
+        why_one_leaf=field(record, "why_one_leaf", str) if "why_one_leaf" in record else "",
         **shared,
     )
 

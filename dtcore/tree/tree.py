@@ -40,6 +40,8 @@ class Tree(Model):
     """[node]: the class that each node predicts; 0 for regression."""
     slopes: Slopes | None = attrs.field(default=None, kw_only=True)
     """The terms of linear leaves."""
+    why_one_leaf: str = attrs.field(default="", kw_only=True)
+    """A sentence that says why the fit gave a tree with no test; otherwise empty."""
     _sound: bool = attrs.field(default=False, init=False)
 
     @property
@@ -84,8 +86,7 @@ class Tree(Model):
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
-        predictor, cells = self._prepared(X)
-        return cast(Predictor, predictor).ends(cells, n_jobs)
+        return self._by_row(X, lambda predictor, cells: cast(Predictor, predictor).ends(cells, n_jobs))
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
@@ -152,8 +153,10 @@ class Tree(Model):
         `numbers` starts each line with the index of its node.
         """
         from dtcore.export.text import to_text
+        from dtcore.export.wording import visible
 
-        return to_text(self, full=full or surrogates, numbers=numbers)
+        text = to_text(self, full=full or surrogates, numbers=numbers)
+        return f"{text}\n\n{visible(self.why_one_leaf)}" if self.why_one_leaf else text
 
     def to_dict(self) -> Any:
         """The tutorials' nested dict, {column: {branch: subtree or label}}; for a lone leaf, its label.

@@ -27,7 +27,10 @@ def numbers_csv(n=60):
 def test_results_go_to_standard_output_and_summaries_to_standard_error(run):
     ran = run("fit lenses")
     tree = dtcore.C45.fit(dtcore.read_table("lenses"), "contact-lenses")
-    assert ran.out == f"{tree}\n\nSize: 7 nodes, 4 leaves, depth 3\nTraining error: 2 of 24 (8.33%)\n"
+    assert ran.out == (
+        f"{tree}\n\nSize: 7 nodes, 4 leaves, depth 3\nTraining error: 2 of 24 (8.33%)\n"
+        "          error     AUC  log loss\ntree      8.33%  0.9760    0.1922\nbaseline  37.5%  0.5000    0.9192\n"
+    )
     assert re.search(r"astigmatism +categorical +0 +no, yes", ran.err)
     assert re.search(r"Recipe: c45\n +criterion +gain_ratio", ran.err)
 
@@ -94,7 +97,7 @@ def test_cross_validation_equals_scikit_learn_s_counts(run):
         tree = dtcore.ID3.fit(table.take(folds != fold), "contact-lenses")
         predicted[folds == fold] = tree.predict(table.take(folds == fold))
     lines = run("fit lenses --recipe id3 --folds 4 --seed 7").out.splitlines()
-    assert lines[-5].startswith(f"4-fold cross-validation error: {(truth != predicted).sum()} of 24")
+    assert f"4-fold cross-validation error: {(truth != predicted).sum()} of 24" in "".join(lines)
     printed = np.array([line.split()[1:] for line in lines[-3:]], float)
     labels = {"labels": list(tree.classes)}
     precision, recall, *_ = metrics.precision_recall_fscore_support(truth, predicted, **labels)
@@ -143,7 +146,7 @@ def test_validation_rows_steer_the_pruner(run, write):
     assert "5 leaves" in run("fit weather --recipe id3 --pruning reduced_error --validation weather").out
     unused = run("fit weather --validation v.csv")
     assert "--pruning reduced_error" in unused.err
-    assert unused.out.endswith("Validation error: 2 of 2 (100%)\n")
+    assert "Validation error: 2 of 2 (100%)\n" in unused.out
 
 
 def test_the_trace_is_printed_and_is_no_part_of_the_saved_recipe(run):

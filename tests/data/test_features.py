@@ -241,10 +241,7 @@ def test_bad_tables_are_refused_with_the_cause(X, options, cause):
 
 
 def test_wrong_types_are_refused_with_the_cause():
-    sparse = pytest.importorskip("scipy.sparse")
     for X, cause in [
-        (sparse.csr_array(np.eye(2)), "sparse"),
-        (sparse.dok_array(np.eye(2)), "sparse"),
         ("iris.csv", "read_table"),
         (None, "NoneType"),
         ([{1, 2}], "cannot be a set"),

@@ -1,0 +1,121 @@
+"""The figures of `dtcore fit`, and `dtcore report`."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import mean_absolute_error
+from sklearn.model_selection import TimeSeriesSplit
+
+import dtcore
+
+EFFECT = """
+import attrs, dtcore
+from tests.builder import test_services
+
+class Effect(test_services.Effect):
+    def __init__(self, dataset):
+        super().__init__(attrs.evolve(dataset, extra={"arm": dataset.extra["arm"].astype(int)}))
+        self.dataset = dataset
+
+@attrs.frozen
+class ByArm(dtcore.Component):
+    @dtcore.hookimpl
+    def dtcore_target(self, dataset):
+        return Effect(dataset)
+"""
+
+
+@pytest.fixture
+def table(run):
+    rng = np.random.default_rng(0)
+    x, day = rng.random(200).round(3), pd.date_range("2024-01-01", periods=200)
+    grade = np.where(np.arange(200) < 2, "rare", np.where(rng.random(200) < x, "good", "bad"))
+    amount, weight = (10 * x + rng.random(200)).round(2), rng.gamma(2, 1, 200).round(2)
+    table = pd.DataFrame(
+        {"x": x, "grade": grade, "amount": amount, "w": weight, "arm": np.arange(200) % 2, "day": day}
+    )
+    table.to_csv("d.csv", index=False)
+    return table
+
+
+def last_figures(out, name):
+    cells = re.findall(rf"^{name} +(.*)$", out, re.MULTILINE)[-1].split()
+    return [float(cell[:-1]) / 100 if cell.endswith("%") else float(cell) for cell in cells]
+
+
+def test_folds_give_the_figures_of_compare_with_weights_and_a_class_that_some_lack(run, table):
+    out = run("fit d.csv --recipe c45 --leaf laplace --target grade --only x --weight w --folds 5").out
+    contestants = {"tree": dtcore.C45.replace(leaf="laplace"), "baseline": DummyClassifier()}
+    data = table[["x"]], table["grade"], {"sample_weight": table["w"]}
+    result = dtcore.compare(contestants, data, folds=5, metrics=["accuracy", "auc", "log_loss"], n_jobs=1)
+    weights = np.bincount(result.folds["data"][0], table["w"])
+    for at, name in enumerate(contestants):
+        accuracy, auc, loss = (result.scores(metric)[0, at, 0] for metric in result.metrics)
+        expected = 1 - np.average(accuracy, weights=weights), auc.mean(), np.average(loss, weights=weights)
+        assert last_figures(out, name) == pytest.approx(expected, abs=6e-4)
+
+
+def test_folds_follow_time_and_the_baseline_is_each_fold_s_own(run, table):
+    table.assign(amount=table["amount"] + np.arange(200) / 10)[["x", "amount", "day"]][::-1].to_csv(
+        "t.csv", index=False
+    )
+    out = run("fit t.csv --recipe cart_regression --time day --folds 4").out
+    y = (table["amount"] + np.arange(200) / 10).to_numpy()
+    guesses = [
+        DummyRegressor().fit(y[old], y[old]).predict(y[new]) for old, new in TimeSeriesSplit(4).split(y)
+    ]
+    assert "4-fold forward validation error" in out and "day" not in out
+    assert last_figures(out, "baseline")[1] == pytest.approx(
+        mean_absolute_error(y[40:], np.concatenate(guesses)), 1e-4
+    )
+    assert "--folds" in run("fit t.csv --time day", status=1).err
+    assert "rmse" in run("compare t.csv --recipe cart_regression --time day --folds 3 -j 1").out
+
+
+def test_several_targets(run, table):
+    flags = "--target amount --target w --only x"
+    out = run(
+        f"fit d.csv --recipe cart_regression {flags} --folds 3 --test d.csv --validation d.csv --save t.json"
+    ).out
+    assert out.count("w: baseline") == 4
+    mae = mean_absolute_error(table["w"], dtcore.load("t.json").predict(table)[:, 1])
+    assert last_figures(run("report t.json d.csv").out, "w: tree")[1] == pytest.approx(mae, 1e-4)
+    assert "must be numbers" in run(f"fit d.csv --recipe c45 {flags}", status=1).err
+
+
+def test_a_plugin_s_target_is_judged_by_its_loss(run, write, table):
+    write("effect.py", EFFECT)
+    flags = (
+        "--plugin effect.py --recipe cart_regression --pruning none --max-depth 2 --add by_arm --extra arm"
+    )
+    out = run(f"fit d.csv {flags} --target amount --only x --folds 3 --test d.csv --save t.json").out
+    training, test, folds = re.findall(r"^tree +(\S+)\nbaseline +(\S+)$", out, re.MULTILINE)
+    effect = table["amount"] * (4 * table["arm"] - 2)
+    expected = ((effect - dtcore.load("t.json").predict(table)) ** 2).mean(), effect.var(ddof=0)
+    assert tuple(map(float, test)) == pytest.approx(expected, 1e-4)
+    assert training == test and float(folds[0]) > float(test[0])
+    assert "plugin's own" in run("report t.json d.csv").out
+
+
+def test_a_lone_leaf_says_why_even_without_its_text(run):
+    for flag in ("", "--no-tree"):
+        assert (
+            run(f"fit weather --max-depth 0 {flag}").out.count("one leaf: max_depth(depth=0) stopped it") == 1
+        )
+
+
+def test_report_prints_and_writes_what_the_library_gives(run, table, tmp_path):
+    run("fit d.csv --recipe c45 --target grade --only x --save t.json")
+    report = dtcore.load("t.json").report(table, "grade", sample_weight="w", positive="bad")
+    table.rename(columns={"grade": "outcome"}).to_csv("new.csv", index=False)
+    line = "report t.json new.csv --target outcome --weight w --positive BAD"
+    assert run(f"{line} -o leaves.csv --plot gains.svg").out == f"{report}\n"
+    assert run(f"{line} --csv").out == (tmp_path / "leaves.csv").read_text()
+    pd.testing.assert_frame_equal(pd.read_csv("leaves.csv"), pd.DataFrame(report.to_rows()))
+    assert "<svg" in (tmp_path / "gains.svg").read_text()
+    assert "no values of the target, 'grade'" in run("report t.json new.csv", status=1).err
+    assert "would overwrite" in run("report t.json d.csv -o d.csv", status=1).err
+    assert ".png" in run("report t.json d.csv --plot gains.txt", status=1).err
