@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--proba", action="store_true", help="add a column with each class's probability")
     add("--leaf", action="store_true", help="add a column with the number of the node where the row ends")
     add("--explain", action="store_true", help="add a column with the tests that the row passed")
+    add("--contributions", action="store_true", help="add the three columns that moved the row most")
     add("--keep", action="append", default=[], metavar="COL", help="copy a column of DATA, such as an id")
     add("--categorical", action="append", default=[], metavar="COL", help="take even Total there for a label")
     add("-o", "--output", metavar="FILE", help="write here, not to standard output")
@@ -66,6 +67,7 @@ def run(options: argparse.Namespace) -> None:
 def _write_all(model: Model, pieces: Iterator[Piece], options: argparse.Namespace) -> None:
     n_rows, unseen = 0, Counter[str]()
     width = len(model.columns) + len(model.output_names) + _CELLS_AN_EXPLANATION * options.explain
+    width += options.contributions * (len(model.columns) * len(model.output_names) + _CELLS_AN_EXPLANATION)
     step = max(SLICE_CELLS // width, 1)
     with results.writer(options.form, options.output) as write:
         for piece in pieces:
@@ -100,6 +102,8 @@ def _predicted(model: Any, table: Table, options: argparse.Namespace) -> Columns
         columns.append(("leaf", model.apply(table, n_jobs=options.jobs)))
     if options.explain:
         columns.append(("explanation", [_one_line(each.lines) for each in model.explain_each(table)]))
+    if options.contributions:
+        columns += model.contributions(table, n_jobs=options.jobs).reason_columns()
     return columns
 
 

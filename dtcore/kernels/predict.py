@@ -182,6 +182,17 @@ def share_out(
     return NONE
 
 
+@step
+def term_amount(terms: Records, ranges: Floats, at: int, cells: Floats, row: int) -> float:
+    """What one term of a linear leaf adds for a row, which is 0 if its value is missing."""
+    term = terms[at]
+    value = np.float64(cells[row, term["column"]])
+    if value != value:
+        return 0.0
+    value = value if term["category"] == NONE else np.float64(value == term["category"])
+    return term["weight"] * (min(max(value, ranges[at, 0]), ranges[at, 1]) - term["centre"])  # type: ignore[no-any-return]
+
+
 @kernel
 def sum_terms(
     first: Ints, terms: Records, ranges: Floats, cells: Floats, rows: Ints, nodes: Ints, sums: Floats
@@ -189,9 +200,4 @@ def sum_terms(
     """Add to sums[part] the terms of the linear leaf at nodes[part], for the row rows[part]."""
     for part in range(len(rows)):
         for at in range(first[nodes[part]], first[nodes[part] + 1]):
-            term = terms[at]
-            value = np.float64(cells[rows[part], term["column"]])
-            if value == value:
-                value = value if term["category"] == NONE else np.float64(value == term["category"])
-                value = min(max(value, ranges[at, 0]), ranges[at, 1])
-                sums[part] += term["weight"] * (value - term["centre"])
+            sums[part] += term_amount(terms, ranges, at, cells, rows[part])

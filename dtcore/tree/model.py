@@ -22,6 +22,7 @@ from dtcore.tree.unseen import warn_of_unseen_columns
 
 if TYPE_CHECKING:
     from dtcore.judging.report import Report
+    from dtcore.attribution import Contributions
 
 LONG_ARRAY = 1 << 20
 """An array with fewer cells is copied to doubles, which is quicker than compiling the kernels for float32."""
@@ -121,6 +122,12 @@ class Model(abc.ABC):
 
         weights = {"sample_weight": sample_weight, "weights_are": weights_are}
         return report(self, X, y, positive=positive, n_jobs=n_jobs, **weights)
+
+    def contributions(self, X: Any, *, n_jobs: int | None = None) -> "Contributions":
+        """Exact Shapley values: `values[row, column, output]` and `base[output]`, which sum to the prediction."""
+        from dtcore.attribution import contributions
+
+        return contributions(self, X, n_jobs=n_jobs)
 
     def encode(self, X: Any) -> Floats:
         """cells[row, column], as the model reads them: numbers and category codes, with NaN for missing."""
