@@ -77,7 +77,10 @@ class Offspring:
         routes = self.tests.routes(self.links)
         branches = rows.branches(splits.node, routes, self.tests.codes_of(rows.index))
         division = Division(splits.node, self.links, self.shares, branches)
-        self._partition = Partition(rows, division, splits.first, splits.branch_statistics, context.target)
+        above = self._parents.summary.moments.take(splits.node, 0)
+        self._partition = Partition(
+            rows, division, splits.first, splits.branch_statistics, context.target, above
+        )
         if self._partition.stranded != NONE:
             name = context.columns[splits.column[self._partition.stranded]].name
             raise DataError(f"The column {name!r} has missing values, and the recipe gives them no branch.")

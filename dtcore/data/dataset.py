@@ -26,7 +26,7 @@ class Dataset:
     target: Column
     """Its categories are the classes. It has none if the target is numbers."""
     y: NDArray[Any] = attrs.field(converter=as_frozen)
-    """`[row]` positions of classes, `[row]` numbers, or `[row, target]` for several."""
+    """`[row]` positions of classes, `[row]` numbers, or `[row, target]` for several, with NaN for a gap."""
     weights: Floats | None = attrs.field(converter=as_frozen)
     """`[row]`, or None if every row weighs 1. Relative weights have a mean of 1."""
     extra: dict[str, NDArray[np.generic]]

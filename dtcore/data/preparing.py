@@ -150,17 +150,16 @@ def _are_equal(one: Values, other: Values) -> bool:
 
 def _usable_rows(given: list[_Given], weights: Floats | None) -> Any:
     """The positions of the rows with a target and a weight, or None if all have both."""
-    dropped: Bools = np.zeros(len(given[0].values), np.bool_)
-    for one in given:
-        dropped = dropped | one.values.missing()
-        if dropped.all():
-            raise DataError(f"The target {one.name or 'y'!r} is missing in all rows.")
-    if weights is not None:
-        dropped = dropped | (weights == 0)
-        if dropped.all():
+    dropped: Bools = np.ones(len(given[0].values), np.bool_)
+    for place, one in enumerate(given):
+        if (is_useless := one.values.missing()).all():
+            name = one.name or ("y" if len(given) == 1 else f"y{place}")
+            raise DataError(f"The target {name!r} is missing in all rows.")
+        if weights is not None and (is_useless := is_useless | (weights == 0)).all():
             raise DataError(
                 "Every row that has a target has a weight of zero, so nothing is left to learn from."
             )
+        dropped &= is_useless
     return np.flatnonzero(~dropped) if dropped.any() else None
 
 
@@ -198,12 +197,14 @@ def with_validation(dataset: Dataset, validation: Any) -> Dataset:
     if isinstance(y, str):
         answers = encode(X, [attrs.evolve(target, name=y, positional=False)]).cells
     elif dataset.target_names:
+        if isinstance(y, list | tuple) and all(isinstance(name, str) for name in y):
+            y = encode(X, [Column(name, "numeric") for name in y]).cells
         answers = encode(y, [Column(name, "numeric", positional=True) for name in dataset.target_names]).cells
     else:
         answers = encode_target(y, target)[:, None]
     if len(answers) != len(cells):
         raise DataError(f"The validation table has {len(cells):,} rows, and its target has {len(answers):,}.")
-    known = (answers >= 0 if target.categories else answers == answers).all(axis=1)
+    known = (answers >= 0 if target.categories else answers == answers).any(axis=1)
     if not known.any():
         raise DataError("No validation row has a target that the training rows have.")
     by_column = [

@@ -128,7 +128,7 @@ class TargetKindError(DataError):
 def as_quantity(values: Values, name: str, total_weight: float) -> Floats:
     """The cells of a regression target."""
     floats = as_numbers(values, f"Regression needs a numeric target, but {name!r}")
-    low, high = float(floats.min()), float(floats.max())
+    low, high = float(np.fmin.reduce(floats)), float(np.fmax.reduce(floats))  # one of several may have gaps
     if not (largest := max(high, -low)) <= MAX_MAGNITUDE:
         problem = (
             "infinite values" if np.isinf(largest) else f"values above {MAX_MAGNITUDE} in size. Rescale it"

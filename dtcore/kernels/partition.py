@@ -120,17 +120,17 @@ def count_children(
 
 @step
 def _sum_powers(
-    split: int, division: Division, entries: Entries, y: Floats, power: int, moments: Floats
+    split: int, division: Division, entries: Entries, y: Floats, power: int, known: Floats, moments: Floats
 ) -> None:
     """Set `moments[child, 1]` to the weighted sum of a power of the distances from `moments[child, 0]`.
 
-    Where that is NaN, it first becomes one of the child's own values.
+    Where that is NaN, it first becomes one of the child's own values. `known[child]` weighs those values.
     """
     first_child, shares = division.links[split]["first_child"], division.shares
     stop_child = first_child + division.links[split]["n_children"]
     first_sharer, stop_sharer = stop_child, first_child
     for child in range(first_child, stop_child):
-        moments[child, 1] = 0.0
+        moments[child, 1] = known[child] = 0.0
         if shares[child] > 0:
             first_sharer, stop_sharer = min(first_sharer, child), child + 1
     for entry in range(entries.starts[division.nodes[split]], entries.starts[division.nodes[split] + 1]):
@@ -142,7 +142,8 @@ def _sum_powers(
         first = first_child + branch if branch >= 0 else first_sharer
         for child in range(first, first + 1 if branch >= 0 else stop_sharer):
             part = weight if branch >= 0 else weight * shares[child]
-            if part > 0:
+            if part > 0 and value == value:
+                known[child] += part
                 if moments[child, 0] != moments[child, 0]:
                     moments[child, 0] = value
                 distance = value - moments[child, 0]
@@ -150,10 +151,8 @@ def _sum_powers(
 
 
 @kernel
-def measure_quantity(
-    division: Division, entries: Entries, y: Floats, weight: Floats, moments: Floats
-) -> None:
-    """Fill `moments[child, (mean, variance)]` of `y[row]`, which start as NaN.
+def measure_quantity(division: Division, entries: Entries, y: Floats, known: Floats, moments: Floats) -> None:
+    """Fill `moments[child, (mean, variance)]` of the known `y[row]`. They start as NaN. `known` is scratch.
 
     Sums run from one of the child's own values, and then from its mean. So a huge offset costs no precision,
     and equal values give a variance of exactly 0.
@@ -161,7 +160,7 @@ def measure_quantity(
     for split in range(len(division.nodes)):
         first = division.links[split]["first_child"]
         for power in range(1, 3):
-            _sum_powers(split, division, entries, y, power, moments)
+            _sum_powers(split, division, entries, y, power, known, moments)
             for child in range(first, first + division.links[split]["n_children"]):
-                moments[child, 1] /= weight[child]
+                moments[child, 1] /= known[child]
                 moments[child, 0] += moments[child, 1] if power == 1 else 0.0

@@ -26,7 +26,8 @@ def _merge(moments: Floats, weight: float, mean: float, squares: float) -> None:
 def measure_parts(parents: Ints, nodes: Ints, weights: Floats, values: Floats, moments: Floats) -> None:
     """Fill `moments[node, (weight, mean, sum of squared deviations)]`, which start as 0, for all that is beneath."""
     for part in range(len(nodes)):
-        _merge(moments[nodes[part]], weights[part], values[part], 0.0)
+        if values[part] == values[part]:
+            _merge(moments[nodes[part]], weights[part], values[part], 0.0)
     for node in range(len(parents) - 1, 0, -1):
         _merge(moments[parents[node]], moments[node, 0], moments[node, 1], moments[node, 2])
 

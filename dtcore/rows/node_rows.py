@@ -146,9 +146,17 @@ def summarise(target: Target, samples: list[Sample]) -> Summary:
     moments: list[list[Any]] = [[] for _ in samples]
     for own, sample in zip(moments, samples, strict=True):
         for values in target.quantities:
-            y = values.take(sample.rows)
-            mean = y[0] + np.average(y - y[0], weights=sample.weights)  # so that equal values give exactly 0
-            own += mean, np.average((y - mean) ** 2, weights=sample.weights)
+            own += _moments(values.take(sample.rows), sample.weights, target.has_gaps)
     weight = np.add.reduce(counts, axis=1)
     minority = weight - np.maximum.reduce(counts, axis=1)
     return Summary._make(map(frozen, (counts, weight, minority, np.array(moments, np.float64))))
+
+
+def _moments(y: Floats, weights: Floats | None, has_gaps: bool) -> tuple[Any, Any]:
+    """The mean and the variance of the known values."""
+    if has_gaps:
+        if not (is_known := y == y).any():
+            return 0.0, 0.0
+        y, weights = y[is_known], None if weights is None else weights[is_known]
+    mean = y[0] + np.average(y - y[0], weights=weights)  # so that equal values give exactly 0
+    return mean, np.average((y - mean) ** 2, weights=weights)

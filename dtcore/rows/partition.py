@@ -22,9 +22,12 @@ class Partition:
     """
 
     def __init__(
-        self, parent: NodeRows, division: Division, first: Ints, known: Floats, target: Target
+        self, parent: NodeRows, division: Division, first: Ints, known: Floats, target: Target, above: Floats
     ) -> None:
-        """`known[first[split] + branch, label]` weighs the rows that have a value for each test."""
+        """`known[first[split] + branch, label]` weighs the rows that have a value for each test.
+
+        `above[split]` has the parents' moments. A child in which a quantity is never known takes the mean from there.
+        """
         n_children, entries = len(division.shares), parent.entries
         whole, floats = np.zeros((3, n_children), np.int64), np.zeros((2, n_children))
         counts = np.zeros((n_children, target.n_labels))
@@ -35,7 +38,10 @@ class Partition:
         moments = np.empty((n_children, 2 * len(target.quantities)))
         for at in range(len(target.quantities) if self.stranded < 0 else 0):
             own = np.full((n_children, 2), np.nan)
-            measure_quantity(division, entries, target.quantities[at], sizes.weight, own)
+            measure_quantity(division, entries, target.quantities[at], np.empty(n_children), own)
+            if target.has_gaps:
+                is_blank = np.isnan(own[:, 0])
+                own[is_blank, 0], own[is_blank, 1] = above[sizes.split[is_blank], 2 * at], 0.0
             moments[:, 2 * at : 2 * at + 2] = own
         self.children = Summary(counts, sizes.weight, sizes.minority, moments)
 

@@ -77,7 +77,9 @@ def refit(
         branches = rows.branches(
             every, own.routes(links)._replace(surrogates=surrogates.records), own.codes_of(index)
         )
-        partition = Partition(rows, Division(every, links, shares[children], branches), first, known, target)
+        partition = Partition(
+            rows, Division(every, links, shares[children], branches), first, known, target, moments[nodes]
+        )
         if partition.stranded >= 0:
             raise DataError("Some rows have missing values, and the tree gives them no branch.")
         counts[children], moments[children] = partition.children.counts, partition.children.moments

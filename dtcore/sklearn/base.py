@@ -79,9 +79,12 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Store a constructor's arguments untouched, as `clone` requires."""
         self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
 
-    def _fit(self, X: Any, y: Any, **options: Any) -> None:
+    def _recipe(self) -> Recipe:
         slots = {slot: given for slot in _SLOTS if (given := getattr(self, slot)) is not None}
-        recipe = build_recipe(resolve_recipe(self.recipe), slots)
+        return build_recipe(resolve_recipe(self.recipe), slots)
+
+    def _fit(self, X: Any, y: Any, **options: Any) -> None:
+        recipe = self._recipe()
         self._check_task(recipe)
         X = _as_rows(X, least=1)
         options |= {

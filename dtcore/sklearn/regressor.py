@@ -1,10 +1,13 @@
 """`TreeRegressor`."""
 
+import contextlib
 from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
 from dtcore.arrays import Floats
+from dtcore.errors import DtcoreError
+from dtcore.hooks.traits import Trait
 from dtcore.sklearn.base import TreeEstimator, as_target
 
 
@@ -48,10 +51,27 @@ class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
         validation: Any = None,
     ) -> Self:
         """Learn `tree_`. The arguments are those of `Recipe.fit`."""
+        is_table = len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1
         self._fit(
-            X, as_target(y), sample_weight=sample_weight, groups=groups, extra=extra, validation=validation
+            X,
+            y if is_table else as_target(y),
+            sample_weight=sample_weight,
+            groups=groups,
+            extra=extra,
+            validation=validation,
         )
         return self
+
+    @property
+    def n_outputs_(self) -> int:
+        """How many numbers `predict` gives for a row."""
+        return self._fitted().n_predicted
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        with contextlib.suppress(DtcoreError):  # `fit` will say what is wrong with the recipe
+            tags.target_tags.multi_output = self._recipe().has(Trait.SEVERAL_TARGETS)
+        return tags
 
     def predict(self, X: Any) -> Floats:
         return self._fitted().predict(self._rows(X), n_jobs=self.n_jobs)

@@ -8,9 +8,10 @@ from dtcore.targets.target import Recount, Summary, Target
 
 
 class Numbers(Target):
-    """The loss is the squared error, added up over the targets."""
+    """The loss is the squared error, added up over the targets that a row has."""
 
     def __init__(self, dataset: Dataset) -> None:
+        self.has_gaps = bool(dataset.target_names) and bool(np.isnan(dataset.y).any())
         super().__init__(dataset, dataset.y.reshape(len(dataset), -1).T)
         self.outputs, self.n_predicted = dataset.target_names, len(self.quantities)
 
@@ -18,7 +19,10 @@ class Numbers(Target):
         return rows.means
 
     def loss(self, values: Floats, rows: Recount) -> Floats:
-        return rows.weight * np.add.reduce(rows.variances + (rows.means - values) ** 2, axis=1)  # type: ignore[no-any-return]
+        errors = rows.variances + (rows.means - values) ** 2
+        if self.has_gaps:
+            return np.vecdot(rows.sums(~np.isnan(self.quantities.T[rows.parts.row])), errors)  # type: ignore[no-any-return]
+        return rows.weight * np.add.reduce(errors, axis=1)  # type: ignore[no-any-return]
 
     def is_mixed(self, nodes: Summary) -> Bools:
         return self.variance(nodes) > 0

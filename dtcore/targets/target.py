@@ -105,6 +105,8 @@ class Target(ABC):
     """How many labels there may be."""
     quantities: Floats
     """`[quantity, row]`"""
+    has_gaps: bool = False
+    """Whether a quantity is NaN in some rows, as one of several targets may be. Its moments leave those out."""
     outputs: tuple[str, ...] = ()
     """The names of the numbers in a leaf. They may be left out if a leaf holds one number."""
     n_predicted: int = 1
@@ -120,7 +122,8 @@ class Target(ABC):
             raise DataError(f"A target needs a label for each row, from 0 to {n_labels - 1}.")
         self.dataset, self.labels, self.n_labels = dataset, frozen(given.astype(np.uint16)), n_labels
         self.quantities = frozen(np.ascontiguousarray(quantities, np.float64))
-        if self.quantities.shape[1:] != (len(dataset),) or not np.isfinite(self.quantities).all():
+        is_sound = ~np.isinf(self.quantities) if self.has_gaps else np.isfinite(self.quantities)
+        if self.quantities.shape[1:] != (len(dataset),) or not is_sound.all():
             raise DataError("A target's quantities must be finite numbers, as [quantity, row].")
 
     @abstractmethod

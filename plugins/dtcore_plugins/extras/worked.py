@@ -101,8 +101,11 @@ class Step:
         node = self.node
         size = f"{_weight(node.weight)} row{'s' * (node.weight != 1)}"
         if node.variance is not None:
-            mean = float(node.tree.structure.moments[node.index, 0])
-            return f"{size}, mean {wording.rounded_text(mean, 6)}, variance {wording.rounded_text(node.variance, 6)}"
+            moments = node.tree.structure.moments[node.index].reshape(-1, 2)[: node.tree.n_predicted]
+            means, variances = (
+                " / ".join(wording.rounded_text(one, 6) for one in own) for own in moments.T.tolist()
+            )
+            return f"{size}, mean {means}, variance {variances}"
         pairs = zip(node.tree.classes, node.counts.tolist(), strict=True)
         classes = _some(
             [f"{wording.value_text(label)} {_weight(weight)}" for label, weight in pairs if weight]

@@ -3,7 +3,7 @@ import math
 import attrs
 import numpy as np
 
-from dtcore.plugin import Bools, Component, Context, Floats, Ints, Splits, hookimpl, number
+from dtcore.plugin import Bools, Component, Context, Floats, Ints, RecipeError, Splits, hookimpl, number
 from dtcore.plugin.compiled import brief_kernel
 from dtcore_plugins.criterion.chi_square import minus_log_tail
 
@@ -17,6 +17,11 @@ class Significance(Component):
     """
 
     level: float = number(0.01, least=0, most=1, exclusive=True)
+
+    @hookimpl
+    def dtcore_start(self, context: Context) -> None:
+        if len(context.dataset.target_names) > 1:
+            raise RecipeError("significance tests one target, and y has several.")
 
     @hookimpl
     def dtcore_accept(self, splits: Splits, context: Context) -> Bools:
