@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dtcore.data import Column as Column
     from dtcore.data import Table as Table
     from dtcore.data import as_table as as_table
+    from dtcore.editing import edit as edit
     from dtcore.errors import DataError as DataError
     from dtcore.errors import DataTypeError as DataTypeError
     from dtcore.errors import DtcoreError as DtcoreError
@@ -49,6 +50,7 @@ _MODULES = {
     "authoring.gains": ("entropy", "gains"),
     "comparing": ("compare",),
     "data": ("Column", "Table", "as_table"),
+    "editing": ("edit",),
     "errors": (
         *("DataError", "DataTypeError", "DtcoreError", "ExportError", "MissingExtraError"),
         *("PluginError", "RecipeError", "TreeFileError"),
@@ -66,7 +68,7 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _RECIPES = ("ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
-_SUBPACKAGES = ("comparing", "judging", "pictures", "plugin", "recipes", "sklearn", "testing")
+_SUBPACKAGES = ("comparing", "editing", "judging", "pictures", "plugin", "recipes", "sklearn", "testing")
 
 __all__ = [*_HOMES, *_RECIPES]
 

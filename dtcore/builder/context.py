@@ -66,7 +66,7 @@ class TreeContext(Context):
         samples, seeds = [self._weighted], NodeSeeds(as_seeds(self._tree_seed))
         rows = NodeRows.at_roots(self._index, self.target, samples, self._index.lists_of(samples, once=False))
         return self._splitter().open(
-            NodeFacts(summarise(self.target, samples), 0, seeds, np.zeros(1, np.int64)), rows
+            NodeFacts(summarise(self.target, samples), self._root_depth, seeds, np.zeros(1, np.int64)), rows
         )
 
     def grow(

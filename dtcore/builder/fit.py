@@ -75,7 +75,7 @@ def begin(
     _keep_freed_memory()
     dataset = recipe.hooks.prepare(dataset, int(seed))
     dataset = dataset if validation is None else with_validation(dataset, validation)
-    target, tuning = _target(recipe, dataset, class_weight, costs), tuning or _USUAL
+    target, tuning = target_for(recipe, dataset, class_weight, costs), tuning or _USUAL
     is_large = n_trees * len(dataset) * len(dataset.table.columns) >= 6 * tuning.thread_cells
     with ThreadPool(count_threads(n_jobs, is_large=is_large)) as pool:
         shared = Fit(dataset, target, int(seed), tuning, pool)
@@ -96,7 +96,7 @@ def conclude(tree: Tree, context: Context) -> Tree:
     return tree if tree.notes is context.notes else attrs.evolve(tree, notes=context.notes)
 
 
-def _target(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
+def target_for(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
     if (target := recipe.hooks.target(dataset)) is not None:
         if class_weight is not None or costs is not None:
             raise DataError(

@@ -83,7 +83,12 @@ class Grower:
         return ByLevel(self._splitter, self._hooks, self._context, self._settle)
 
     def _root_facts(self, roots: Ints) -> NodeFacts:
-        return NodeFacts(self._roots.take(roots), 0, NodeSeeds(self._seeds[roots]), np.arange(len(roots)))
+        return NodeFacts(
+            self._roots.take(roots),
+            self._context._root_depth,
+            NodeSeeds(self._seeds[roots]),
+            np.arange(len(roots)),
+        )
 
     def _root_batch(self, roots: Ints) -> Batch:
         samples = [self._samples[root] for root in roots.tolist()]

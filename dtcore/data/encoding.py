@@ -82,6 +82,13 @@ def encode(X: Any, columns: Sequence[Column], *, needed: Bools | None = None) ->
     return Encoded(by_column.T, unseen, narrow)
 
 
+def find_in(X: Any, columns: Sequence[Column]) -> list[tuple[str, Values]]:
+    """For each of a tree's columns, its name in X and its values there."""
+    source = _open(X, columns)
+    names = source.names()
+    return [(names[at], read_values(source.columns[at], names[at])) for at in _line_up(source, columns)]
+
+
 def narrow_columns(X: NDArray[Any]) -> dict[int, int]:
     """`Encoded.narrow` for an array of numeric columns."""
     bits = bits_of(X)

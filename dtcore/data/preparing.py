@@ -207,10 +207,6 @@ def with_validation(dataset: Dataset, validation: Any) -> Dataset:
     known = (answers >= 0 if target.categories else answers == answers).any(axis=1)
     if not known.any():
         raise DataError("No validation row has a target that the training rows have.")
-    by_column = [
-        own if column.kind == "numeric" else np.nan_to_num(own, nan=-1).astype(np.int32)
-        for column, own in zip(columns, cells[known].T, strict=True)
-    ]
     source = open_source(X) if dataset.extra else None
     extra = {
         name: read_values(values, name).user_values()[known]
@@ -218,7 +214,7 @@ def with_validation(dataset: Dataset, validation: Any) -> Dataset:
         if name in dataset.extra
     }
     answers = answers[known].astype(dataset.y.dtype).reshape(-1, *dataset.y.shape[1:])
-    table = Table(columns, tuple(map(frozen, by_column)), len(answers))
+    table = Table.of_cells(columns, cells[known])
     return attrs.evolve(
         dataset, validation=Dataset(table, target, answers, None, extra, target_names=dataset.target_names)
     )

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dtcore.arrays import frozen
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.notation import Notation
 from dtcore.data.phrases import first_few
@@ -59,6 +60,17 @@ class Table:
     """The guesses that a file reader made."""
     left_out: str | None = None
     """The name of a column of row numbers that the reader dropped. `ignore=` may still name it."""
+
+    @classmethod
+    def of_cells(cls, columns: tuple[Column, ...], encoded: NDArray[Any]) -> "Table":
+        """From `encoded[row, column]`: numbers and positions of categories, with NaN for missing."""
+        cells = (
+            np.ascontiguousarray(own)
+            if column.kind == "numeric"
+            else np.nan_to_num(own, nan=-1).astype(np.int32)
+            for column, own in zip(columns, encoded.T, strict=True)
+        )
+        return cls(columns, tuple(map(frozen, cells)), len(encoded))
 
     @property
     def names(self) -> tuple[str, ...]:

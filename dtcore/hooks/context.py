@@ -93,6 +93,9 @@ class CodedTree(NamedTuple):
 class Context(ABC):
     """One tree's growth and pruning."""
 
+    _root_depth = 0
+    """It is more where the tree will be put beneath the tests of another."""
+
     def __init__(
         self, fit: Fit, recipe: RecipeLike, sample: Sample, *, seed: int, nested: bool, kept: bool
     ) -> None:

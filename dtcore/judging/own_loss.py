@@ -1,7 +1,6 @@
 """A plugin's own target is judged by its own loss."""
 
 import attrs
-import numpy as np
 
 from dtcore.data import Dataset, Table, encode_target
 from dtcore.data.values import Coded
@@ -29,11 +28,7 @@ def own_losses(tree: Tree, trained: Target, rows: Dataset) -> tuple[LossScores, 
     if tree.classes:  # as under `validation=`, a class that is new to the tree is left out
         y = encode_target(Coded(rows.y, rows.target.categories), tree.target)
         rows = attrs.evolve(rows, target=tree.target, y=y).take(y >= 0)
-    cells = tuple(
-        own if column.kind == "numeric" else np.nan_to_num(own, nan=-1).astype(np.int32)
-        for column, own in zip(tree.columns, tree.encode(rows.table).T, strict=True)
-    )
-    target = trained.of(attrs.evolve(rows, table=Table(tree.columns, cells, len(rows))))
+    target = trained.of(attrs.evolve(rows, table=Table.of_cells(tree.columns, tree.encode(rows.table))))
     counted = FreshRecount(tree.structure, target, weighted(rows.sample(), target))
     own, as_parent = (
         target.loss(values, counted) for values in (tree.values, tree.values[tree.structure.parents])

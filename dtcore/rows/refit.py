@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from dtcore.arrays import Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints
 from dtcore.data import Sample
 from dtcore.errors import DataError
 from dtcore.index.columns import ColumnIndex
@@ -45,11 +45,18 @@ def with_room_for(structure: Structure, target: Target, sample: Sample, *, own_l
 
 
 def refit(
-    structure: Structure, index: ColumnIndex, target: Target, sample: Sample, *, proportional: bool
+    structure: Structure,
+    index: ColumnIndex,
+    target: Target,
+    sample: Sample,
+    *,
+    proportional: bool | Bools,
+    keep_empty: bool = False,
 ) -> Structure:
     """The same tests with the counts and moments of these rows, and, if `proportional`, their shares.
 
-    Every row must have a branch at every test. A test with a branch that no row takes becomes a leaf.
+    `proportional` may be a mask of nodes. Every row must have a branch at every test. A test with a branch that
+    no row takes becomes a leaf, unless `keep_empty`. The moments of an empty node then mean nothing.
     """
     tests, surrogates = (
         rank_tests(records, structure.groups, structure.bounds, structure.terms, index)
@@ -71,8 +78,8 @@ def refit(
             np.append(0, links["n_children"].cumsum()),
         )
         known, _ = rows.tabulate(every, own, first, rows.tally(target.n_labels, None, None))
-        if proportional:
-            shares[children] = _shares_by_weight(structure, children, known.sum(axis=1))
+        if (is_free := np.broadcast_to(proportional, structure.n_nodes)[structure.parents[children]]).any():
+            shares[children[is_free]] = _shares_by_weight(structure, children, known.sum(axis=1))[is_free]
         links["first_child"] = first[:-1]
         branches = rows.branches(
             every, own.routes(links)._replace(surrogates=surrogates.records), own.codes_of(index)
@@ -83,8 +90,11 @@ def refit(
         if partition.stranded >= 0:
             raise DataError("Some rows have missing values, and the tree gives them no branch.")
         counts[children], moments[children] = partition.children.counts, partition.children.moments
-        cut[structure.parents[children[partition.children.weight <= 0]]] = True
-        going_on = np.flatnonzero(~cut[structure.parents[children]] & ~structure.is_leaf[children])
+        is_empty = partition.children.weight <= 0
+        cut[structure.parents[children[is_empty]]] = not keep_empty
+        going_on = np.flatnonzero(
+            ~cut[structure.parents[children]] & ~structure.is_leaf[children] & ~is_empty
+        )
         rows, nodes = (
             partition.gather(going_on, ThreadPool(1), Tuning(), is_last_use=False),
             children[going_on],

@@ -21,8 +21,8 @@ from dtcore.tree.sparse import dense_blocks
 from dtcore.tree.unseen import warn_of_unseen_columns
 
 if TYPE_CHECKING:
-    from dtcore.judging.report import Report
     from dtcore.attribution import Contributions
+    from dtcore.judging.report import Report
 
 LONG_ARRAY = 1 << 20
 """An array with fewer cells is copied to doubles, which is quicker than compiling the kernels for float32."""

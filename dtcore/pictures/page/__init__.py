@@ -42,9 +42,9 @@ def to_html(
     return page
 
 
-def notebook_html(tree: Tree) -> str:
+def notebook_html(tree: Tree, *, numbers: bool = False) -> str:
     """The page in a frame of its own, above a line that stays where a viewer removes frames."""
-    page = _page(tree, outline(tree, max_leaves=NOTEBOOK_LEAVES), None)
+    page = _page(tree, outline(tree, max_leaves=NOTEBOOK_LEAVES, numbers=numbers), None)
     height = 200 + 52 * min(max(tree.n_leaves, 4), 10)
     rest = " to_html() holds every leaf." if tree.n_leaves > NOTEBOOK_LEAVES else ""
     return (
