@@ -28,12 +28,15 @@ if TYPE_CHECKING:
     from dtcore.hooks.splits import Routing as Routing
     from dtcore.hooks.traits import Trait as Trait
     from dtcore.models.forest import Forest as Forest
+    from dtcore.recipes.default import fit as fit
     from dtcore.recipes.recipe import Recipe as Recipe
     from dtcore.recipes.registry import component as component
     from dtcore.tree import Node as Node
     from dtcore.tree import Tree as Tree
     from dtcore.tree import load as load
 
+    AUTO: Recipe
+    AUTO_REGRESSION: Recipe
     ID3: Recipe
     C45: Recipe
     J48: Recipe
@@ -62,13 +65,14 @@ _MODULES = {
     "hooks.splits": ("Routing",),
     "hooks.traits": ("Trait",),
     "models.forest": ("Forest",),
+    "recipes.default": ("fit",),
     "recipes.recipe": ("Recipe",),
     "recipes.registry": ("component",),
     "tree": ("Node", "Tree", "load"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
-_RECIPES = ("ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
 _SUBPACKAGES = ("comparing", "editing", "judging", "pictures", "plugin", "recipes", "sklearn", "testing")
+_RECIPES = ("AUTO", "AUTO_REGRESSION", "ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
 
 __all__ = [*_HOMES, *_RECIPES]
 

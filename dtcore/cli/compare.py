@@ -13,7 +13,10 @@ from dtcore.comparing.metrics import BUILT_IN
 from dtcore.errors import RecipeError, import_extra
 from dtcore.recipes import Recipe, resolve_recipe
 
-DEFAULT_RECIPES = ("c45", "id3", "cart")
+DEFAULT_RECIPES = {
+    "classification": ("auto", "c45", "id3", "cart"),
+    "regression": ("auto_regression", "cart_regression"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,10 +57,13 @@ def run(options: argparse.Namespace) -> int:
     check_image("--plot", options.plot)
     import_extra("sklearn", "sklearn")
     recipes.load_plugins(options)
-    contestants, given = _contestants(options), recipes.fit_options(options)
+    given = recipes.fit_options(options)
+    first = None if options.recipe else tables.read_training(options.data[0], options, regression=False)
+    contestants = _contestants(options, first)
     task = task_of_most(name_models(contestants))
     datasets = named_once(
-        (short_name(tables.shown(path)), _read(path, options, task)) for path in options.data
+        (short_name(tables.shown(path)), _read(path, options, task, None if place else first))
+        for place, path in enumerate(options.data)
     )
     comparison = compare(
         contestants, datasets, folds=options.folds, repeats=options.repeats,
@@ -73,8 +79,10 @@ def run(options: argparse.Namespace) -> int:
     return int(bool(comparison.failures))
 
 
-def _contestants(options: argparse.Namespace) -> dict[str, Any]:
-    names = options.recipe or DEFAULT_RECIPES[: 1 if options.vary or options.estimator else None]
+def _contestants(options: argparse.Namespace, first: tables.Training | None) -> dict[str, Any]:
+    """Without --recipe, the first table's target says which recipes compete."""
+    n_defaults = 1 if options.vary or options.estimator else None
+    names = options.recipe if first is None else DEFAULT_RECIPES[first.task][:n_defaults]
     chosen: list[tuple[str, Any]] = [(model_name(name), resolve_recipe(name)) for name in names]
     chosen += [(text, _variant(chosen[0][1], text)) for text in options.vary]
     for name, recipe in chosen:
@@ -111,8 +119,10 @@ def _estimator(name: str) -> Any:
         ) from None
 
 
-def _read(path: str, options: argparse.Namespace, task: str | None) -> tuple[Any, ...]:
-    training = tables.read_training(path, options, regression=task == "regression")
+def _read(
+    path: str, options: argparse.Namespace, task: str | None, training: tables.Training | None
+) -> tuple[Any, ...]:
+    training = training or tables.read_training(path, options, regression=task == "regression")
     summary.say_briefly(path, training)
     if task == "classification":
         summary.check_target(training, by_default=not options.recipe)

@@ -16,16 +16,16 @@ from dtcore.errors import DataError
 from dtcore.export.wording import visible
 from dtcore.files.options import SKIP
 from dtcore.hooks.components import name_of
+from dtcore.hooks.traits import Trait
 from dtcore.recipes import Recipe, resolve_recipe
+from dtcore.recipes.default import default_recipe
 from dtcore.tree import Tree
-
-DEFAULT_RECIPE = "c45"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help=tables.DATA_HELP)
-    add("--recipe", metavar="NAME", help=f"{recipes.RECIPE_HELP} (default: {DEFAULT_RECIPE})")
+    add("--recipe", metavar="NAME", help=f"{recipes.RECIPE_HELP} (default: by the target)")
     add("--test", metavar="FILE", help="report on the rows of another table")
     add("--folds", type=values.whole_number(2), metavar="N", help="report on N-fold cross-validation")
     add("--validation", metavar="FILE", help="the rows that reduced_error prunes with")
@@ -48,9 +48,7 @@ def run(options: argparse.Namespace) -> None:
             "--time says how --folds are cut, so give that too. To leave a column out, give --ignore."
         )
     recipes.load_plugins(options)
-    base = resolve_recipe(options.recipe or DEFAULT_RECIPE)
-    recipe = recipes.adjusted(base, options)
-    problem = _read_problem(recipe, options)
+    base, recipe, problem = _read_problem(options)
     validation = _read_validation(problem, recipe, options) if options.validation else None
     test = _read_labelled(options.test, problem, options)[1] if options.test else None
     folds = problem.deal(options.folds, options.seed) if options.folds else None
@@ -88,15 +86,26 @@ def _check_paths(options: argparse.Namespace) -> None:
     forms.check_flags([*printed, *map(forms.form_of, options.plot)], options)
 
 
-def _read_problem(recipe: Recipe, options: argparse.Namespace) -> Problem:
-    given = recipes.fit_options(options)
+def _read_problem(options: argparse.Namespace) -> tuple[Recipe, Recipe, Problem]:
+    """The recipe that was named or chosen, that recipe as the flags change it, and the table."""
+    given, task = recipes.fit_options(options), None if options.recipe else recipes.task_of_flags(options)
+    base = resolve_recipe(options.recipe) if options.recipe else default_recipe(task or "classification")
+    recipe = recipes.adjusted(base, options)  # a bad one is refused before a large file is read
     training = tables.read_training(options.data, options, regression=recipe.task == "regression")
+    if is_open := not (options.recipe or task):
+        base = default_recipe(training.task)
+        recipe = recipes.adjusted(base, options)
     if recipe.task == "classification":
         summary.check_target(training, by_default=options.recipe is None)
     given |= training.options | {"seed": options.seed}
     problem = Problem.of(training.table, training.target, recipe.task, **given)
-    summary.say_summary(options.data, training, recipe.hooks.prepare(problem.dataset, options.seed))
-    return problem
+    dataset = recipe.hooks.prepare(problem.dataset, options.seed)
+    summary.say_summary(options.data, training, dataset)
+    if is_open:
+        summary.say_task(training)
+    if not recipe.has(Trait.MISSING_BRANCH):
+        summary.say_ticks(dataset)
+    return base, recipe, problem
 
 
 def _read_labelled(path: str, problem: Problem, options: argparse.Namespace) -> tuple[Table, Dataset]:

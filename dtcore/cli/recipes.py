@@ -4,12 +4,16 @@ import argparse
 from typing import Any
 
 from dtcore.cli import values
+from dtcore.data.dataset import Task
 from dtcore.errors import RecipeError
+from dtcore.hooks.components import slot_of
+from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, SLOTS, Recipe, load_plugin, turn_plugins_off
 from dtcore.recipes.limits import LIMITS, with_limits
+from dtcore.recipes.registry import read_components
 from dtcore.threads import count_threads
 
-RECIPE_HELP = "id3, c45, j48, cart, cart_regression, another name, or a TOML file"
+RECIPE_HELP = "auto, id3, c45, cart, another that dtcore plugins lists, or a TOML file"
 _EXAMPLES = {
     "criterion": "gini",
     "numeric_split": "'threshold(snap=False)'",
@@ -65,6 +69,22 @@ def load_plugins(options: argparse.Namespace) -> list[str]:
     if options.no_plugins:
         turn_plugins_off()
     return [name for path in options.plugin for name in load_plugin(path)]
+
+
+def task_of_flags(options: argparse.Namespace) -> Task | None:
+    """The task that the flags settle, if any does: costs are for classes, and `--criterion poisson` for numbers."""
+    if options.class_weight or options.costs:
+        return "classification"
+    parts = read_components([text for slot in (*SLOTS, "add") for text in getattr(options, slot) or ()])
+    for part in parts:
+        traits = traits_of(part)
+        if Trait.REGRESSION in traits:
+            return "regression"
+        if Trait.CLASSIFICATION in traits or (
+            slot_of(part) == "criterion" and Trait.EITHER_TASK not in traits
+        ):
+            return "classification"
+    return None
 
 
 def adjusted(recipe: Recipe, options: argparse.Namespace) -> Recipe:

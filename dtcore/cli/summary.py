@@ -19,14 +19,15 @@ _COLUMNS_LISTED = 40
 _VALUES_LISTED = 6
 
 
-def check_target(training: Training, *, by_default: bool, way_out: str = "--recipe cart_regression") -> None:
+def check_target(
+    training: Training, *, by_default: bool = False, way_out: str = "--recipe auto_regression"
+) -> None:
     """Refuse to classify a quantity or an identifier, in the command line's own words."""
     table, name = training.table, training.target
     if isinstance(name, list):
         raise DataError(f"Several targets must be numbers, and this recipe classifies. Give {way_out}.")
     column, values = table.column(name), table.values(table.position(name))
-    named = [] if training.options["categorical"] == "all" else training.options["categorical"]
-    if column.time or table.position(name) in map(table.position, [*named, *training.options["ordinal"]]):
+    if column.time or training.is_target_declared:
         return
     advice = f"To predict a number, give {way_out}"
     try:
@@ -80,7 +81,26 @@ def say_summary(path: str, training: Training, dataset: Dataset) -> None:
     rows.append([value_text(target.name), "target", "", _values(target) or "numbers"])
     lines = aligned([["column", "kind", "missing", "values"], *rows], left=(0, 1, 3))
     say(textwrap.indent(lines, "  "))
-    if ticks := [c.name for c in table.columns if len(c.categories) == 1 and missing[c.name]]:
+
+
+def say_task(training: Training) -> None:
+    """Numbers could be either, so say which they were taken for, and how to have the other."""
+    name = training.target
+    if (
+        isinstance(name, str)
+        and training.table.column(name).kind == "numeric"
+        and not training.is_target_declared
+    ):
+        if training.task == "regression":
+            say(f"  {value_text(name)} is taken for a quantity. For classes, give --recipe auto.")
+        else:
+            say(f"  {value_text(name)} is taken for classes. For a quantity, give --recipe auto_regression.")
+
+
+def say_ticks(dataset: Dataset) -> None:
+    """For a recipe that cannot test whether a value is missing."""
+    missing = dataset.table.missing_counts()
+    if ticks := [c.name for c in dataset.table.columns if len(c.categories) == 1 and missing[c.name]]:
         say(
             f"  {first_few(map(value_text, ticks))}: one value, and otherwise missing. If a blank means no, "
             "give --missing own_branch, which can test that."

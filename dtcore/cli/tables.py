@@ -9,9 +9,10 @@ import attrs
 from dtcore.cli import values
 from dtcore.cli.terminal import say
 from dtcore.data import Column, Table, encode
-from dtcore.data.dataset import WeightKind
+from dtcore.data.dataset import Task, WeightKind
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.phrases import count_text
+from dtcore.data.targets import are_labels
 from dtcore.errors import DataError
 from dtcore.export.wording import value_text
 from dtcore.files import BUNDLED
@@ -96,6 +97,22 @@ class Training:
     """A name, or a list of several."""
     options: dict[str, Any]
     is_target_named: bool
+
+    @property
+    def is_target_declared(self) -> bool:
+        """Whether a flag names the target as categorical or ordinal."""
+        named = [] if self.options["categorical"] == "all" else self.options["categorical"]
+        positions = map(self.table.position, [*named, *self.options["ordinal"]])
+        return isinstance(self.target, str) and self.table.position(self.target) in positions
+
+    @property
+    def task(self) -> Task:
+        """What the target asks for, where nothing else says."""
+        if not isinstance(self.target, str):
+            return "regression"
+        cells = self.table.values(self.table.position(self.target))
+        is_declared = self.is_target_declared or self.options["categorical"] == "all"
+        return "classification" if is_declared or are_labels(cells.take(~cells.missing())) else "regression"
 
 
 def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:

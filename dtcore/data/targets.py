@@ -120,7 +120,7 @@ class TargetKindError(DataError):
         super().__init__(name, fault, is_quantity)
 
     def __str__(self) -> str:
-        regression = ", but this recipe classifies. Use a regression recipe such as CART_REGRESSION"
+        regression = ", but this recipe classifies. Use a regression recipe such as AUTO_REGRESSION"
         advice = regression if self.is_quantity else ". Choose another column"
         return f"The target {self.name!r} {self.fault}{advice}, or make the target categorical."
 

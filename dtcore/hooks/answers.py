@@ -70,6 +70,13 @@ def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
     return array
 
 
+def charges(answer: Any, shape: tuple[int, ...]) -> Floats:
+    array = _array(answer, shape, np.float64, "fiub", "numbers", broadcast=True)
+    if not array.min() > -np.inf:
+        raise ValueError("it holds NaN or -inf")
+    return array
+
+
 def dataset(answer: Any, given: Dataset) -> Dataset:
     if answer is None or answer is given:
         return given

@@ -178,6 +178,10 @@ class Hooks:
 
     def choose_column(self, rivals: Rivals, context: Context) -> Splits | None:
         arguments = {"rivals": rivals, "context": context}
+        shape = rivals.score.shape
+        charges = self._if_answered("dtcore_charge", arguments, _joined, np.add, answers.charges, shape)
+        if charges is not None:
+            arguments["rivals"] = rivals._charged(charges)
         return self._dispatcher.ask("dtcore_choose_column", arguments, answers.winners, rivals)
 
     def accept(self, splits: Splits, context: Context) -> Bools | None:

@@ -131,6 +131,14 @@ def dtcore_propose(rivals: Rivals, context: Context) -> Proposals | list[Proposa
     """Whole tests to set beside those that the search found, such as random cuts, intervals or linear tests."""
 
 
+@hookspec
+def dtcore_charge(rivals: Rivals, context: Context) -> Floats:
+    """`[node, column]`: what is taken off each column's score before one is chosen. Infinity rules it out.
+
+    The charges are added up. `dtcore_choose_column` and `dtcore_accept` see the scores that are left.
+    """
+
+
 @hookspec(firstresult=True)
 def dtcore_choose_column(rivals: Rivals, context: Context) -> tuple[Ints, Floats]:
     """For each node, the winning column (-1 for none) and its final score.

@@ -74,6 +74,11 @@ class Rivals:
             raise ValueError("a column that offers no test was chosen")
         return Splits(self, node, column, self.score[node, column] if score is None else score)
 
+    def _charged(self, charges: Floats) -> Rivals:
+        score = self.score - charges
+        best = self._best._replace(score=score, n_branches=self.n_branches * (score > -np.inf))
+        return Rivals(self.nodes, best, self.tried, self._proposed)
+
 
 class Splits:
     """Some chosen tests. Their branches lie end to end, since one may have thousands and the next two."""
@@ -118,6 +123,11 @@ class Splits:
 
     def __len__(self) -> int:
         return len(self.node)
+
+    @property
+    def rivals(self) -> Rivals:
+        """All the tests that these were chosen from, before any charge."""
+        return self._rivals
 
     @property
     def n_branches(self) -> Ints:

@@ -42,6 +42,8 @@ class Trait(enum.StrEnum):
     """Score times weight is a term for the node less a term for each branch, as with any impurity."""
     SCALE_FREE = "scale_free"
     """Multiplying every weight by one number changes no score."""
+    IN_BITS = "in_bits"
+    """The score is information, in bits for each unit of weight."""
     SWEEPS = "sweeps"
     """Where `candidates.sweep` is given, it reads no tables, so all of a column's cuts can come at once."""
     PROPORTIONAL = "proportional"

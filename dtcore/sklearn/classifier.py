@@ -32,7 +32,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: Any = "c45",
+        recipe: Any = "auto",
         *,
         criterion: Any = None,
         numeric_split: Any = None,

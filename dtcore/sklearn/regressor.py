@@ -18,7 +18,7 @@ class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        recipe: Any = "cart_regression",
+        recipe: Any = "auto_regression",
         *,
         criterion: Any = None,
         numeric_split: Any = None,

@@ -10,9 +10,10 @@ from dtcore.targets.target import Recount, Summary, Target
 class Numbers(Target):
     """The loss is the squared error, added up over the targets that a row has."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, quantities: Floats | None = None) -> None:
+        """`quantities[target, row]` may stand in for `dataset.y`."""
         self.has_gaps = bool(dataset.target_names) and bool(np.isnan(dataset.y).any())
-        super().__init__(dataset, dataset.y.reshape(len(dataset), -1).T)
+        super().__init__(dataset, dataset.y.reshape(len(dataset), -1).T if quantities is None else quantities)
         self.outputs, self.n_predicted = dataset.target_names, len(self.quantities)
 
     def estimate(self, rows: Recount) -> Floats:

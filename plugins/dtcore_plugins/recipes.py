@@ -1,4 +1,4 @@
-"""The classic algorithms, as choices of components."""
+"""The default recipes and the classic algorithms, as choices of components."""
 
 from dtcore.plugin import Recipe
 
@@ -55,4 +55,18 @@ def built_in_recipes() -> list[Recipe]:
         missing="surrogate",
         stopping=[*chaid.stopping, "independence"],
     )
-    return [id3, c45, j48, cart, cart_regression, chaid, ctree]
+    auto = cart.replace(
+        name="auto",
+        criterion="entropy",
+        missing="best_branch",
+        pruning=["tuned"],
+        leaf="smoothed",
+        extras=["identifiers", "fair_columns"],
+    )
+    auto_regression = auto.replace(
+        name="auto_regression",
+        criterion="squared_error",
+        pruning=["tuned(thrift=0.004)"],
+        extras=[*auto.extras, "wild_targets"],
+    )
+    return [auto, auto_regression, id3, c45, j48, cart, cart_regression, chaid, ctree]

@@ -89,7 +89,7 @@ def test_version(run):
 def test_the_tree_is_still_printed_if_it_cannot_be_saved(run):
     if not os.path.exists("/dev/full"):  # noqa: PTH110
         pytest.skip("needs a device that is always full")
-    ran = run("fit lenses --save /dev/full", status=1)
+    ran = run("fit lenses --recipe c45 --save /dev/full", status=1)
     assert "4 leaves" in ran.out
     assert "No space left" in ran.err
 

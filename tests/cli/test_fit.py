@@ -25,7 +25,7 @@ def numbers_csv(n=60):
 
 
 def test_results_go_to_standard_output_and_summaries_to_standard_error(run):
-    ran = run("fit lenses")
+    ran = run("fit lenses --recipe c45")
     tree = dtcore.C45.fit(dtcore.read_table("lenses"), "contact-lenses")
     assert ran.out == (
         f"{tree}\n\nSize: 7 nodes, 4 leaves, depth 3\nTraining error: 2 of 24 (8.33%)\n"
@@ -76,7 +76,7 @@ def test_each_spelling_of_costs(run, costs):
 
 def test_the_target_is_the_last_column_that_has_no_other_use(run, write):
     write("d.csv", "x,y,w\n1,a,5\n3,b,5\n2,a,5\n")
-    assert "x <= 2: a (10.0)" in run("fit d.csv --weight w").out
+    assert "x <= 2: a (10.0)" in run("fit d.csv --recipe c45 --weight w").out
 
 
 def test_an_ignored_column_may_hold_anything(run, write):
@@ -114,7 +114,7 @@ def test_a_class_that_one_fold_lacks_keeps_its_costs_out_of_that_fold(run, write
 def test_a_test_file_may_have_new_classes_new_values_and_no_target(run, write):
     write("t.csv", "PLAY,windy,humidity,temperature,outlook\nmaybe,TRUE,high,hot,sunny\n"
           "yes,TRUE,high,hot,foggy\n?,TRUE,high,hot,sunny\nYes,TRUE,high,hot,overcast\n")  # fmt: skip
-    ran = run("fit weather --test t.csv")
+    ran = run("fit weather --recipe c45 --test t.csv")
     assert "Test error: 2 of 3" in ran.out
     assert re.search(r"maybe +0 +1 +0 +- +0.000", ran.out)
     assert "1 value unseen in training, taken as missing: 1 in outlook" in ran.err
@@ -134,8 +134,32 @@ def test_regression_reports_rmse_and_r2(run, write):
 @pytest.mark.parametrize("values", [np.arange(60) / 7, np.arange(60) * 1000])
 def test_a_continuous_target_is_told_which_recipe_to_use(run, write, values):
     write("d.csv", "x,y\n" + "".join(f"{i % 5},{y}\n" for i, y in enumerate(values)))
-    assert "--recipe cart_regression" in run("fit d.csv", status=1).err
+    assert "--recipe auto_regression" in run("fit d.csv --criterion gini", status=1).err
+    assert "y is taken for a quantity" in run("fit d.csv").err
     assert "of 60" in run("fit d.csv --categorical y").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("--target word", "auto"),
+        ("--target grade", "auto"),
+        ("--target price", "auto_regression"),
+        ("--target price --max-depth 1", "auto_regression"),
+        ("--target price --target grade", "auto_regression"),
+        ("--target price --categorical price", "auto"),
+        ("--target grade --criterion poisson", "auto_regression, changed"),
+        ("--target price --leaf median", "auto_regression, changed"),
+    ],
+)
+def test_the_target_or_the_flags_choose_the_default_recipe(run, write, flags, name):
+    write("d.csv", "word,grade,price\n" + "".join(f"{'ab'[n % 2]},{n % 3},{n % 12 * 5}\n" for n in range(36)))
+    assert f"Recipe: {name}\n" in run(f"fit d.csv {flags}").err
+
+
+def test_compare_starts_from_the_default_for_the_target(run, write):
+    write("d.csv", "x,price\n" + "".join(f"{n % 6},{n % 6 + n / 100}\n" for n in range(36)))
+    assert run("compare d.csv --folds 2 -j 1").err.startswith("auto_regression: ")
 
 
 def test_validation_rows_steer_the_pruner(run, write):
@@ -144,13 +168,13 @@ def test_validation_rows_steer_the_pruner(run, write):
     )
     assert "1 leaf" in run("fit weather --recipe id3 --pruning reduced_error --validation v.csv").out
     assert "5 leaves" in run("fit weather --recipe id3 --pruning reduced_error --validation weather").out
-    unused = run("fit weather --validation v.csv")
+    unused = run("fit weather --recipe c45 --validation v.csv")
     assert "--pruning reduced_error" in unused.err
     assert "Validation error: 2 of 2 (100%)\n" in unused.out
 
 
 def test_the_trace_is_printed_and_is_no_part_of_the_saved_recipe(run):
-    assert "Split on outlook" in run("fit weather --trace --save t.json").out
+    assert "Split on outlook" in run("fit weather --recipe c45 --trace --save t.json").out
     assert dtcore.load("t.json").recipe == dtcore.C45.to_dict()
 
 
@@ -194,7 +218,8 @@ def test_a_plugin_file_and_a_recipe_file(run, write):
 
 def test_a_column_of_ticks_is_pointed_out(run, write):
     write("ticks.csv", "vip,buys\nx,yes\nx,yes\n,no\n,no\n,no\n")
-    assert re.search("vip: one value.*--missing own_branch", run("fit ticks.csv").err)
+    assert re.search("vip: one value.*--missing own_branch", run("fit ticks.csv --recipe c45").err)
+    assert "vip is missing: no (3.0)" in run("fit ticks.csv").out
     assert "vip is missing: no (3.0)" in run("fit ticks.csv --missing own_branch").out
 
 

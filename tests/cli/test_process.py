@@ -32,7 +32,7 @@ def start(*arguments, **options):
 def test_a_closed_pipe_ends_it_quietly_and_loses_no_file(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
-    with start("fit", "lenses", "--save", tmp_path / "t.json", stdout=writer) as process:
+    with start("fit", "lenses", "--recipe", "c45", "--save", tmp_path / "t.json", stdout=writer) as process:
         os.close(writer)
         assert process.stderr.read().endswith(b"t.json\n\n")
     assert process.returncode == 141
@@ -94,7 +94,7 @@ def test_fit_needs_no_extra_and_writes_utf8_in_any_locale(write):
         capture_output=True,
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
-    assert "x <= 1: 是" in ran.stdout.decode()
+    assert "x > 1.5: 否" in ran.stdout.decode()
     assert ran.stdout.endswith(b"0 1 1\n")
     assert b'".[sklearn]"' in ran.stderr
     assert b'".[plot]"' in ran.stderr

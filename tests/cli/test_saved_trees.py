@@ -13,7 +13,7 @@ import dtcore
 
 @pytest.fixture
 def tree(run):
-    run("fit weather --save t.json")
+    run("fit weather --recipe c45 --save t.json")
     return dtcore.load("t.json")
 
 

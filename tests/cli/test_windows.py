@@ -44,14 +44,14 @@ def test_wildcards_name_the_tables(run, write, windows):
 def test_a_closed_pipe_ends_it_quietly(run, windows, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", ClosedPipe())
-        assert "dtcore: error" not in run("fit lenses --save t.json", status=141).err
+        assert "dtcore: error" not in run("fit lenses --recipe c45 --save t.json", status=141).err
     assert dtcore.load("t.json").n_leaves == 4
 
 
 def test_the_work_goes_on_when_nobody_reads_the_summary(run, windows, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", ClosedPipe())
-        assert "4 leaves" in run("fit lenses").out
+        assert "4 leaves" in run("fit lenses --recipe c45").out
 
 
 def test_a_bad_file_name_is_no_closed_pipe(windows):

@@ -53,13 +53,19 @@ def problem_from(seed, n_rows, kinds, n_classes=2, missing=0.0, weights="none", 
     return Problem(attributes, n_classes, rows)
 
 
-def problems(kinds=KINDS, weights=tuple(WEIGHTS), missing=(0.0, 0.15, 0.5), sizes=(40, 90, 20, 9, 4, 2, 1)):
+def problems(
+    kinds=KINDS,
+    weights=tuple(WEIGHTS),
+    missing=(0.0, 0.15, 0.5),
+    sizes=(40, 90, 20, 9, 4, 2, 1),
+    most_classes=4,
+):
     return st.builds(
         problem_from,
         seed=st.integers(0, 2**32),
         n_rows=st.sampled_from(sizes),
         kinds=st.lists(st.sampled_from(kinds), min_size=1, max_size=6),
-        n_classes=st.integers(2, 4),
+        n_classes=st.integers(2, most_classes),
         missing=st.sampled_from(missing),
         weights=st.sampled_from(weights),
         noise=st.sampled_from([0.3, 0.1, 0.7]),

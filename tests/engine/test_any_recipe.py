@@ -7,6 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from dtcore import Trait
 from dtcore.testing import recipes
 from tests.engine import laws
 from tests.engine.problems import fit, frame, problems
@@ -17,6 +18,8 @@ any_recipe = st.one_of(recipes("classification"), recipes("regression"))
 
 
 def problems_for(recipe, **options):
+    if recipe.has(Trait.TWO_CLASSES):
+        options["most_classes"] = 2
     return problems(missing=[0.0], **options) if str(recipe.missing) == "refuse" else problems(**options)
 
 

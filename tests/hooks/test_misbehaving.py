@@ -81,7 +81,10 @@ def spoilt(answer, value):
 
 OPTIONAL = {
     *RULES,
-    *(f"dtcore_{name}" for name in ("prepare", "target", "order", "statistics", "propose", "inherit")),
+    *(
+        f"dtcore_{name}"
+        for name in ("prepare", "target", "order", "statistics", "propose", "charge", "inherit")
+    ),
 }
 ARRAYS = [hook for hook in ANSWERED if hook not in {*OPTIONAL, "dtcore_prune"}]
 INDICES = ["dtcore_group", "dtcore_choose_cut", "dtcore_choose_column"]

@@ -84,7 +84,7 @@ def test_scorers_are_right_when_classes_were_declared_unsorted(declared):
 def test_a_cost_matrix_follows_classes_():
     y = pd.Categorical(np.where(Y, "yes", "no"), ["yes", "no"])
     model = TreeClassifier(costs=[[0, 9], [1, 0]]).fit(X, y)
-    assert model.tree_ == dtcore.C45.fit(X, y, costs={("no", "yes"): 9})
+    assert model.tree_ == dtcore.fit(X, y, costs={("no", "yes"): 9})
 
 
 def test_a_class_of_zero_weight_keeps_its_column():
@@ -108,7 +108,7 @@ def test_a_class_of_zero_weight_keeps_its_column():
     ],
 )
 def test_a_component_s_parameters_can_be_set(given, parameters, slot, expected):
-    model = clone(TreeClassifier(**given).set_params(**parameters))
+    model = clone(TreeClassifier("c45", **given).set_params(**parameters))
     assert model.fit(X, Y).tree_.recipe[slot] == expected
 
 
@@ -119,7 +119,7 @@ def test_a_component_s_parameters_are_listed():
 @pytest.mark.parametrize("name", ["criterion__cut_charg", "pruning__confidense", "criterio"])
 def test_a_misspelt_parameter_is_refused(name):
     with pytest.raises(ValueError, match=r"Did you mean|Invalid parameter"):
-        TreeClassifier().set_params(**{name: 1})
+        TreeClassifier("c45").set_params(**{name: 1})
 
 
 def test_the_wrong_task_is_refused():

@@ -23,7 +23,7 @@ LOOKED_UP = 2**18
 class InformationGain(Component):
     """The fall in entropy, in bits (Quinlan 1986, "Induction of decision trees")."""
 
-    traits = ("concave", "additive", "scale_free", "sweeps")
+    traits = ("concave", "additive", "scale_free", "sweeps", "in_bits")
 
     @hookimpl
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:

@@ -6,5 +6,6 @@ from dtcore_plugins.pruning.error_based import ErrorBased
 from dtcore_plugins.pruning.max_leaves import MaxLeaves
 from dtcore_plugins.pruning.pessimistic import Pessimistic
 from dtcore_plugins.pruning.reduced_error import ReducedError
+from dtcore_plugins.pruning.tuned import Tuned
 
-COMPONENTS: list[object] = [Collapse, CostComplexity, ErrorBased, MaxLeaves, Pessimistic, ReducedError]
+COMPONENTS: list[object] = [Collapse, CostComplexity, ErrorBased, MaxLeaves, Pessimistic, ReducedError, Tuned]

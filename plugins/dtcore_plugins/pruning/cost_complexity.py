@@ -5,7 +5,7 @@ from dtcore.plugin import TIE_TOLERANCE, Component, Context, Floats, Tree, hooki
 from dtcore_plugins.pruning.costs import SubtreeCosts, losses, training_losses
 from dtcore_plugins.pruning.impurity import falls_in_tree
 from dtcore_plugins.pruning.path import PruningPath
-from dtcore_plugins.pruning.weakest_link import weakest_links
+from dtcore_plugins.pruning.weakest_link import still_there, weakest_links
 
 SAME_ALPHA = 1e-9
 """Alphas within this part of each other are one: they differ only by the rounding of sums."""
@@ -32,9 +32,9 @@ class CostComplexity(Component):
         alphas = ordered[np.append(True, ordered[1:] > ordered[:-1] * (1 + SAME_ALPHA))]
         gone_at = np.maximum(alphas.searchsorted(prices, "right") - 1, 0)
         added = np.maximum(tree.structure.links["n_children"] - 1, 0)
-        n_leaves = 1 + _still_there(added, gone_at, len(alphas)).astype(np.int64)
+        n_leaves = 1 + still_there(added, gone_at, len(alphas)).astype(np.int64)
         costs = (
-            np.maximum(subtrees.root - _still_there(subtrees.savings, gone_at, len(alphas)), 0)
+            np.maximum(subtrees.root - still_there(subtrees.savings, gone_at, len(alphas)), 0)
             / context.weight
         )
         if self.alpha is None:
@@ -59,7 +59,7 @@ class CostComplexity(Component):
             held_out = context.recount(tree, folds[fold][1])
             subtrees = losses(tree, tree.values, held_out)
             gone_at = middles.searchsorted(self._prices(tree, inner)[1])
-            return subtrees.root - _still_there(subtrees.savings, gone_at, len(alphas)), held_out.weight[0]
+            return subtrees.root - still_there(subtrees.savings, gone_at, len(alphas)), held_out.weight[0]
 
         tried = context.regrow([growing for growing, _ in folds], try_fold)
         errors, weights = map(np.array, zip(*tried, strict=True))
@@ -69,11 +69,6 @@ class CostComplexity(Component):
         standard_errors = unit * np.sqrt(variances / (len(folds) - 1))
         best = _last_within(costs, 0.0)
         return _last_within(costs, self.se * standard_errors[best]), costs, standard_errors
-
-
-def _still_there(by_node: Floats, gone_at: np.ndarray, n_steps: int) -> Floats:
-    """`[step]`: the total over the nodes that are pruned only at a later step."""
-    return np.bincount(gone_at, by_node, n_steps + 1)[:0:-1].cumsum()[::-1]
 
 
 def _last_within(costs: Floats, margin: float) -> int:

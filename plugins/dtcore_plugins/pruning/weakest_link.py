@@ -1,6 +1,7 @@
 """The price of a leaf at which each node is pruned, for all prices in one pass."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dtcore.plugin import Floats, Ints, Structure
 from dtcore.plugin.compiled import NONE, kernel, step
@@ -15,6 +16,11 @@ def weakest_links(structure: Structure, savings: Floats) -> Floats:
     prices, heaps = np.full(structure.n_nodes, -np.inf), np.full((3, structure.n_nodes), NONE, np.int64)
     _pool(structure.parents, np.array(savings, np.float64), added, heaps, prices)
     return prices
+
+
+def still_there(by_node: ArrayLike, gone_at: Ints, n_steps: int) -> Floats:
+    """`[step]`: the total over the nodes that are pruned only at a later step."""
+    return np.bincount(gone_at, by_node, n_steps + 1)[:0:-1].cumsum()[::-1]
 
 
 @step
