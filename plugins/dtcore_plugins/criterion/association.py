@@ -34,7 +34,7 @@ class Association(Component):
     def dtcore_score(self, candidates: Candidates, context: Context) -> Floats:
         if len(context.target.quantities):
             variance: Floats = np.where(candidates.nodes.variance > 0, candidates.nodes.variance, 1)
-            return SquaredError().dtcore_score(candidates) / variance.take(candidates.node)
+            return SquaredError().dtcore_score(candidates, context) / variance.take(candidates.node)
         if (sweep := candidates.sweep) is not None:
             scores = np.empty(len(candidates) + 1)  # the spare place takes what follows the last cut
             _sweep(sweep, np.empty(context.n_classes), np.empty(np.diff(sweep.first).max()), scores)
