@@ -117,9 +117,9 @@ def test_a_postcode_that_says_nothing_costs_nothing(n_codes):
         return X.assign(postcode=np.random.default_rng(seed).integers(0, n_codes, len(X)).astype(str))
 
     X, y, _ = loans()
-    assert dtcore.fit(coded(X, 7), y).importances["postcode"] == 0
+    assert dtcore.fit(coded(X, 7), y, categorical=["postcode"]).importances["postcode"] == 0
     (X, y), (fresh, truth) = prices(3000), prices(seed=1)
-    with_codes = dtcore.fit(coded(X, 7), y)
+    with_codes = dtcore.fit(coded(X, 7), y, categorical=["postcode"])
     assert r_squared(with_codes, coded(fresh, 8), truth) > r_squared(dtcore.fit(X, y), fresh, truth) - 0.005
 
 

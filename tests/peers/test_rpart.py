@@ -119,7 +119,9 @@ def test_each_node_agrees_or_differs_for_a_known_reason(name, reference, tmp_pat
 def test_whole_trees_send_rows_the_same_way_while_their_tests_agree(name, reference, tmp_path):
     X, y, recipe = load(name)
     splits, all_cells = grow(X, y, tmp_path, MIN_SPLIT, MIN_BRANCH), as_numbers(X)
-    pairs, n_matched = [(recipe.fit(X, y).root, 1)], 0
+    is_category = (X.dtypes == "category").tolist()
+    targets = np.eye(len(y.cat.categories))[y.cat.codes] if y.dtype == "category" else y.to_numpy()[:, None]
+    pairs, n_matched, n_parted = [(recipe.fit(X, y).root, 1)], 0, 0
     while pairs:
         node, number = pairs.pop()
         if node.is_leaf or number not in splits:
@@ -131,12 +133,15 @@ def test_whole_trees_send_rows_the_same_way_while_their_tests_agree(name, refere
         ours = [rule.flipped() for rule in ours] if flip else ours
         left, right = node.children[::-1] if flip else node.children
         if not same(ours[0], theirs[0]):
+            assert why_tests_differ(ours[0], theirs[0], targets[rows], all_cells[rows], is_category)
+            n_parted += 1
             continue
         if not np.array_equal([right.share_of(cells) for cells in all_cells[rows]], went):
             no_majority = (ours[0].side == 0).sum() == (ours[0].side == 1).sum()
             assert no_majority or len(ours) != len(theirs) or not all(map(same, ours, theirs))
+            n_parted += 1
             continue
         pairs += [(left, 2 * number), (right, 2 * number + 1)]
         n_matched += 1
-    print(name, n_matched, "of", len(splits))
-    assert n_matched
+    print(name, n_matched, "of", len(splits), "and parted at", n_parted)
+    assert n_matched > n_parted

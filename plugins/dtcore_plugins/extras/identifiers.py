@@ -5,8 +5,10 @@ import attrs
 import numpy as np
 
 from dtcore.plugin import Bools, Component, Dataset, Floats, Ints, hookimpl
+from dtcore_plugins.extras.rare_values import is_rare_and_idle
 
 REASON = "an identifier: most of its rows have a value that no other row has"
+RARE_REASON = "nearly an identifier: few rows share each value, and those are no more alike than others"
 
 FEW_VALUES = 10
 """Fewer values that stand alone may be chance in a small table, unless there are at least ALL_ALONE and no others."""
@@ -29,7 +31,8 @@ _ID_NAME = re.compile(
 class Identifiers(Component):
     """Leaves out each column in which most rows have a value that no other row has: ids, names and free text.
 
-    Such a column can fit the training rows perfectly, and cannot predict a new one. Numbers are left out only
+    Such a column can fit the training rows perfectly, and cannot predict a new one. Nor can one whose values
+    come in twos and threes, unless the rows that share a value have like targets. Numbers are left out only
     if they are whole and their name says that they are an id. A column that `categorical=` names is kept.
     """
 
@@ -41,7 +44,12 @@ class Identifiers(Component):
             dataset.table.columns
         ):  # with no other cell to go by, equal rows need not be copies
             found = [name for name in found if _identifies_rows(suspects[name], dataset, False)]
-        return dataset.without(dict.fromkeys(found, REASON)) if found else None
+        reasons = {
+            name: REASON if name in found else RARE_REASON
+            for name, codes in suspects.items()
+            if name in found or is_rare_and_idle(codes, dataset)
+        }
+        return dataset.without(reasons) if reasons else None
 
 
 def _suspects(dataset: Dataset) -> Iterator[tuple[str, Ints]]:

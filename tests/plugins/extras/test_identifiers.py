@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 
 import dtcore
-from dtcore.sklearn import TreeClassifier
+from dtcore.sklearn import TreeClassifier, TreeRegressor
+from tests.peers import quantities
 
 RECIPES = [dtcore.ID3, dtcore.C45, dtcore.CART, dtcore.CART_REGRESSION]
 N_ROWS = 300
@@ -40,6 +41,14 @@ def test_the_tree_is_that_without_the_column(recipe, name):
     assert tree == recipe.fit(X, y)
     assert tree.n_leaves > 1
     assert list(tree.left_out) == list(tree.notes["left_out"]) == [name]
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.name)
+def test_values_in_twos_and_threes_are_kept_only_if_they_say_something(recipe):
+    X, y = passengers()
+    shared = X.assign(ticket=[f"T{number % 130}" for number in NUMBERS])
+    assert recipe.fit(shared, y) == recipe.fit(X, y)
+    assert recipe.fit(shared, np.where(NUMBERS % 7, NUMBERS % 130 % 2, y)).left_out == {}
 
 
 @pytest.mark.parametrize(
@@ -117,3 +126,40 @@ def test_an_estimator_still_counts_it_among_its_features():
         model = TreeClassifier("cart").fit(rows, y)
         assert (model.n_features_in_, model.feature_importances_[0]) == (3, 0)
         assert cross_val_score(model, rows, y, cv=2).tolist() == cross_val_score(model, X, y, cv=2).tolist()
+
+
+CLASS_SETS = (
+    "autos",
+    "breast-cancer",
+    "colic",
+    "credit-a",
+    "glass",
+    "heart-c",
+    "hepatitis",
+    "iris",
+    "vote",
+    "zoo",
+)
+PUBLIC = [
+    *((recipe, f"classification/{name}.arff") for recipe in RECIPES[:3] for name in CLASS_SETS),
+    *((dtcore.CART_REGRESSION, file) for file in quantities.FILES),
+]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(("recipe", "file"), PUBLIC, ids=lambda one: getattr(one, "name", one))
+def test_the_cross_validated_score_on_a_public_set_is_unchanged(reference, recipe, file):
+    X = pd.DataFrame(dtcore.read_table(reference / "data" / file).to_dict())
+    X = X.sample(min(len(X), 600), random_state=0)
+    y, number = X.pop(X.columns[-1]), np.arange(len(X))
+    model = (TreeRegressor if recipe.is_regression else TreeClassifier)(recipe)
+    added = {
+        "id": [f"P{one}" for one in number],
+        "a tenth repeat": [f"T{one % (len(X) * 9 // 10)}" for one in number],
+        "free text": ["no comment" if one % 8 == 0 else f"rang back after {one} minutes" for one in number],
+    }
+    plain = cross_val_score(model, X, y, cv=KFold(3)).mean()
+    for values in added.values():
+        assert cross_val_score(model, X.assign(extra=values), y, cv=KFold(3)).mean() == pytest.approx(
+            plain, abs=1e-9
+        )
