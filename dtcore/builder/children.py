@@ -15,7 +15,7 @@ from dtcore.hooks.nodes import Children, NodeFacts, Nodes
 from dtcore.hooks.splits import Routing, Splits
 from dtcore.index.ranked import RankedTests, join_tests
 from dtcore.kernels.layouts import Division
-from dtcore.kernels.records import BRANCH, CUT, KNOWN, LINK, NONE
+from dtcore.kernels.records import BRANCH, CATEGORIES, CUT, KNOWN, LINK, NONE
 from dtcore.rows.node_rows import NodeRows
 from dtcore.rows.partition import Partition
 from dtcore.seeds import child_seeds
@@ -179,6 +179,10 @@ def _links_and_shares(splits: Splits, routing: Routing) -> tuple[Any, Any, Ranke
     is_known = None if splits._rivals._proposed is None else tests.records["kind"] == KNOWN
     if is_known is not None:  # such a test has settled where its missing rows go
         shares = np.where(is_known[splits.split], np.arange(len(shares)) - splits.first[splits.split], shares)
+    if routing.otherwise is not None:
+        records = tests.records.copy()
+        np.copyto(records["otherwise"], routing.otherwise, "unsafe", records["kind"] == CATEGORIES)
+        tests = tests._replace(records=records)
     if routing.own_branch is not None:
         own = n_children > splits.n_branches
         shares = np.insert(shares * ~own[splits.split], splits.first[1:][own], 1.0)

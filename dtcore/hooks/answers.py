@@ -215,7 +215,10 @@ def routing(answer: Any, splits: Splits) -> Routing:
             raise ValueError("a surrogate leads to no branch")
         if ((stands_for < -1) | (stands_for >= n_branches[surrogates.node[surrogates.split]])).any():
             raise ValueError("a surrogate leads to a branch that its node lacks")
-    return Routing(shares, own_branch, surrogates, stands_for)
+    otherwise = None if answer.otherwise is None else _whole(answer.otherwise, splits.node.shape)
+    if otherwise is not None and ((otherwise < 0) | (otherwise >= splits.n_branches)).any():
+        raise ValueError("`otherwise` names a branch that its split lacks")
+    return Routing(shares, own_branch, surrogates, stands_for, otherwise)
 
 
 def leaves(answer: Any, n_nodes: int, target: Target) -> tuple[Floats, Slopes | None]:

@@ -211,3 +211,5 @@ class Routing:
 
     -1, for a branch of a categorical test, passes its values on to the next surrogate.
     """
+    otherwise: Ints | None = None
+    """`[split]`: the branch for a category that has no rows at the node. Without one, such a row ends there."""

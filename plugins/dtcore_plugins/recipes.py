@@ -58,7 +58,7 @@ def built_in_recipes() -> list[Recipe]:
     auto = cart.replace(
         name="auto",
         criterion="entropy",
-        missing="best_branch",
+        missing="best_branch(catch_all=True)",
         pruning=["tuned"],
         leaf="smoothed",
         extras=["identifiers", "fair_columns"],

@@ -100,6 +100,13 @@ def test_tests_are_two_way_and_each_row_reaches_one_leaf():
     assert all(isinstance(test, Cut | Categories | Known) and test.n_branches == 2 for test in tests)
 
 
+def test_a_category_that_a_node_never_saw_takes_its_heavier_branch():
+    X = {"size": [0] * 60 + [1] * 60, "colour": ["red"] * 40 + ["blue"] * 20 + ["green", "red", "blue"] * 20}
+    tree = dtcore.fit(X, [0] * 40 + [1] * 20 + [2] * 60)
+    green, red = tree.apply({"size": [0, 0], "colour": ["green", "red"]})
+    assert (green, tree.node(green).is_leaf) == (red, True)
+
+
 def test_a_gap_that_says_something_is_used():
     X, _, _ = loans()
     random = np.random.default_rng(4)

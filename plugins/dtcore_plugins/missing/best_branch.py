@@ -10,6 +10,7 @@ from dtcore.plugin import (
     Floats,
     Routing,
     Splits,
+    flag,
     hookimpl,
 )
 from dtcore_plugins.missing.own_branch import with_missing_branch
@@ -30,6 +31,9 @@ class BestBranch(Component):
 
     traits = ("concave", "missing_branch")
 
+    catch_all: bool = flag(False)
+    """The heaviest branch also takes each category that has no rows at the node, so every row reaches a leaf."""
+
     @hookimpl
     def dtcore_score_missing(self, candidates: Candidates, context: Context) -> Floats:
         return _scores_by_host(candidates, context).max(axis=0)  # type: ignore[no-any-return]
@@ -47,7 +51,11 @@ class BestBranch(Component):
             branch, split = (scores < best - margin).nonzero()
             real = branch < n_branches[which][split]
             weight[(splits.first[which][split] + branch)[real]] = -np.inf
-        return Routing(splits.first_highest(weight, WEIGHT_TOLERANCE))
+        shares = splits.first_highest(weight, WEIGHT_TOLERANCE)
+        if not self.catch_all or context.ordered.all():
+            return Routing(shares)
+        heaviest = splits.first_highest(splits.branch_weight, WEIGHT_TOLERANCE).nonzero()[0]
+        return Routing(shares, otherwise=heaviest - splits.first[:-1])
 
 
 def _scores_by_host(candidates: Candidates, context: Context) -> Floats:
