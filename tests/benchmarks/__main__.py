@@ -2,13 +2,14 @@
 
 import sys
 
-from tests.benchmarks import attribution, fits, scaling
+from tests.benchmarks import attribution, fits, quality, scaling
 
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(fits.c45, fits.chart, fits.cart, fits.numpy_criterion, fits.parts, fits.interfaces),
+        *(fits.c45, fits.auto, fits.chart, fits.cart, fits.numpy_criterion, fits.parts, fits.interfaces),
         *(scaling.threads, scaling.predict, scaling.start, scaling.awkward, scaling.huge),
+        *(quality.scoring, quality.accuracy, quality.numbers),
         attribution.contributions,
     )
 }

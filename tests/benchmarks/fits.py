@@ -73,18 +73,37 @@ def c45():
     CHART_DATA.write_text(json.dumps({name: results[name] for name in REAL | GENERATED}))
 
 
+def auto():
+    """The default tree, tuning and all, against one untuned tree of scikit-learn's."""
+    heading("dtcore.fit, in ms", "Workload", "dtcore", "scikit-learn", "Lead")
+    leads = {}
+    for name in SMALL | REAL | GENERATED | REGRESSION:
+        peer = (DecisionTreeRegressor if name in REGRESSION else DecisionTreeClassifier)(random_state=0)
+        [own], [theirs] = (
+            fastest(fitting(dtcore, load(name)), least=2),
+            fastest(peers.scikit_learn(load(name), peer)),
+        )
+        leads[name] = theirs / own
+        row(name, milliseconds(own), milliseconds(theirs), times(leads[name]))
+    for title, names in (("real", REAL), ("large", REAL | GENERATED)):
+        row(f"{title}, geometric mean", "", "", mean(leads[name] for name in names))
+
+
 def interfaces():
     """The same fits through the estimator and the command line, and their memory."""
     heading("Interfaces, in ms", "Workload", "Library", "Estimator", "Command line", "Peak MB", "Table MB")
     for name in SMALL | REAL | GENERATED | SHAPES:
         workload = load(name)
-        ours, estimator = fitting(dtcore.C45, workload), fitting(TreeClassifier(), workload)
+        ours, estimator = fitting(dtcore.C45, workload), fitting(TreeClassifier("c45"), workload)
         ours()
         with tempfile.TemporaryDirectory() as folder:
             write_csv(workload, Path(folder, "table.csv"))
             weight = [] if workload.weights is None else ["--weight", "weight"]
             whole = fastest(
-                command(DTCORE, "fit", "table.csv", "--keep-row-numbers", *weight, cwd=folder), budget=0.5
+                command(
+                    DTCORE, "fit", "table.csv", "--recipe", "c45", "--keep-row-numbers", *weight, cwd=folder
+                ),
+                budget=0.5,
             )
         peak = with_peak(lambda ours=ours: ours().n_nodes)[1]
         seconds = fastest(ours, estimator, budget=0.5)

@@ -31,7 +31,11 @@ def public(name, folder="classification"):
     reference = os.environ.get("DTCORE_REFERENCE")
     if not reference:
         raise SystemExit("Set DTCORE_REFERENCE to the folder that holds data/.")
-    table = dtcore.read_table(next(Path(reference, "data", folder).glob(f"{name}.arff*")))
+    return from_file(next(Path(reference, "data", folder).glob(f"{name}.arff*")))
+
+
+def from_file(path):
+    table = dtcore.read_table(path)
     frame = pd.DataFrame(
         {
             column.name: cells
