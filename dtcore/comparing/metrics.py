@@ -109,6 +109,23 @@ def _cost(fold: Fold) -> float:
     return float(np.average(fold.costs[fold.truth, fold.predicted], weights=fold.weights))
 
 
+def _each_target(score: Callable[[Fold], float]) -> Callable[[Fold], float]:
+    """With several targets, the mean of their scores, each on the rows that have a value for it."""
+
+    def of_target(fold: Fold, at: int) -> float:
+        known = ~np.isnan(fold.truth[:, at])
+        weights = None if fold.weights is None else fold.weights[known]
+        own = fold._replace(truth=fold.truth[known, at], predicted=fold.predicted[known, at], weights=weights)
+        return score(own) if known.any() else math.nan
+
+    def mean(fold: Fold) -> float:
+        if fold.truth.ndim == 1:
+            return score(fold)
+        return float(np.mean([of_target(fold, at) for at in range(fold.truth.shape[1])]))
+
+    return mean
+
+
 def _r2(fold: Fold) -> float:
     return _sklearn("r2_score", fold.truth, fold.predicted, fold) if len(fold.truth) > 1 else math.nan
 
@@ -121,9 +138,13 @@ BUILT_IN = {
     "f1_macro": BuiltIn(functools.partial(_f1, macro=True)),
     "log_loss": BuiltIn(_log_loss, higher_is_better=False, probabilities=True),
     "cost": BuiltIn(_cost, higher_is_better=False),
-    "rmse": BuiltIn(_of_predictions("root_mean_squared_error"), "regression", higher_is_better=False),
-    "mae": BuiltIn(_of_predictions("mean_absolute_error"), "regression", higher_is_better=False),
-    "r2": BuiltIn(_r2, "regression"),
+    "rmse": BuiltIn(
+        _each_target(_of_predictions("root_mean_squared_error")), "regression", higher_is_better=False
+    ),
+    "mae": BuiltIn(
+        _each_target(_of_predictions("mean_absolute_error")), "regression", higher_is_better=False
+    ),
+    "r2": BuiltIn(_each_target(_r2), "regression"),
 }
 _ALIASES = {"roc_auc": "auc", "logloss": "log_loss"}
 

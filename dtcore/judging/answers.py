@@ -24,7 +24,7 @@ from dtcore.tree import Model
 @attrs.frozen(eq=False)
 class Answers:
     truth: NDArray[Any]
-    """[row]: a position in `classes`. For numbers, [target, row]."""
+    """[row]: a position in `classes`. For numbers, [target, row], with NaN where one of several is missing."""
     classes: tuple[Any, ...]
     """The model's, and then those that it never saw."""
     weights: Floats | None
@@ -41,7 +41,7 @@ class Answers:
         if model.is_regression:
             names = target_names(model)
             truth = np.array([_numbers(*pair) for pair in zip(targets, names, strict=True)])
-            lacking, classes = np.isnan(truth).any(axis=0), model.classes
+            lacking, classes = np.isnan(truth).all(axis=0), model.classes
         else:
             truth, classes = _positions(targets[0], model.target)
             lacking = truth < 0

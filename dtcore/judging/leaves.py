@@ -60,13 +60,12 @@ def leaf_lines(tree: Tree, sums: Sums, positive: int | None) -> Columns:
     if sums.scores is None:
         return _taken(columns | drift, np.argsort(-tree.values[nodes, 0], kind="stable"))
 
-    size = effective_size(leaves.weight, leaves.squares)[nodes]
     if isinstance(sums.scores, ClassScores):
         which = tree.labels[nodes] if positive is None else np.full(len(nodes), positive)
-        rates = _class_rates(tree, leaves, sums.scores, nodes, size, which)
+        rates = _class_rates(tree, leaves, sums.scores, nodes, which)
         order = np.lexsort((-rates.predicted, which))
     else:
-        each = [_means(tree, leaves, sums.scores, nodes, size, at) for at in range(len(leaves.moments))]
+        each = [_means(tree, leaves, sums.scores, nodes, at) for at in range(len(leaves.moments))]
         rates = _Rates._make(map(np.concatenate, zip(*each, strict=True)))
         order = np.lexsort((-rates.predicted, np.arange(len(each)).repeat(len(nodes))))
     of, word = ("class", "rate") if tree.classes else ("target", "mean")
@@ -115,23 +114,22 @@ def _taken(columns: Columns, lines: Ints) -> Columns:
     return {name: values[lines] for name, values in columns.items()}
 
 
-def _class_rates(
-    tree: Tree, leaves: LeafSums, scores: ClassScores, nodes: Ints, size: Floats, which: Ints
-) -> _Rates:
+def _class_rates(tree: Tree, leaves: LeafSums, scores: ClassScores, nodes: Ints, which: Ints) -> _Rates:
     rate, counts = ratio(leaves.counts[nodes, which], leaves.weight[nodes]), tree.structure.counts
     overall = leaves.counts.sum(axis=0)[which] / scores.weight
     trained = ratio(counts[nodes, which], counts[nodes].sum(axis=1))
+    size = effective_size(leaves.weight, leaves.squares)[nodes]
     labels = label_array(tree.classes)[which]
     return _Rates(labels, tree.values[nodes, which], rate, *rate_interval(rate, size), overall, trained)
 
 
-def _means(tree: Tree, leaves: LeafSums, scores: NumberScores, nodes: Ints, size: Floats, at: int) -> _Rates:
+def _means(tree: Tree, leaves: LeafSums, scores: NumberScores, nodes: Ints, at: int) -> _Rates:
     moments = leaves.moments[at]
     mean = np.where(moments.weight[nodes] > 0, moments.mean[nodes], np.nan)
     overall = np.full(len(nodes), scores.truth[at].mean.item() if scores.least[at] >= 0 else np.nan)
-    names, interval = (
-        np.full(len(nodes), list(scores.rankings)[at]),
-        mean_interval(mean, moments.variance[nodes], size),
+    names = np.full(len(nodes), list(scores.rankings)[at])
+    interval = mean_interval(
+        mean, moments.variance[nodes], effective_size(moments.weight, moments.squares)[nodes]
     )
     return _Rates(
         names, tree.values[nodes, at], mean, *interval, overall, tree.structure.moments[nodes, 2 * at]

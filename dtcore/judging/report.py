@@ -113,7 +113,9 @@ class Report:
         """What `plot` draws: the positive class, or each class that the rows have, commonest first, or each target."""
         scores = self.sums.scores
         if not isinstance(scores, ClassScores):
-            return [] if scores is None else list(scores.rankings)
+            return (
+                [] if scores is None else [name for name, own in scores.rankings.items() if len(own.scores)]
+            )
         if self.positive is not None:
             return [self.positive]
         weights = scores.by_class()
@@ -187,4 +189,6 @@ class Report:
     def _ranking(self, of: Any) -> Ranking:
         subject = self._subject(of)
         assert self.sums.scores is not None
-        return self.sums.scores.rankings[subject]
+        if not len((ranking := self.sums.scores.rankings[subject]).scores):
+            raise DataError(f"No row has a value in {subject!r}.")
+        return ranking

@@ -125,8 +125,9 @@ def _pairs(truth: Ints, answered: Ints, weights: Floats | None, classes: tuple[A
 
 @attrs.frozen(eq=False)
 class NumberScores:
-    """Each member has an entry for each target."""
+    """The members after the first have an entry for each target, of the rows that have a value for it."""
 
+    weight: float
     rankings: dict[Any, Ranking]
     """By the target's name."""
     squared_error: Floats
@@ -138,20 +139,21 @@ class NumberScores:
     @classmethod
     def of(cls, predicted: Predictions, answers: Answers, names: tuple[str, ...]) -> "NumberScores":
         case, rankings, totals, moments = predicted.case, {}, [], []
-        squares = None if answers.weights is None else sum_by(case, answers.squares, len(predicted.values))
+        squares, total = answers.squares, len(answers) if answers.weights is None else answers.weights.sum()
         for name, truth, values in zip(names, answers.truth, predicted.values.T, strict=True):
-            by_case, absolute_error, least = measure(truth, answers.weights, case, values)
+            by_case, absolute_error, least = measure(truth, answers.weights, squares, case, values)
             weight, seen = by_case.weight, np.flatnonzero(by_case.weight)
-            sums = np.array([weight, weight if squares is None else squares, weight * by_case.mean])
+            sums = np.array([weight, by_case.squares, weight * by_case.mean])
             rankings[name] = Ranking.of(values[seen], sums[:, seen])
             squared_error = by_case.scatter.sum() + weight[seen] @ (by_case.mean - values)[seen] ** 2
             totals.append((squared_error, absolute_error, least))
             moments.append(by_case.pooled())
         squared, absolute, lowest = np.array(totals).T
-        return cls(rankings, squared, absolute, tuple(moments), lowest)
+        return cls(float(total), rankings, squared, absolute, tuple(moments), lowest)
 
     def __add__(self, other: "NumberScores") -> "NumberScores":
         return NumberScores(
+            self.weight + other.weight,
             {name: ranking + other.rankings[name] for name, ranking in self.rankings.items()},
             self.squared_error + other.squared_error,
             self.absolute_error + other.absolute_error,
@@ -159,17 +161,13 @@ class NumberScores:
             np.minimum(self.least, other.least),
         )
 
-    @property
-    def weight(self) -> float:
-        return self.truth[0].weight.item()
-
     def figures(self, model: Model) -> Figures:
         """With several targets, each figure is named like `rmse(width)`."""
         found: Figures = {}
         for at, name in enumerate(self.rankings):
             own = {
-                "rmse": math.sqrt(self.squared_error[at] / self.weight),
-                "mae": self.absolute_error.item(at) / self.weight,
+                "rmse": math.sqrt(ratio(self.squared_error[at], self.truth[at].weight).item()),
+                "mae": ratio(self.absolute_error[at], self.truth[at].weight).item(),
                 "r2": 1 - ratio(self.squared_error[at], self.truth[at].scatter).item(),
             }
             found |= {key if len(self.truth) == 1 else f"{key}({name})": value for key, value in own.items()}

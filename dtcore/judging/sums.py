@@ -10,7 +10,7 @@ import numpy as np
 from dtcore.arrays import Floats, Ints, sum_by
 from dtcore.errors import DataError
 from dtcore.judging.answers import Answers, target_names
-from dtcore.judging.moments import Moments
+from dtcore.judging.moments import Moments, measure
 from dtcore.judging.scores import ClassScores, NumberScores, Predictions, Scores
 from dtcore.judging.training import base_prediction
 from dtcore.tree import Model, Tree, decide
@@ -52,19 +52,18 @@ class LeafSums:
             return parts.shares**power * (1.0 if of_row is None else of_row[parts.rows])
 
         truth = answers.truth if is_whole else answers.truth[..., parts.rows]
-        weights = by_part(answers.weights)
+        weights, squared = by_part(answers.weights), by_part(answers.squares, 2)
         moments: tuple[Moments, ...] = ()
         if n_classes:
             cells = nodes * (n_classes + 1) + np.minimum(truth, n_classes)
             counts = sum_by(cells, weights, size * (n_classes + 1)).reshape(size, -1)
         else:
-            moments = tuple(Moments.of(own, weights, nodes, size) for own in truth)
-            counts = moments[0].weight[:, None]
-        rows = weight = squares = counts.sum(axis=1)
+            moments = tuple(measure(own, weights, squared, nodes, np.zeros(size)).moments for own in truth)
+            counts = (moments[0].weight if len(moments) == 1 else sum_by(nodes, weights, size))[:, None]
+        rows = weight = counts.sum(axis=1)
         if answers.weights is not None:
             rows = sum_by(nodes, by_part((answers.weights > 0).astype(np.float64)), size)
-        if weights is not None:
-            squares = sum_by(nodes, by_part(answers.squares, 2), size)
+        squares = weight if squared is None else sum_by(nodes, squared, size)
         return cls(rows, weight, squares, counts[:, :-1], moments)
 
     def __add__(self, other: "LeafSums") -> "LeafSums":

@@ -227,3 +227,28 @@ def test_a_forest_gets_the_overall_figures_and_the_plot(customers):
     forest = dtcore.Forest(n_trees=10).fit(X, y["number"])
     expected = number_figures(truth["number"], forest.predict(new), None)
     assert forest.report(new, truth["number"]).figures == pytest.approx(expected)
+
+
+def test_each_of_several_targets_is_judged_on_the_rows_that_have_it(customers):
+    X, y = customers(0)
+    weights, has_rent = WEIGHTS["weighted"], np.arange(500) % 3 > 0
+    Y = pd.DataFrame({"rent": np.where(has_rent, y["number"] / 2, np.nan), "cost": y["number"]})
+    tree = REGRESSING.fit(X, Y)
+    report, alone = (
+        tree.report(X[rows], Y[rows], sample_weight=weights[rows]) for rows in (slice(None), has_rent)
+    )
+    for at, (name, rows) in enumerate((("rent", has_rent), ("cost", slice(None)))):
+        expected = number_figures(Y[name][rows], tree.predict(X)[rows, at], weights[rows])
+        assert {key: report.figures[f"{key}({name})"] for key in expected} == pytest.approx(expected)
+    lines = (
+        pd.DataFrame(one.to_rows()).query("target == 'rent'")[["mean", "low", "lift"]]
+        for one in (report, alone)
+    )
+    pd.testing.assert_frame_equal(*lines)
+    blank = tree.report(X, Y.assign(rent=np.nan))
+    assert blank.subjects == ["cost"] and math.isnan(blank.figures["mae(rent)"]) and "nan" not in str(blank)
+
+    result = dtcore.compare(REGRESSING, (X, Y), folds=2, metrics="mae", n_jobs=1, keep_trees=True)
+    held = result.folds["data"][0] == 0
+    errors = (Y[held] - result.trees["data", "recipe", 0, 0].predict(X[held])).abs()
+    assert result.scores()[0, 0, 0, 0] == pytest.approx(errors.mean().mean())
