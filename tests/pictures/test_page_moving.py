@@ -1,5 +1,6 @@
 """Keys, drags, zooms and windows of any size never lose the tree, or the card that is in use."""
 
+import attrs
 import pytest
 
 from tests.pictures.browsing import box, drag, n_in_sight, press, resize, selected, titles
@@ -87,10 +88,17 @@ def test_zooming_keeps_the_selected_card(visit):
     assert n_in_sight(page, "#node-22")
 
 
-def test_zooming_into_a_gap_still_shows_a_card(visit):
-    page = visit(chain(6).to_html())
-    page.mouse.move(10, 650)
-    for _ in range(6):
+@pytest.mark.parametrize("point", [(0.01, 0.98), (0.99, 0.02)])
+@pytest.mark.parametrize("padding", [0, 12, 60])
+def test_zooming_into_a_gap_still_shows_a_card(visit, padding, point):
+    tree = chain(6)
+    wide = tuple(attrs.evolve(column, name=column.name + "w" * padding) for column in tree.columns)
+    classes = tuple(f"{label}{'w' * padding}" for label in tree.classes)
+    tree = attrs.evolve(tree, columns=wide, target=attrs.evolve(tree.target, categories=classes))
+    page = visit(tree.to_html())
+    stage = page.locator("#stage").bounding_box()
+    page.mouse.move(stage["x"] + point[0] * stage["width"], stage["y"] + point[1] * stage["height"])
+    for _ in range(12):
         page.mouse.wheel(0, -200)
     page.locator("#cards[style*='scale(3)']").wait_for(state="attached")
     assert n_in_sight(page, ".card")

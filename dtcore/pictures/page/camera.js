@@ -71,6 +71,7 @@ function makeRoomForLabel(node) {
 }
 
 // Moves by at most `limit` pixels, until one of the boxes that `boxesOf` gives for a node is well inside the window.
+// Gives that node.
 function keepInSight(boxesOf, limit = Infinity) {
   const shift = (low, high, length) => {
     const inset = Math.min(length / 4, 120);
@@ -81,17 +82,25 @@ function keepInSight(boxesOf, limit = Infinity) {
     for (const [left, top, right, bottom] of boxesOf(node)) {
       const x = shift(toX(left), toX(right), camera.width), y = shift(toY(top), toY(bottom), camera.height);
       const length = Math.hypot(x, y);
-      if (!length) return;
-      if (length < least.length) least = { x, y, length };
+      if (!length) return node;
+      if (length < least.length) least = { x, y, length, node };
     }
   }
   const part = Math.min(limit / least.length, 1);
   camera.x += part * least.x;
   camera.y += part * least.y;
+  return least.node;
 }
 
+function isWhollyInSight({ x, y, width }) {
+  const top = toY(y - CARD_HEIGHT / 2), bottom = toY(y + CARD_HEIGHT / 2);
+  return toX(x) >= 0 && toX(x + width) <= camera.width && top >= 0 && bottom <= camera.height;
+}
+
+// Close up, a card's middle may be well inside the window while its ends are not.
 function keepACardInSight() {
-  keepInSight(({ x, y, width }) => [[x + width / 2, y, x + width / 2, y]]);
+  const nearest = keepInSight(({ x, y, width }) => [[x + width / 2, y, x + width / 2, y]]);
+  if (!world.shown.some(isWhollyInSight)) nudgeIntoSight(nearest, 0);
 }
 
 // Edges count as well as cards, since in a large tree one may follow an edge for longer than a window.
