@@ -83,7 +83,7 @@ def say_summary(path: str, training: Training, dataset: Dataset) -> None:
     say(textwrap.indent(lines, "  "))
 
 
-def say_task(training: Training) -> None:
+def say_task(training: Training, for_classes: str, for_quantity: str) -> None:
     """Numbers could be either, so say which they were taken for, and how to have the other."""
     name = training.target
     if (
@@ -92,9 +92,9 @@ def say_task(training: Training) -> None:
         and not training.is_target_declared
     ):
         if training.task == "regression":
-            say(f"  {value_text(name)} is taken for a quantity. For classes, give --recipe auto.")
+            say(f"  {value_text(name)} is taken for a quantity. For classes, give {for_classes}.")
         else:
-            say(f"  {value_text(name)} is taken for classes. For a quantity, give --recipe auto_regression.")
+            say(f"  {value_text(name)} is taken for classes. For a quantity, give {for_quantity}.")
 
 
 def say_ticks(dataset: Dataset) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from dtcore.atomic import atomic_write
 from dtcore.comparing import sources
 from dtcore.comparing.fingerprint import Fingerprint
+from dtcore.comparing.learners import Learner
 from dtcore.comparing.models import FoldedDataset, Model, Outcome
 from dtcore.comparing.running import Finished, FoldJob
 from dtcore.errors import DtcoreError
@@ -74,7 +75,7 @@ class Cache:
         return Fingerprint((found.digest, files, sys.version_info[:2], np.__version__)).digest
 
     def _path(self, job: FoldJob) -> Path:
-        given = None if isinstance(self._models[job.model].learner, Recipe) else self._given_keys[job.data]
+        given = None if isinstance(self._models[job.model].learner, Learner) else self._given_keys[job.data]
         data = Fingerprint((self._data_keys[job.data], given, self._fold_keys[job.data][job.repeat])).digest
         return self._folder / f"{self._model_keys[job.model]}-{data}-{job.fold}.npz"
 
@@ -103,7 +104,7 @@ class Cache:
 def _named_recipes(learner: Any) -> list[Recipe]:
     """A dtcore estimator may hold only the name of its recipe's file, or of a plugin's component."""
     recipes = []
-    for part in () if isinstance(learner, Recipe) else (learner, *learner.get_params().values()):
+    for part in () if isinstance(learner, Learner) else (learner, *learner.get_params().values()):
         if isinstance(part, TreeEstimator):
             slots = {slot: given for slot in (*SLOTS, "add") if (given := getattr(part, slot)) is not None}
             with contextlib.suppress(DtcoreError):  # its fits will say what is wrong

@@ -12,6 +12,7 @@ import numpy as np
 
 from dtcore.arrays import Floats, Ints
 from dtcore.comparing import entries
+from dtcore.comparing.learners import Learner
 from dtcore.comparing.metrics import BUILT_IN, Fold, check_takes_weights, choose_metrics, is_higher_better
 from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS
@@ -19,7 +20,6 @@ from dtcore.comparing.progress import counting
 from dtcore.comparing.result import SIZE_AND_TIME, Comparison
 from dtcore.comparing.time_folds import TimeFolds
 from dtcore.errors import DataError, DataTypeError, import_extra, suggest
-from dtcore.recipes.recipe import Recipe
 from dtcore.targets.weighting import weigh_classes
 from dtcore.threads import count_threads
 
@@ -49,7 +49,8 @@ def compare(
 ) -> Comparison:
     """Cross-validate each contestant on each data set, with the same seeded, stratified folds.
 
-    contestants: by name or in a list: recipes, their names, scikit-learn estimators or (either, options).
+    contestants: by name or in a list: recipes, their names, forests, rule sets, scikit-learn estimators, or
+    (any of those, options).
     datasets: by name or in a list: (X, y), (X, y, options), or a Table or path whose last column is y.
     metrics: names or functions(y_true, y_pred). The first is the main one. By default accuracy, or RMSE.
     baseline: the contestant that the others are tested against at level `alpha`. By default the first.
@@ -70,7 +71,7 @@ def compare(
         options=entries.checked_options(options, COLUMN_OPTIONS + FIT_OPTIONS) | {"seed": seed},
         folds=folds,
         seeds=[seed + repeat for repeat in range(repeats)],
-        for_estimators=not all(isinstance(model.learner, Recipe) for model in models.values()),
+        for_estimators=not all(isinstance(model.learner, Learner) for model in models.values()),
     )
     folded, costs = {}, []
     for name, given in entries.name_datasets(datasets).items():

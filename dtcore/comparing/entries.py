@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dtcore.comparing.learners import Learner, task_of
 from dtcore.comparing.models import FoldedDataset, Model
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS, Problem
 from dtcore.comparing.weighting import ESTIMATOR_OPTIONS
@@ -124,6 +125,8 @@ def model_name(given: Any) -> str:
         return short_name(given) if Path(given).suffix.lower() == ".toml" else str(given)
     if isinstance(given, tuple) and given:
         return model_name(given[0])
+    if isinstance(given, Learner) and not isinstance(given, Recipe):
+        return given.kind
     return (given.name or "recipe") if isinstance(given, Recipe) else type(given).__name__
 
 
@@ -136,8 +139,12 @@ def _model(given: Any) -> Model:
     if isinstance(learner, str | os.PathLike | Recipe) or has_hooks(class_of(learner)):
         recipe = resolve_recipe(learner)
         return Model(recipe, recipe.task, checked_options(options, FIT_OPTIONS))
+    if isinstance(learner, Learner) and hasattr(learner, "fit"):
+        return Model(learner, task_of(learner), checked_options(options, FIT_OPTIONS))
     if isinstance(learner, type) or not all(hasattr(learner, name) for name in ("fit", "get_params")):
-        raise DataTypeError(f"A contestant is a recipe or a scikit-learn estimator, not {learner!r}.")
+        raise DataTypeError(
+            f"A contestant is a recipe, a forest, a rule set or a scikit-learn estimator, not {learner!r}."
+        )
     from sklearn.base import is_regressor
 
     task = "regression" if is_regressor(learner) else "classification"

@@ -1,4 +1,4 @@
-"""Fits a recipe or a scikit-learn estimator on one fold, and predicts the held-out rows."""
+"""Fits one of dtcore's learners or a scikit-learn estimator on one fold, and predicts the held-out rows."""
 
 import contextlib
 import time
@@ -11,11 +11,11 @@ from numba.core import event
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
+from dtcore.comparing.learners import Learner, n_leaves_of
 from dtcore.comparing.problem import Problem
 from dtcore.comparing.weighting import cost_matrix, weight_arguments
 from dtcore.data import Folds, Sample, Table, encode, encode_target, label_array
 from dtcore.errors import DataError, DtcoreError, RecipeError
-from dtcore.recipes.recipe import Recipe
 from dtcore.tree.decision import decide
 
 
@@ -43,7 +43,7 @@ class FoldedDataset:
 
 @attrs.frozen(eq=False)
 class Model:
-    """A recipe or an estimator that is being compared."""
+    """A recipe, a forest, a rule set or an estimator that is being compared."""
 
     learner: Any
     task: str | None
@@ -55,7 +55,7 @@ class Model:
     ) -> Outcome | str:
         """Fit and predict one fold. A failure gives its message in place of an outcome."""
         problem = data.problem
-        run = self._run_recipe if isinstance(self.learner, Recipe) else self._run_estimator
+        run = self._run_own if isinstance(self.learner, Learner) else self._run_estimator
         try:
             if self.task and (self.task == "regression") != (problem.dataset.target.kind == "numeric"):
                 raise RecipeError(f"It does {self.task}, and the other contestants do not.")
@@ -64,17 +64,19 @@ class Model:
             return describe(error)
         return outcome if keep else outcome._replace(fitted=None)
 
-    def _run_recipe(
-        self, data: FoldedDataset, train: Sample, test: Sample, with_probabilities: bool
-    ) -> Outcome:
+    def _run_own(self, data: FoldedDataset, train: Sample, test: Sample, with_probabilities: bool) -> Outcome:
         problem = data.problem
         with _stopwatch() as times:
-            tree = problem.fit(self.learner, train, **self.options)
+            fitted = problem.fit(self.learner, train, **self.options)
         rows = problem.dataset.table.take(test.rows)
         probabilities = (
-            _by_class(tree.predict_proba(rows), tree.classes, problem) if with_probabilities else np.empty(0)
+            _by_class(fitted.predict_proba(rows), fitted.classes, problem)
+            if with_probabilities
+            else np.empty(0)
         )
-        return Outcome(problem.predict(tree, rows), probabilities, tree.n_leaves, max(sum(times), 0), tree)
+        return Outcome(
+            problem.predict(fitted, rows), probabilities, n_leaves_of(fitted), max(sum(times), 0), fitted
+        )
 
     def _run_estimator(
         self, data: FoldedDataset, train: Sample, test: Sample, with_probabilities: bool

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints
-from dtcore.builder.fit import fit
+from dtcore.comparing.learners import Learner, fit_learner
 from dtcore.comparing.time_folds import deal_by_time, read_times
 from dtcore.data import Dataset, Folds, Sample, Table, deal_folds, prepare
 from dtcore.data.dataset import Task
@@ -18,9 +18,8 @@ from dtcore.data.sources import open_source
 from dtcore.data.table import as_keys
 from dtcore.data.weights import as_used, as_weights
 from dtcore.errors import DataError
-from dtcore.recipes.recipe import Recipe
 from dtcore.targets.weighting import weigh_classes
-from dtcore.tree import Tree
+from dtcore.tree import Model
 
 COLUMN_OPTIONS = (
     *("feature_names", "categorical", "ordinal", "ignore", "only", "extra"),
@@ -92,15 +91,15 @@ class Problem:
             raise DataError(f"{len(folds):,} {units}{copies} are too few for {n_folds:,} folds.")
         return folds
 
-    def fit(self, recipe: Recipe, rows: Sample | None = None, **options: Any) -> Tree:
-        """The tree of these rows, or of all."""
+    def fit(self, learner: Learner, rows: Sample | None = None, **options: Any) -> Any:
+        """The model of these rows, or of all."""
         options = self.options | options
         if rows is None:
-            return fit(recipe, self.dataset, **options)
+            return fit_learner(learner, self.dataset, **options)
         part = self.part(rows)
         if len(part.target.categories) < len(self.classes):
             options |= self._steering_among(np.unique(self.dataset.y[rows.rows]), options)
-        return fit(recipe, part, **options)
+        return fit_learner(learner, part, **options)
 
     def part(self, sample: Sample) -> Dataset:
         """These rows, knowing no category, class or scale from the others."""
@@ -114,14 +113,12 @@ class Problem:
         kind = "counts" if weights is None else whole.weights_are
         return attrs.evolve(part, table=whole.table.take(sample.rows), weights=weights, weights_are=kind)
 
-    def predict(self, tree: Tree, X: Any, n_jobs: int | None = None) -> NDArray[Any]:
-        """[row]: a number, or a class's position among this problem's, some of which a tree may lack."""
+    def predict(self, model: Model, X: Any) -> NDArray[Any]:
+        """[row]: a number, or a class's position among this problem's, some of which a model may lack."""
         if not self.classes:
-            return tree.predict(X, n_jobs=n_jobs)
-        codes = tuple(map(self.dataset.target.matcher.find, tree.classes))
-        return attrs.evolve(tree, target=attrs.evolve(tree.target, categories=codes)).predict(
-            X, n_jobs=n_jobs
-        )
+            return model.predict(X)
+        codes = np.array(list(map(self.dataset.target.matcher.find, model.classes)))
+        return codes.take(model._by_row(X, lambda predictor, cells: predictor.labels(cells)))
 
     def _steering_among(self, present: Ints, options: dict[str, Any]) -> dict[str, Any]:
         """The class weights and costs without the classes that a fold lacks."""

@@ -23,6 +23,7 @@ from dtcore.editing.rivals import Rival, Rivals, rank_rivals
 from dtcore.editing.subtrees import Subtrees
 from dtcore.editing.typed import typed_test
 from dtcore.errors import DataError, DataTypeError, RecipeError
+from dtcore.hooks.components import hooks_of
 from dtcore.hooks.context import Fit
 from dtcore.hooks.traits import Trait
 from dtcore.kernels.records import LINK, NO_TEST
@@ -53,7 +54,7 @@ def edit(start: Any, X: Any, y: Any = None, *, recipe: Any = None, **options: An
         start.validate()
         own = adopting.recipe_of(start) if recipe is None else resolve_recipe(recipe)
         dataset, options = adopting.rows_for(start, X, y, **of_data), adopting.steering_of(start, options)
-        return Editor(with_limits(own, **limits), dataset, options, start.structure)
+        return Editor(with_limits(own, **limits), dataset, options, start)
     if isinstance(start, Model):
         raise DataTypeError(f"Only a single tree can be edited, not a model of the kind {start.kind!r}.")
     if recipe is not None:
@@ -77,9 +78,7 @@ class Editor:
     A `node` is a number that the editor shows, or a node of `editor.tree`. Numbers may change with each step.
     """
 
-    def __init__(
-        self, recipe: Recipe, dataset: Dataset, options: dict[str, Any], start: Structure | None
-    ) -> None:
+    def __init__(self, recipe: Recipe, dataset: Dataset, options: dict[str, Any], start: Tree | None) -> None:
         _check_suits(recipe, dataset)
         if dataset.weights_are is None:
             raise DataError(UNSETTLED_WEIGHTS)
@@ -94,9 +93,21 @@ class Editor:
             self._seed, self._tuning, self._n_threads = context.seed, context._fit.tuning, context.n_threads
             self._steering = options.get("class_weight"), options.get("costs")
             proportional = recipe.has(Trait.PROPORTIONAL)
+            context.notes |= {} if start is None else start.notes
             context._hooks.notify("dtcore_start", context=context)
-            structure = recounted(_shaped_for(start, context), context, new_shares=proportional)
-            self._states = deque([self._state(structure, context, proportional)], MOST_UNDONE + 1)
+            structure = recounted(
+                _shaped_for(None if start is None else start.structure, context),
+                context,
+                new_shares=proportional,
+            )
+            state = self._state(structure, context, proportional)
+            if start is not None and not start.notes and recipe.pruning and not _alike(state.tree, start):
+                # A file lacks what the pruners tuned for the leaves. On the same rows, a fit tunes the same again.
+                trial = context._inner(None, context.sample)
+                trial._build(recipe.pruning)
+                retuned = self._state(structure, trial, proportional)
+                state = state if _alike(retuned.tree, state.tree) else retuned
+            self._states = deque([state], MOST_UNDONE + 1)
 
     @property
     def tree(self) -> Tree:
@@ -156,8 +167,12 @@ class Editor:
         leaves = [one.index for one in self.tree.node(self._index(node)).walk() if one.is_leaf and one.weight]
         with self._working(recipe) as growing:
             subtrees, order = Subtrees(growing, self._structure), recipe.hooks.order(growing)
-            structure, is_new = grafted(self._structure, {leaf: subtrees.at(leaf).grown() for leaf in leaves})
+            grown = {leaf: subtrees.at(leaf).grown() for leaf in leaves}
+            structure, is_new = grafted(self._structure, {leaf: own.structure for leaf, own in grown.items()})
             whole = self._context(self.recipe, growing._fit.pool, growing._fit)
+            # A leaf may read what a pruner tuned. That stays as it is while any earlier leaf does.
+            noted = max(grown.values(), key=lambda own: own.root.weight).notes if grown else {}
+            whole.notes = noted | whole.notes if self.tree.n_nodes > 1 else whole.notes | noted
             if order is not None and np.count_nonzero(structure.is_leaf) > order.most_leaves:
                 structure = within_leaves(
                     recounted(structure, whole), is_new, order.most_leaves, self._target
@@ -210,12 +225,13 @@ class Editor:
 
     def _context(self, recipe: Recipe, pool: ThreadPool, fit: Fit | None = None) -> TreeContext:
         """It shares the column index of `fit`, if that has the same target."""
-        has_own = any("dtcore_target" in one.hooks.answered for one in (recipe, self.recipe))
-        is_other = has_own and recipe is not self.recipe
+        is_other = _target_makers(recipe) != _target_makers(self.recipe)
         target = target_for(recipe, self._dataset, *self._steering) if is_other else self._target
         if fit is None or fit.target is not target:
             fit = Fit(self._dataset, target, self._seed, self._tuning, pool)
-        return TreeContext(fit, recipe, self._sample, seed=self._seed, nested=True, kept=True)
+        context = TreeContext(fit, recipe, self._sample, seed=self._seed, nested=True, kept=True)
+        context.notes |= self.tree.notes
+        return context
 
     def _step(self, structure: Structure, whole: TreeContext, proportional: bool = False) -> Self:
         whole._hooks.notify("dtcore_start", context=whole)
@@ -227,6 +243,14 @@ class Editor:
         tree, name = finished(structure, whole, proportional=proportional), self.recipe.name or "custom"
         recipe = tree.recipe | {"name": name.removesuffix(_EDITED) + _EDITED}
         return _State(structure, attrs.evolve(tree, recipe=recipe), proportional)
+
+
+def _alike(one: Tree, other: Tree) -> bool:
+    return one.values.shape == other.values.shape and np.allclose(one.values, other.values, 1e-9, 0)
+
+
+def _target_makers(recipe: Recipe) -> list[object]:
+    return [one for one in recipe.components if "dtcore_target" in hooks_of(one)]
 
 
 def _check_suits(recipe: Recipe, dataset: Dataset) -> None:

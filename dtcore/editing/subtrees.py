@@ -24,7 +24,7 @@ from dtcore.hooks.splits import Rivals, Routing, Splits
 from dtcore.rows.recount import FreshRecount
 from dtcore.rows.tables import no_splits_yet
 from dtcore.targets import Classes, Numbers
-from dtcore.tree import Structure
+from dtcore.tree import Structure, Tree
 
 
 class SubtreeContext(TreeContext):
@@ -46,9 +46,9 @@ class SubtreeContext(TreeContext):
         inner._root_depth, inner._whole_counts = self._root_depth, self._whole_counts
         return inner
 
-    def grown(self) -> Structure:
+    def grown(self) -> Tree:
         """Its subtree, grown and pruned by the recipe."""
-        return self._build(self.recipe.pruning).structure
+        return self._build(self.recipe.pruning)
 
     def rivals(self) -> Rivals:
         """Where all the rows have the same target, no column offers a test."""

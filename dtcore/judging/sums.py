@@ -88,10 +88,12 @@ class Sums:
     """None unless the model is a tree."""
 
     @classmethod
-    def of(cls, model: Model, X: Any, answers: Answers, n_jobs: int | None = None) -> "Sums":
-        """For a table in memory, which may be one chunk of a larger."""
+    def of(
+        cls, model: Model, X: Any, answers: Answers, n_jobs: int | None = None, trained: Answers | None = None
+    ) -> "Sums":
+        """For a table in memory, which may be one chunk of a larger. `trained` is as in `base_prediction`."""
         total: Any = None
-        stop, base = 0, base_prediction(model)
+        stop, base = 0, base_prediction(model, trained)
         for predictor, cells in model._in_blocks(X):
             start, stop = stop, stop + len(cells)
             if stop <= len(answers):
@@ -118,9 +120,9 @@ class Sums:
             leaves = LeafSums.of(model, parts, answers)
         if base is None:
             return cls(n_rows, len(answers) - n_rows, None, None, leaves)
-        guessed = Predictions(np.zeros(len(answers), np.intp), base[None], decide(base[None], model.costs))
-        predicted = _predictions(model, predictor, cells, parts, n_jobs)
-        scores, baseline = (_scores(model, one, answers) for one in (predicted, guessed))
+        scores, baseline = beside_baseline(
+            model, _predictions(model, predictor, cells, parts, n_jobs), base, answers
+        )
         return cls(n_rows, len(answers) - n_rows, scores, baseline, leaves)
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -133,6 +135,14 @@ class Sums:
             raise DataError(f"No row has a value in {name!r} and a weight above zero, so none can be judged.")
 
 
+def beside_baseline(
+    model: Model, predicted: Predictions, base: Floats, answers: Answers
+) -> tuple[Scores, Scores]:
+    """The scores of a model's predictions, and those of predicting `base[class or target]` for every row."""
+    guessed = Predictions(np.zeros(len(answers), np.intp), base[None], decide(base[None], model.costs))
+    return _scores(model, predicted, answers), _scores(model, guessed, answers)
+
+
 def _scores(model: Model, predicted: Predictions, answers: Answers) -> Scores:
     if model.classes:
         return ClassScores.of(predicted, answers)
@@ -143,8 +153,8 @@ def _predictions(
     model: Model, predictor: Predicts, cells: Floats, parts: Parts | None, n_jobs: int | None
 ) -> Predictions:
     def row_by_row(own: Floats) -> tuple[Floats, Ints]:
-        labels = predictor.labels(own, n_jobs) if model.classes else np.zeros(len(own), np.intp)
-        return predictor.values(own, n_jobs), labels
+        values = predictor.values(own, n_jobs)
+        return values, decide(values, model.costs) if model.classes else np.zeros(len(own), np.intp)
 
     if parts is None or not isinstance(model, Tree) or model.slopes is not None:
         return Predictions(np.arange(len(cells)), *row_by_row(cells))

@@ -119,3 +119,35 @@ def test_report_prints_and_writes_what_the_library_gives(run, table, tmp_path):
     assert "no values of the target, 'grade'" in run("report t.json new.csv", status=1).err
     assert "would overwrite" in run("report t.json d.csv -o d.csv", status=1).err
     assert ".png" in run("report t.json d.csv --plot gains.txt", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("target", "flags"), [("grade", ""), ("amount", ""), ("grade", "--recipe id3 --max-depth 2")]
+)
+def test_a_forest_is_the_library_s(run, table, target, flags):
+    line = f"fit d.csv --target {target} --only x --only arm --weight w"
+    out = run(f"{line} --forest 5 {flags} --test d.csv --folds 2 --save f.json").out
+    options = {"only": ["x", "arm"], "sample_weight": "w", "max_depth": 2 if flags else None}
+    forest = dtcore.Forest("id3" if flags else None, 5, out_of_bag=True).fit(
+        dtcore.read_table("d.csv"), target, **options
+    )
+    assert (
+        dtcore.load("f.json") == forest and "Size: 5 trees" in out and re.search(r"^x +\d", out, re.MULTILINE)
+    )
+    out_of_bag = last_figures(out.partition("Test error")[0], "forest")
+    assert forest.out_of_bag.score == pytest.approx(
+        out_of_bag[2] if target == "amount" else 1 - out_of_bag[0], abs=6e-4
+    )
+    of_tree = run(f"{line} --max-depth 1 --pruning none --folds 2").out
+    assert last_figures(out, "baseline") == last_figures(of_tree, "baseline")
+    reported = run("report f.json d.csv --weight w --plot f.svg").out
+    assert last_figures(reported, "forest") == last_figures(out.partition("2-fold")[0], "forest")
+
+
+@pytest.mark.parametrize("flag", ["--trace", "--numbers", "--plot f.png"])
+def test_what_only_a_tree_has_is_refused_for_a_forest(run, flag):
+    assert "single tree" in run(f"fit weather --forest 3 {flag}", status=1).err
+
+
+def test_compare_takes_a_forest(run):
+    assert "forest of 3" in run("compare lenses --recipe c45 --forest 3 --folds 2 -j 1").out

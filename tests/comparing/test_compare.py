@@ -92,7 +92,7 @@ def test_regression():
     result = compare(["cart_regression", LinearRegression()], (X, y), metrics=["rmse", "mae", "r2"])
     folds = PredefinedSplit(result.folds["data"][0])
     theirs = cross_validate(
-        dtcore.sklearn.TreeRegressor(), X, y, cv=folds, scoring="neg_root_mean_squared_error"
+        dtcore.sklearn.TreeRegressor("cart_regression"), X, y, cv=folds, scoring="neg_root_mean_squared_error"
     )
     np.testing.assert_allclose(result.scores()[0, 0, 0], -theirs["test_score"])
     assert result.mean_ranks() == result.mean_ranks("r2") == {"cart_regression": 2, "LinearRegression": 1}
@@ -232,7 +232,7 @@ def test_a_comparison_in_which_all_fail_still_prints():
     ("options", "cause"),
     [
         ({"contestants": []}, "at least one contestant"),
-        ({"contestants": [DecisionTreeClassifier]}, "a recipe or a scikit-learn estimator"),
+        ({"contestants": [DecisionTreeClassifier]}, "or a scikit-learn estimator"),
         ({"datasets": {"d": X}}, r"Data set 'd': A data set is \(X, y\)"),
         ({"datasets": {"d": (X, Y[1:])}}, "Data set 'd'.*lengths"),
         ({"folds": 1}, "at least 2"),

@@ -46,6 +46,7 @@ def cut_all(self, tree):
 @pytest.mark.parametrize(
     "pruner",
     [
+        "tuned",
         "collapse",
         "error_based",
         "cost_complexity",
@@ -150,7 +151,7 @@ def test_rivals_are_the_textbook_s_gains():
     assert ratios == pytest.approx([0.156, 0.152, 0.049, 0.019], abs=5e-4)
 
 
-@pytest.mark.parametrize("recipe", ["c45", "cart", "chaid", "ctree"])
+@pytest.mark.parametrize("recipe", ["auto", "c45", "cart", "chaid", "ctree"])
 def test_the_first_rival_is_the_recipe_s_choice_and_each_can_be_made(loans, recipe):
     editor = dtcore.edit(recipe, loans, "bad")
     rivals = editor.rivals(0, n=None)
@@ -203,3 +204,20 @@ def test_cut_undo_and_display(loans):
         dtcore.edit("c45", loans, "bad", sample_weights=W)
     with pytest.raises(dtcore.DataError, match="has the column 'age'"):
         dtcore.edit(grown, loans, ignore=["age"])
+
+
+@pytest.mark.parametrize("recipe", [dtcore.AUTO, dtcore.AUTO_REGRESSION])
+def test_a_tuned_smoothing_is_kept(loans, recipe, tmp_path):
+    y = loans["bad"] if recipe is dtcore.AUTO else (loans["bad"] == "yes") + loans["debt"] / 10
+    X = loans.drop(columns="bad")
+    tree = recipe.fit(X, y)
+    assert tree.notes["tuning"].strength != 2 and tree.n_leaves > 2
+    assert_alike(dtcore.edit(recipe, X, y).grow().tree, tree)
+    tree.save(tmp_path / "tree.json")
+    assert_alike(dtcore.edit(dtcore.load(tmp_path / "tree.json"), X, y).tree, tree)
+    edited, ends = (
+        dtcore.edit(tree, X, y).split(tree.n_nodes - 1, "noise <= 0.5").grow(tree.n_nodes - 1).tree,
+        tree.apply(X),
+    )
+    others = X[ends != tree.n_nodes - 1]
+    np.testing.assert_allclose(edited.predict_outputs(others), tree.predict_outputs(others))

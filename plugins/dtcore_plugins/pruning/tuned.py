@@ -53,13 +53,13 @@ class Tuned(Component):
     @hookimpl
     def dtcore_prune(self, tree: Tree, context: Context) -> Tree:
         rows = context.recount(tree)
-        nat = 1.0 if tree.classes else 2 * abs(held_out_losses(tree, tree.values, rows)[0]) / context.weight
+        nat = 1.0 if tree.classes else 2 * abs(held_out_losses(tree, tree.values, rows)[0]) / rows.weight[0]
         if tree.n_nodes == 1 or not nat:
             return tree
         if self.price is not None:
             return tree.cut(_prices(tree, tree.values, rows, nat) <= self.price)
         strengths = STRENGTHS if getattr(context.recipe.leaf, "strength", 0) is None else (None,)
-        if context.weight >= FEW_ROWS and (folds := self._folds(context)):
+        if context.weight >= FEW_ROWS and (folds := self._folds(rows, context)):
             tuning = _cross_validate(folds, strengths, self.thrift, balance_of(tree, rows), nat, context)
         else:
             at_root = _prices(tree, _values(tree, rows, context, strengths[0]), rows, nat)[0]
@@ -68,9 +68,9 @@ class Tuned(Component):
         tree = context.finish(tree.structure, check=False)
         return tree.cut(_prices(tree, tree.values, rows, nat) <= tuning.price)
 
-    def _folds(self, context: Context) -> list[tuple[Sample, Sample]]:
-        counts = context.root_counts
-        telling = context.weight / 2 if context.is_regression else counts.sum() - counts.max()
+    def _folds(self, rows: Recount, context: Context) -> list[tuple[Sample, Sample]]:
+        counts = rows.counts[0]
+        telling = counts.sum() / 2 if context.is_regression else counts.sum() - counts.max()
         return context.folds(self.folds)[: int(np.ceil(self.folds * ENOUGH_HELD_OUT / max(telling, 1)))]
 
 
