@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     CART_REGRESSION: Recipe
     CHAID: Recipe
     CTREE: Recipe
+    M5: Recipe
 
 __version__ = "0.1.0"
 
@@ -72,7 +73,7 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBPACKAGES = ("comparing", "editing", "judging", "pictures", "plugin", "recipes", "sklearn", "testing")
-_RECIPES = ("AUTO", "AUTO_REGRESSION", "ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE")
+_RECIPES = ("AUTO", "AUTO_REGRESSION", "ID3", "C45", "J48", "CART", "CART_REGRESSION", "CHAID", "CTREE", "M5")
 
 __all__ = [*_HOMES, *_RECIPES]
 

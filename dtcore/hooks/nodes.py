@@ -80,7 +80,7 @@ class Nodes:
     @lazy
     def scale(self) -> Floats:
         """`[node]`: the size of a large score, from `dtcore_scale`."""
-        return frozen(self._context._hooks.scale(Nodes(self._facts, self._context), self._context))
+        return frozen(self._context._hooks.scale(self, self._context))
 
     def inherited(self, component: object) -> NDArray[Any] | None:
         """`[node, ...]`: what that component's `dtcore_inherit` handed to each node. None at the root."""

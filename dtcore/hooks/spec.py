@@ -73,7 +73,8 @@ def dtcore_statistics(rows: Rows, context: Context) -> Floats:
 def dtcore_scale(nodes: Nodes, context: Context) -> Floats:
     """`[node]`: the size of a large score there, against which ties are judged.
 
-    The default is the variance of the target, which for classes is their Gini impurity.
+    The default is the variance of the target, which for classes is their Gini impurity. While tests are sought,
+    `nodes` are `OpenNodes`.
     """
 
 

@@ -7,8 +7,9 @@ from dtcore.data import Sample
 from dtcore.kernels.recounting import add_to_ancestors, lay_out_parts, measure_parts
 from dtcore.targets import Target
 from dtcore.targets.target import Parts
-from dtcore.tree import Structure
+from dtcore.tree import Structure, Tree
 from dtcore.tree.router import Router
+from dtcore.tree.structure import spans
 
 
 class FreshRecount:
@@ -65,6 +66,25 @@ class FreshRecount:
             self._beneath(parts.node, parts.weight * own, 1) for own in terms.reshape(len(parts.node), -1).T
         ]
         return np.hstack(sums).reshape(-1, *terms.shape[1:])
+
+    def squared_errors(self, tree: Tree, models: Ints) -> Floats:
+        parts, errors, models = self.parts, np.empty(tree.n_nodes), np.arange(tree.n_nodes)[models]
+        if tree.slopes is None or len(errors) != len(parts.first) or errors.shape != models.shape:
+            raise ValueError(
+                "squared_errors() takes the counted tree, with linear leaves, and a model for each node"
+            )
+        cells, y = (
+            np.ascontiguousarray(self.target.dataset.cells(parts.row)),
+            self.target.quantities[0, parts.row],
+        )
+        for level in np.split(np.arange(len(errors)), np.diff(tree.structure.depths).nonzero()[0] + 1):
+            sizes = parts.stop[level] - parts.first[level]
+            own, model = spans(parts.first[level], sizes), models[level].repeat(sizes)
+            residuals = y[own] - tree.values[model, 0] - tree.slopes.sums(cells, own, model)
+            errors[level] = sum_by(
+                np.arange(len(level)).repeat(sizes), parts.weight[own] * residuals**2, len(level)
+            )
+        return errors
 
     def cells(self) -> Floats:
         return self.target.dataset.cells()

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.data import Dataset
 from dtcore.errors import DataError
+from dtcore.tree import Tree
 
 WEIGHT_TOLERANCE = 1e-6
 """A weight this close to a minimum reaches it, so that shares which add up to 2 count as 2."""
@@ -85,6 +86,9 @@ class Recount(Protocol):
     def sums(self, by_part: Floats) -> Floats:
         """`[node, ...]`: the sum of `by_part[part, ...]` times the part's weight, over the parts beneath."""
 
+    def squared_errors(self, tree: Tree, models: Ints) -> Floats:
+        """`[node]`: the weighted sum over its rows, if the linear leaf of the node `models[node]` predicted them."""
+
     def cells(self) -> Floats:
         """`[row, column]` of the whole data set, as `tree.route` takes them."""
 
@@ -133,6 +137,10 @@ class Target(ABC):
     @abstractmethod
     def loss(self, values: Floats, rows: Recount) -> Floats:
         """`[node]`: what `values[node, output]` cost on all the rows that reach the node. Pruners lower it."""
+
+    def wild_loss(self, rows: Recount) -> float:
+        """The part of the root's loss that is due to outliers, and so says nothing of what a test is worth."""
+        return 0.0
 
     def of(self, dataset: Dataset) -> Self:
         """The same target for other rows, such as those of `validation=`."""

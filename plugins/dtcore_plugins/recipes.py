@@ -69,4 +69,12 @@ def built_in_recipes() -> list[Recipe]:
         pruning=["tuned(thrift=0.004)"],
         extras=[*auto.extras, "wild_targets"],
     )
-    return [auto, auto_regression, id3, c45, j48, cart, cart_regression, chaid, ctree]
+    m5 = cart.replace(
+        name="m5",
+        criterion="standard_deviation",
+        missing="best_branch",
+        stopping=["min_branch(4)", "min_spread"],
+        pruning=["compensated"],
+        leaf="linear",
+    )
+    return [auto, auto_regression, id3, c45, j48, cart, cart_regression, chaid, ctree, m5]

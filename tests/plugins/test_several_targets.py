@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import dtcore
+from dtcore.cli import main
 from dtcore.sklearn import TreeRegressor
 from tests.engine.problems import frame, problems
 from tests.plugins.criterion.test_absolute_error import distances
@@ -88,6 +89,17 @@ def test_validation_rows_may_have_gaps_and_name_their_targets():
     named, given = (recipe.fit(X, NOISY, validation=(rows, y)) for y in (["u", "v"], rows[["u", "v"]]))
     assert named == given
     assert named.n_leaves == 4
+
+
+def test_the_default_recipe_takes_them():
+    assert abs(dtcore.fit(X, HOLED).predict(X) - TRUTH).mean(axis=None) < 0.12
+
+
+def test_the_command_line_takes_target_again(tmp_path, capsys):
+    X.join(HOLED).to_csv(path := tmp_path / "both.csv", index=False)
+    assert not main(["fit", str(path), "--target", "u", "--target", "v", "--max-leaves", "4", "--folds", "2"])
+    printed = capsys.readouterr().out
+    assert printed.count(", v = ") == 4 and "nan" not in printed
 
 
 def test_the_estimator_takes_them():

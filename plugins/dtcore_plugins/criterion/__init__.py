@@ -10,6 +10,7 @@ from dtcore_plugins.criterion.kass import Kass
 from dtcore_plugins.criterion.mantaras import Mantaras
 from dtcore_plugins.criterion.poisson import Poisson
 from dtcore_plugins.criterion.squared_error import SquaredError
+from dtcore_plugins.criterion.standard_deviation import StandardDeviation
 from dtcore_plugins.criterion.twoing import Twoing
 
 COMPONENTS: list[object] = [
@@ -22,6 +23,7 @@ COMPONENTS: list[object] = [
     Mantaras,
     SquaredError,
     AbsoluteError,
+    StandardDeviation,
     Poisson,
     Kass,
     Association,

@@ -10,24 +10,10 @@ import numpy as np
 
 from dtcore.plugin import Floats, InOrder, Ints
 from dtcore.plugin.compiled import kernel, step, unsigned
+from dtcore_plugins.criterion.ranking import Ranked
 
 PATIENCE = 16
 """The median's steps for each row, past which a search tree is quicker. Only very uneven weights take so many."""
-
-
-class Ranked(NamedTuple):
-    """The rows of some nodes, in order of one target within each."""
-
-    rank: Ints
-    """`[row]`: its place in its node's order."""
-    points: Floats
-    """`[first[node] + rank, (weight, value less the node's median)]`. Both are 0 if the value is missing."""
-    weight: Floats
-    """`[row]`"""
-    node: Ints
-    """`[row]`"""
-    first: Ints
-    """`[node + 1]`"""
 
 
 class Scratch(NamedTuple):

@@ -14,6 +14,9 @@ from dtcore.plugin import (
 )
 from dtcore.plugin.compiled import kernel
 
+WILD = 3.0
+"""A target is an outlier if its distance from the median is this many times the width of the middle four fifths."""
+
 
 @attrs.frozen
 class Median(Component):
@@ -40,10 +43,26 @@ class Medians(Numbers):
         return medians(rows)
 
     def loss(self, values: Floats, rows: Recount) -> Floats:
-        parts, errors = rows.parts, np.zeros(len(values))
-        for y, own in zip(self.quantities, values.T, strict=True):
-            _add_errors(parts.first, parts.stop, y[parts.row], parts.weight, own.copy(), errors)
-        return errors
+        return absolute_errors(values, rows)
+
+    def wild_loss(self, rows: Recount) -> float:
+        total = 0.0
+        for y in self.quantities[:, rows.parts.row]:
+            y, weights = y[y == y], rows.parts.weight[y == y]
+            if len(y):
+                low, middle, high = np.quantile(y, [0.1, 0.5, 0.9], weights=weights, method="inverted_cdf")
+                total += (
+                    weights @ np.maximum(np.abs(y - middle) - WILD * (high - low), 0) if low < high else 0.0
+                )
+        return float(total)
+
+
+def absolute_errors(values: Floats, rows: Recount) -> Floats:
+    """`[node]`: the weighted sum of its rows' distances from `values[node, target]`."""
+    parts, errors = rows.parts, np.zeros(len(values))
+    for y, own in zip(rows.target.quantities, values.T, strict=True):
+        _add_errors(parts.first, parts.stop, y[parts.row], parts.weight, own.copy(), errors)
+    return errors
 
 
 def medians(rows: Recount) -> Floats:

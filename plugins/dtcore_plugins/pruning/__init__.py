@@ -1,6 +1,7 @@
 """Which smaller tree replaces this one?"""
 
 from dtcore_plugins.pruning.collapse import Collapse
+from dtcore_plugins.pruning.compensated import Compensated
 from dtcore_plugins.pruning.cost_complexity import CostComplexity
 from dtcore_plugins.pruning.error_based import ErrorBased
 from dtcore_plugins.pruning.max_leaves import MaxLeaves
@@ -8,4 +9,13 @@ from dtcore_plugins.pruning.pessimistic import Pessimistic
 from dtcore_plugins.pruning.reduced_error import ReducedError
 from dtcore_plugins.pruning.tuned import Tuned
 
-COMPONENTS: list[object] = [Collapse, CostComplexity, ErrorBased, MaxLeaves, Pessimistic, ReducedError, Tuned]
+COMPONENTS: list[object] = [
+    Collapse,
+    CostComplexity,
+    ErrorBased,
+    MaxLeaves,
+    Pessimistic,
+    ReducedError,
+    Tuned,
+    Compensated,
+]

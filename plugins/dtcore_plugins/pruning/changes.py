@@ -38,7 +38,8 @@ def changes(tree: Tree, values: Floats, rows: Recount) -> Floats:
 def held_out_losses(tree: Tree, values: Floats, rows: Recount) -> tuple[float, Floats]:
     """The root's loss, and `[node]`: what its test saves. For classes it is the Brier score."""
     if not tree.classes:
-        return losses(tree, values, rows)[:2]
+        root, savings, _ = losses(tree, values, rows)
+        return root - rows.target.wild_loss(rows), savings
     by_child, shares = np.zeros(tree.n_nodes), rows.target.estimate(rows)
     _brier_savings(tree.structure.parents, np.array(rows.weight), shares, np.array(values), by_child)
     root = rows.weight[0] * (1 - 2 * shares[0] @ values[0] + values[0] @ values[0])

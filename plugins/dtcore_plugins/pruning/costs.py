@@ -25,11 +25,18 @@ def over_children(structure: Structure, by_child: Floats) -> Floats:
 
 
 def losses(tree: Tree, values: Floats, rows: Recount) -> SubtreeCosts:
-    """What `values[node, output]` cost on some rows, by the target's loss.
+    """What `values[node, output]` cost on some rows, by the target's loss. Linear leaves go by their equations.
 
     Each part of a shared row counts by itself. A test saves nothing on a row that it has no branch for.
     """
-    own, as_parent = rows.target.loss(values, rows), rows.target.loss(values[tree.structure.parents], rows)
+    parents = tree.structure.parents
+    if tree.slopes is None:
+        own, as_parent = rows.target.loss(values, rows), rows.target.loss(values[parents], rows)
+    else:
+        own, as_parent = (
+            rows.squared_errors(tree, np.arange(tree.n_nodes)),
+            rows.squared_errors(tree, parents),
+        )
     size = rows.weight if tree.classes else np.abs(own)
     return SubtreeCosts(
         float(own[0]), over_children(tree.structure, (as_parent - own)[1:]), TIE_TOLERANCE * size

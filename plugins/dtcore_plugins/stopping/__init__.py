@@ -6,6 +6,7 @@ from dtcore_plugins.stopping.min_branch import MinBranch
 from dtcore_plugins.stopping.min_gain import MinGain
 from dtcore_plugins.stopping.min_leaf import MinLeaf
 from dtcore_plugins.stopping.min_split import MinSplit
+from dtcore_plugins.stopping.min_spread import MinSpread
 from dtcore_plugins.stopping.monotonic import Monotonic
 from dtcore_plugins.stopping.random_columns import RandomColumns
 from dtcore_plugins.stopping.significance import Significance
@@ -18,6 +19,7 @@ COMPONENTS: list[object] = [
     MinSplit,
     RandomColumns,
     Significance,
+    MinSpread,
     Monotonic,
     Independence,
 ]

@@ -138,6 +138,14 @@ def test_the_pruning_path_is_in_absolute_error(criterion):
     )
 
 
+def test_a_code_for_unknown_does_not_flatten_the_default_tree():
+    random = np.random.default_rng(0)
+    X = random.random((600, 3))
+    y = np.where(random.random(600) < 0.04, 999_999_999, 10 * X[:, 0])
+    recipe = dtcore.AUTO_REGRESSION.replace(criterion="absolute_error").add("min_gain")
+    assert abs(recipe.fit(X, y, min_leaf=10).predict(X) - 10 * X[:, 0]).mean() < 0.3
+
+
 def test_a_huge_offset_changes_no_test():
     X = np.random.default_rng(0).random((300, 2))
     y = (X.sum(axis=1) * 64).round()

@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 
 import dtcore
-from dtcore_plugins.pruning import COMPONENTS, CostComplexity
+from dtcore_plugins.pruning import COMPONENTS, Compensated, CostComplexity
 from tests.engine import laws
 from tests.engine.comparing import assert_same_tree
 from tests.engine.problems import KINDS, fit, problem_from
 
-PRUNERS = [str(pruner(folds=3) if pruner is CostComplexity else pruner()) for pruner in COMPONENTS]
+PRUNERS = [
+    str(pruner(folds=3) if pruner is CostComplexity else pruner())
+    for pruner in COMPONENTS
+    if pruner is not Compensated
+]
+"""Those that take classes."""
 FOR_BOTH_TASKS = ["cost_complexity", "cost_complexity(cost='impurity')", "max_leaves(1)", "reduced_error"]
 
 
@@ -19,6 +24,13 @@ def test_any_pruner_may_follow_any_other(first, second):
     for seed in range(2):
         problem = problem_from(seed, 150, KINDS * 2, 3, missing=0.2, weights="fractional")
         laws.statistics_equal_a_recount(recipe, problem, None)
+
+
+@pytest.mark.parametrize("other", [*FOR_BOTH_TASKS, "tuned"])
+@pytest.mark.parametrize("way", [1, -1])
+def test_m5_s_pruner_may_come_before_or_after_another(other, way):
+    problem = problem_from(0, 80, KINDS * 2, 4, missing=0.2, weights="fractional")
+    laws.statistics_equal_a_recount(dtcore.M5.replace(pruning=["compensated", other][::way]), problem, None)
 
 
 @pytest.mark.parametrize("pruner", FOR_BOTH_TASKS)

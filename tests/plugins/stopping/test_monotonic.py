@@ -32,6 +32,8 @@ def in_intervals(self, rivals):
 SCRAMBLING = answering("pruning", prune=scramble)
 CLASSIFIERS = [
     dtcore.C45,
+    dtcore.AUTO,
+    dtcore.CHAID,
     dtcore.C45.replace(leaf="laplace(5)", pruning=["error_based(0.01)"]),
     dtcore.ID3.replace(stopping=[]).add(answering(propose=in_intervals)),
     dtcore.CART.replace(leaf="shrinkage(3)", pruning=["cost_complexity(0.001)"]),
@@ -39,6 +41,8 @@ CLASSIFIERS = [
     dtcore.CART.replace(pruning=["max_leaves(9)", SCRAMBLING]),
 ]
 REGRESSORS = [
+    dtcore.AUTO_REGRESSION,
+    dtcore.AUTO_REGRESSION.replace(criterion="absolute_error"),
     dtcore.CART_REGRESSION.replace(pruning=[], categorical_split="multiway"),
     dtcore.CART_REGRESSION.replace(pruning=["reduced_error"], leaf="shrinkage"),
     dtcore.CART_REGRESSION.replace(pruning=[SCRAMBLING], criterion="poisson"),
