@@ -16,7 +16,7 @@ from dtcore.export.notes import notes as tree_notes
 from dtcore.pictures.colours import Bar, ClassColours, Key, ValueColours
 from dtcore.pictures.folding import ALWAYS, FIRST, Part, fold
 from dtcore.tree import Node, Tree
-from dtcore.tree.leaves import Probabilities, constant_leaf
+from dtcore.tree.leaves import Probabilities
 
 MISSING_MARK = "\N{NO-BREAK SPACE}†"
 MAX_BUNDLE_TEXT = 44
@@ -160,7 +160,7 @@ class _Writer:
     def card(self, part: Part, reach: float) -> Card:
         tree, node, is_bundle = self._tree, part.nodes[0], len(part.nodes) > 1
         test, full = None if part.is_folded else node.test, self._style.full
-        leaf = constant_leaf(tree, self._values(part)) if is_bundle else node.leaf
+        leaf = tree._constant(self._values(part)) if is_bundle else node.leaf
         weight = math.fsum(each.weight for each in part.nodes)
         number = f"#{node.index} · " if self._style.numbers and not is_bundle else ""
         facts = f"{number}n = {amount_text(weight)}"

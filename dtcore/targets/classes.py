@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Bools, Floats
+from dtcore.arrays import Bools, Floats, Ints
 from dtcore.data import Dataset
 from dtcore.targets.target import WEIGHT_TOLERANCE, Recount, Summary, Target
 from dtcore.targets.weighting import ClassWeighting
@@ -52,6 +52,12 @@ class Classes(Target):
 
     def scale(self, nodes: Summary) -> Floats:
         return np.maximum(self.variance(nodes), LEAST_SCALE)
+
+    def unit(self, scale: Floats) -> float:
+        return 1.0
+
+    def freedom(self, counts: Floats) -> Ints:
+        return np.maximum(np.count_nonzero(counts, axis=1) - 1, 1)  # type: ignore[no-any-return]
 
     @staticmethod
     def _mean_costs(costs: Floats) -> Floats:

@@ -159,6 +159,14 @@ class Target(ABC):
         """`[node]`: the size of a large score, unless the criterion answers `dtcore_scale`."""
         return self.variance(nodes)
 
+    def unit(self, scale: Floats) -> Floats | float:
+        """What to divide scores of this `scale[node]` by, so that they do not depend on the target's unit."""
+        return scale
+
+    def freedom(self, counts: Floats) -> Ints | int:
+        """The degrees of freedom that a two-way test adds, at nodes with these `counts[node, label]`."""
+        return 1
+
     label_weights: Floats | None = None
     """`[label]`: a factor on its rows' weights while the tree is grown and pruned."""
     priors: Floats | None = None

@@ -7,8 +7,6 @@ import attrs
 import numpy as np
 
 from dtcore.arrays import Floats
-from dtcore.tree.decision import decide
-from dtcore.tree.model import Model
 from dtcore.tree.terms import Term
 
 
@@ -58,14 +56,3 @@ class LinearModel:
 
 
 Leaf = Constant | LinearModel
-
-
-def constant_leaf(model: Model, values: Floats, class_index: int | None = None) -> Constant:
-    """A view of values[output]. Without `class_index`, a classifier's is decided from the values."""
-    if model.is_regression:
-        size = model.n_predicted
-        prediction = values.item(0) if size == 1 else tuple(values[:size].tolist())
-        return Constant(model.output_names, values, prediction)
-    at = decide(values[None], model.costs).item(0) if class_index is None else class_index
-    classes = model.target.categories
-    return Probabilities(classes, values, classes[at], at)

@@ -17,6 +17,8 @@ from dtcore.data.encoding import narrow_columns
 from dtcore.data.precision import as_written, narrowed, values_in_doubt
 from dtcore.data.sources import is_sparse
 from dtcore.errors import DataTypeError
+from dtcore.tree.decision import decide
+from dtcore.tree.leaves import Constant, Probabilities
 from dtcore.tree.sparse import dense_blocks
 from dtcore.tree.unseen import warn_of_unseen_columns
 
@@ -173,6 +175,15 @@ class Model(abc.ABC):
             values = predictor.values(cells, n_jobs, self.n_predicted)
             return values[:, 0] if self.n_predicted == 1 else values
         return self._class_array.take(predictor.labels(cells, n_jobs))
+
+    def _constant(self, values: Floats, class_index: int | None = None) -> Constant:
+        """A view of values[output]. Without `class_index`, a classifier's is decided from the values."""
+        if self.is_regression:
+            size = self.n_predicted
+            prediction = values.item(0) if size == 1 else tuple(values[:size].tolist())
+            return Constant(self.output_names, values, prediction)
+        at = decide(values[None], self.costs).item(0) if class_index is None else class_index
+        return Probabilities(self.classes, values, self.classes[at], at)
 
     def _encoded(self, X: Any, needed: Bools | None = None, among: list[int] | None = None) -> Encoded:
         """Rows that can be compared with the thresholds as they are.

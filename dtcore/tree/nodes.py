@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from dtcore.arrays import Floats
 from dtcore.tree.conditions import Condition, Test, read_test
-from dtcore.tree.leaves import Leaf, LinearModel, Probabilities, constant_leaf
+from dtcore.tree.leaves import Leaf, LinearModel, Probabilities
 from dtcore.tree.terms import read_terms
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Node:
         """What it predicts for a row that ends here. An inner node has one too."""
         tree, index = self.tree, self.index
         if tree.slopes is None:
-            return constant_leaf(tree, tree.values[index], tree.labels.item(index))
+            return tree._constant(tree.values[index], tree.labels.item(index))
         terms, ranges = tree.slopes.of(index)
         return LinearModel(tree.values.item(index, 0), read_terms(terms, tree.columns, ranges))
 

@@ -67,8 +67,7 @@ def _nat(nodes: Nodes, context: Context) -> Floats:
     if context.scores_are("in_bits"):
         return 1 / (LOG_2 * nodes.weight)
     # A fall in variance, or in Gini impurity, is a chi-square statistic, which is twice the log-likelihood.
-    freedom = 1 if context.is_regression else np.maximum(np.count_nonzero(nodes.counts, axis=1) - 1, 1)
-    return 2 * nodes.scale / (freedom * nodes.weight)
+    return 2 * nodes.scale / (context.target.freedom(nodes.counts) * nodes.weight)
 
 
 def _log_groupings(rivals: Rivals) -> Floats:

@@ -14,5 +14,4 @@ class MinGain(Component):
 
     @hookimpl
     def dtcore_accept(self, splits: Splits, context: Context) -> Bools:
-        margin = CLEARLY * splits.nodes.scale[splits.node] if context.is_regression else CLEARLY
-        return splits.score > self.gain + margin
+        return splits.score > self.gain + CLEARLY * context.target.unit(splits.nodes.scale[splits.node])
