@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from dtcore.kernels import cache
+from dtcore.kernels.uncompiled import MOST_CELLS, uncompiled_if_few
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -239,3 +240,22 @@ from sample.own.kernels import total
 print(total(1), len(total.stats.cache_hits))
 """
     assert in_new_process(script, package.folder.parent) == ["11111", "0"]
+
+
+def test_work_on_few_cells_compiles_nothing(package):
+    package.edit("near/steps.py", "constants.SECOND", "10")
+    kernels = package.kernels()
+    with uncompiled_if_few(MOST_CELLS):
+        plain = kernels.doubled(1)
+    assert not kernels.doubled.signatures and not package.cached_files()
+    with uncompiled_if_few(MOST_CELLS + 1):
+        assert kernels.doubled(1) == plain
+    assert kernels.doubled.signatures
+
+
+def test_a_kernel_that_may_need_the_compiler_gets_it(package):
+    """One of its steps reaches into a module, where there could be another step or an overload's stub."""
+    kernels = package.kernels()
+    with uncompiled_if_few(1):
+        assert kernels.total(1) == 11111 and kernels.times(3)(2) == 6
+    assert package.cached_files()

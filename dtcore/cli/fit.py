@@ -12,10 +12,11 @@ from dtcore.cli.labelled import read_labelled
 from dtcore.cli.outputs import check_no_table, check_outputs
 from dtcore.cli.terminal import say
 from dtcore.comparing.problem import Problem
-from dtcore.data import Dataset
+from dtcore.data import Dataset, Folds
 from dtcore.errors import DataError, ExportError
 from dtcore.hooks.components import name_of
 from dtcore.hooks.traits import Trait
+from dtcore.kernels.uncompiled import uncompiled_if_few
 from dtcore.recipes import Recipe, resolve_recipe
 from dtcore.tree import Tree
 
@@ -53,7 +54,22 @@ def run(options: argparse.Namespace) -> None:
     test = read_labelled(options.test, problem, options)[1] if options.test else None
     folds = problem.deal(options.folds, options.seed) if options.folds else None
     summary.say_recipe(recipe.to_dict() | {"name": recipe.name or f"{base.name}, changed"})
+    n_trees = (1 + (options.folds or 0)) * (options.forest or 1)
+    n_rows = n_trees * (len(problem.dataset) + len(validation or ())) + len(test or ())
+    with uncompiled_if_few(n_rows * len(problem.dataset.table.columns)):
+        _learn(kind, recipe, problem, options, validation=validation, test=test, folds=folds)
 
+
+def _learn(
+    kind: kinds.OneTree,
+    recipe: Recipe,
+    problem: Problem,
+    options: argparse.Namespace,
+    *,
+    validation: Dataset | None,
+    test: Dataset | None,
+    folds: Folds | None,
+) -> None:
     model = problem.fit(kind.learner(recipe, of_all_rows=True), n_jobs=options.jobs, progress=True)
     model = attrs.evolve(model, recipe=recipe.to_dict()) if options.trace else model
     try:

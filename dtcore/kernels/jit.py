@@ -5,11 +5,14 @@ in the tuple makes it cost about 40, and a second class with the same name and f
 """
 
 import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+
+from dtcore.kernels.uncompiled import code_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,10 +25,13 @@ _STEP_OPTIONS = {**_KERNEL_OPTIONS, "no_cpython_wrapper": True}
 
 try:
     from numba.core.cpu import CPUTargetOptions
+    from numba.core.dispatcher import Dispatcher
 
     from dtcore.kernels.cache import KernelCache
 
-    _HAS_PRIVATE_PARTS = all(hasattr(CPUTargetOptions, option) for option in _STEP_OPTIONS)
+    _HAS_PRIVATE_PARTS = hasattr(Dispatcher, "_compile_for_args") and all(
+        hasattr(CPUTargetOptions, option) for option in _STEP_OPTIONS
+    )
 except ImportError:
     _HAS_PRIVATE_PARTS = False
 
@@ -47,6 +53,8 @@ def _cached(function: Function, **options: Any) -> Function:
     if _HAS_PRIVATE_PARTS and compiled is not function:  # the same function if the JIT is off
         with contextlib.suppress(RuntimeError):  # no cache folder is writable
             compiled._cache = KernelCache(compiled)
+        # numba calls whatever this returns. It saves three quarters of the first `dtcore fit lenses`.
+        compiled._compile_for_args = functools.partial(code_for, function, compiled._compile_for_args)
     return cast(Function, compiled)
 
 

@@ -107,3 +107,13 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         with terminal.announcing_compilation():
             assert first() + second() == 3
         assert capsys.readouterr().err.count("Compiling") == announcements
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("recipe", ["auto", "c45", "cart"])
+def test_the_first_fit_of_a_tiny_table_compiles_nothing(recipe, tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with start("fit", "lenses", "--recipe", recipe, env=env, text=True) as process:
+        out, err = process.communicate()
+    assert "Compiling" not in err and not list(tmp_path.rglob("*.nbc"))
+    assert str(getattr(dtcore, recipe.upper()).fit(dtcore.read_table("lenses"), "contact-lenses")) in out
