@@ -16,6 +16,7 @@ import numpy as np
 from dtcore.arrays import Floats
 from dtcore.data.table import Column
 from dtcore.errors import ExportError
+from dtcore.export.markers import markers_of
 from dtcore.export.wording import value_text
 from dtcore.tree.conditions import Categories, Cut, Intervals, Known, Linear, Test
 from dtcore.tree.decision import CLASS_LEAD
@@ -75,12 +76,14 @@ def _literals(values: Iterable[Any]) -> str:
 
 
 def _column(column: Column, cuts: Floats | None) -> str:
+    parts = [f'"{"time" if column.time else column.kind}"']
     if column.kind != "numeric":
-        return f'Column("{column.kind}", {_literals(column.categories)})'
-    if column.time:
-        return 'Column("time")'
-    given = "" if cuts is None else f", cuts=[{', '.join(map(_literal, sorted(set(cuts.tolist()))))}]"
-    return f'Column("numeric"{given})'
+        parts.append(_literals(column.categories))
+    elif cuts is not None and not column.time:
+        parts.append(f"cuts=[{', '.join(map(_literal, sorted(set(cuts.tolist()))))}]")
+    texts, numbers = markers_of(column)
+    parts += [f"markers={_literals((*texts, *numbers))}"] if texts else []
+    return f"Column({', '.join(parts)})"
 
 
 def _terms(terms: Sequence[Term]) -> str:

@@ -159,9 +159,16 @@ def _spellings(value: Any) -> list[Any]:
 class Column:
     """Reads one column's values as the tree compares them, with None for missing or unknown."""
 
-    def __init__(self, kind: str, categories: tuple[Any, ...] = (), cuts: list[float] | None = None) -> None:
+    def __init__(
+        self,
+        kind: str,
+        categories: tuple[Any, ...] = (),
+        cuts: list[float] | None = None,
+        markers: tuple[str | float, ...] = (),
+    ) -> None:
         self.kind, self.categories = kind, categories
         self.cuts = cuts  # its thresholds, given only if some term reads it
+        self.markers = markers  # what its file had for no value, such as -999
         self.positions: dict[tuple[int, Any], int | None] = {}
         for position, category in enumerate(categories):
             keys = _spellings(category)
@@ -189,8 +196,11 @@ class Column:
             return None
         if isinstance(value, bytes):
             value = value.decode(errors="backslashreplace")
+        if isinstance(value, str) and value.strip() in self.markers:
+            return None
         if self.kind in ("numeric", "time"):
-            return self._number(value, name)
+            number = self._number(value, name)
+            return None if number in self.markers else number
         keys = list(enumerate(_spellings(value)))
         if isinstance(value, str):  # two texts never match by meaning: "7" is not the code "007"
             keys[3] = (4, keys[3][1])

@@ -195,15 +195,21 @@ class Tree(Model):
         return rules(self, full=full, numbers=numbers)
 
     def to_sql(
-        self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, name: str = "prediction"
+        self,
+        table: str | Sequence[str] = "data",
+        dialect: str = "sqlite",
+        *,
+        name: str = "prediction",
+        outputs: Sequence[str] = ("prediction",),
     ) -> str:
-        """A SELECT of the table's columns and, last, the prediction, for "sqlite", "duckdb" or "postgres".
+        """A SELECT of the table's columns and, last, the `outputs`: "prediction", "probabilities" or "leaf".
 
         `table` is a name, "schema.name", or a tuple of the exact parts. Several targets get a column each.
+        `dialect` is sqlite, duckdb, postgres, mysql, mariadb, spark, sqlserver, bigquery or snowflake.
         """
         from dtcore.export.sql import to_sql
 
-        return to_sql(self, table, dialect, name)
+        return to_sql(self, table, dialect, name, outputs)
 
     def to_python(self) -> str:
         """The source of a module with no dependencies, whose `predict(row)` takes a dict."""

@@ -10,7 +10,7 @@ from dtcore.cli import main
 from dtcore.data.table import Column
 from dtcore.errors import DataError, ExportError
 from dtcore.export import wording
-from dtcore.export.sql.dialects import Writer
+from dtcore.export.sql.writer import Writer
 from dtcore.pictures.outline import outline
 from dtcore.tree import Test
 from tests.export.databases import assert_equals_predict

@@ -4,32 +4,44 @@ import sqlite3
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from dtcore.data.table import Column
 from dtcore.errors import ExportError
-from dtcore.export.sql import whole_rows
+from dtcore.export.sql import nested_shares, whole_rows
 from dtcore.export.sql.dialects import writer_for
-from tests.export.databases import assert_equals_predict, connect
-from tests.tree.by_hand import Ask, build, by_value, chain, cut, fork, leaf, weather
+from dtcore.export.sql.layouts import Result
+from dtcore.export.sql.select import Select
+from tests.export.databases import assert_all_outputs_agree, assert_equals_predict, connect
+from tests.tree.by_hand import NUMBER, Ask, build, by_value, chain, cut, fork, leaf, weather
 from tests.tree.strategies import AWKWARD, NUMBERS, probe_rows, trees
 
 X = Column("x", "numeric")
 
 
 def probes(database, tree):
-    """Where a term overflows or underflows, PostgreSQL stops with an error, so it is spared such values."""
+    """Where a term overflows or underflows, some servers stop with an error, so they are spared such values."""
     rows, cells = probe_rows(tree)
-    if database.dialect != "postgres":
+    has_infinity = bool(writer_for(database.dialect).infinity)
+    if has_infinity and database.dialect != "postgres":
         return rows
     sizes = np.abs(cells[:, sorted(tree._columns_in_terms)])
-    is_extreme = ((sizes > 0) & (sizes < 1e-290)) | ((sizes > 1e290) & (sizes < np.inf))
-    return [row for row, extreme in zip(rows, is_extreme.any(axis=1), strict=True) if not extreme]
+    is_extreme = (((sizes > 0) & (sizes < 1e-290)) | ((sizes > 1e290) & (sizes < np.inf))).any(axis=1)
+    is_extreme |= np.isinf(cells).any(axis=1) & (not has_infinity)
+    return [row for row, extreme in zip(rows, is_extreme, strict=True) if not extreme]
 
 
 @given(tree=trees())
-def test_any_tree_equals_predict(database, tree):
-    assert_equals_predict(database, tree, probes(database, tree))
+def test_any_tree_gives_its_predictions_probabilities_and_leaves(database, tree):
+    assert_all_outputs_agree(database, tree, probes(database, tree))
+
+
+@pytest.mark.parametrize("dialect", ["tsql", "bigquery", "snowflake"])
+@settings(max_examples=settings().max_examples // 3)
+@given(tree=trees(routings=["one_way", "refused"]))
+def test_the_warehouses_statements_mean_the_same(dialect, tree):
+    with connect(dialect) as database:
+        assert_all_outputs_agree(database, tree, probes(database, tree))
 
 
 @given(tree=trees(routings=["one_way"]))
@@ -61,14 +73,30 @@ def test_every_threshold_is_read_to_the_last_bit(database):
     extreme = random.normal(size=500) * 10.0 ** random.integers(-320, 307, 500)
     numbers = [*short, *extreme.tolist(), *NUMBERS, 2.0**53, 2.0**63, 1e22, 1e23, 2.0**-14]
     write = writer_for(database.dialect)
-    rows = ", ".join(f"(CAST({write.number(number)} AS {write.double}))" for number in numbers)
-    assert [row[0] for row in database.run(f"VALUES {rows}")] == numbers
+    numbers = [number for number in numbers if write.infinity or math.isfinite(number)]
+    for start in range(0, len(numbers), 900):
+        some = numbers[start : start + 900]
+        casts = ", ".join(f"CAST({write.number(number)} AS {write.double})" for number in some)
+        assert database.run(f"SELECT {casts}") == [tuple(some)]
 
 
 @pytest.mark.parametrize("shares", [[1, 0], [0.5, 0.5]])
 def test_a_tree_thousands_deep(database, shares):
     rows = [{"x": x} for x in (0.0, 1.0, 1500.0, 2998.0, 2999.0, 5000.0, None)]
-    assert_equals_predict(database, chain(3000, shares), rows)
+    is_nested = writer_for(database.dialect).sharing == "nested" and shares[1]
+    depth = 300 if database.dialect == "spark" else 3000  # Its optimiser's work grows with the square.
+    assert_equals_predict(database, chain(nested_shares.MAX_DEPTH if is_nested else depth, shares), rows)
+
+
+def test_the_deepest_sharing_among_the_most_classes(database):
+    n_classes = nested_shares.MAX_CLASSES
+    node = leaf(*np.eye(n_classes)[0])
+    for level in reversed(range(nested_shares.MAX_DEPTH)):
+        node = fork(cut(0, level + 0.5), leaf(*np.eye(n_classes)[level % n_classes] * (1 + level % 7)), node)
+    tree = build(node, [X], Column("y", "categorical", tuple(range(n_classes))))
+    rows = [{"x": None}, {"x": 7.0}]
+    wanted = list(zip(tree.predict(rows).tolist(), tree.apply(rows).tolist(), strict=True))
+    assert database.results(tree, rows, outputs=["prediction", "leaf"]) == wanted
 
 
 def test_a_bushy_tree_stays_within_the_parsers_nesting(database):
@@ -83,11 +111,12 @@ def test_a_bushy_tree_stays_within_the_parsers_nesting(database):
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_awkward_text_is_a_table_a_column_a_value_and_a_label(database, text):
-    column = Column(text, "categorical", ("plain", text))
+    name = text if database.can_name(text) else "c"
+    column = Column(name, "categorical", ("plain", text))
     tree = build(fork(by_value(0, 0, 1), leaf(1, 0), leaf(0, 2)), [column], attrs.evolve(column, name="y"))
-    table = text.replace("%", "")  # the driver that loads it would take that for a parameter
-    database.load({text: "TEXT"}, [{text: "plain"}, {text: text}, {text: None}], table)
-    assert database.run(tree.to_sql(table, database.dialect, name=text)) == [
+    table = name.replace("%", "")  # the driver that loads it would take that for a parameter
+    database.load({name: "TEXT"}, [{name: "plain"}, {name: text}, {name: None}], table)
+    assert database.run(tree.to_sql(table, database.dialect, name=name)) == [
         ("plain",) * 2,
         (text,) * 2,
         (None, text),
@@ -194,6 +223,12 @@ def two_columns(first, second):
         (("a" * 63 + "1", "a" * 63 + "2"), "postgres", "cannot tell"),
         (("a\0", "b"), "duckdb", "NUL"),
         (("", "b"), "duckdb", "empty"),
+        (("été", "ÉTÉ"), "spark", "cannot tell"),
+        (("${env:HOME}", "b"), "spark", "does not allow"),
+        (("a ", "b"), "mysql", "does not allow"),
+        (("a" * 65, "b"), "mariadb", "does not allow"),
+        (("price ($)", "b"), "bigquery", "does not allow"),
+        (("a", "b"), "sqlserver", 'missing="best_branch"'),
     ],
 )
 def test_what_a_database_cannot_take_is_refused(names, dialect, cause):
@@ -211,3 +246,50 @@ def test_too_many_columns_or_classes_are_refused():
     for tree, cause in ((wide, "1,700 columns"), (many, "1,700 classes")):
         with pytest.raises(ExportError, match=cause):
             tree.to_sql(dialect="postgres")
+
+
+def test_sharing_that_would_nest_too_deep_is_refused():
+    with pytest.raises(ExportError, match="61 tests deep"):
+        chain(61).to_sql(dialect="mysql")
+
+
+def staged(database):
+    """Another kind of model may work its answer out in steps."""
+    select = Select(chain(2), database.dialect, ())
+    x = select.expressions.value(chain(2).root.test)
+    stages = {"dtcore_a": {"dtcore_twice": f"2 * {x}"}, "dtcore_b": {"dtcore_more": f"dtcore_twice + {x}"}}
+    database.load({"x": "DOUBLE PRECISION"}, [{"x": 1.5}, {"x": None}])
+    return database.run_exported(select.text("data", [Result("sum", "dtcore_more + dtcore_twice")], stages))
+
+
+def test_a_stage_reads_those_before_it_and_is_not_selected(database):
+    assert staged(database) == [(1.5, 7.5), (None, None)]
+
+
+@pytest.mark.parametrize("dialect", ["tsql", "bigquery", "snowflake"])
+def test_the_warehouses_have_stages_too(dialect):
+    with connect(dialect) as database:
+        assert staged(database) == [(1.5, 7.5), (None, None)]
+
+
+def test_outputs_come_last_in_the_order_asked():
+    def names(tree, outputs):
+        with connect("sqlite") as database:
+            statement = f"WITH data(x) AS (VALUES (1)) {tree.to_sql(outputs=outputs)}"
+            return [column[0] for column in database.connection.execute(statement).description]
+
+    tree = chain(2)
+    assert names(tree, ["leaf", "probabilities", "prediction"]) == [
+        "x",
+        "leaf",
+        "probability_no",
+        "probability_yes",
+        "prediction",
+    ]
+    alike = attrs.evolve(tree, target=Column("y", "categorical", ("a", "A")))
+    assert names(alike, "probabilities") == ["x", "probability_0", "probability_1"]
+    for outputs, cause in (["probability"], "Did you mean"), (["leaf"] * 2, "twice"), ([], "Choose from"):
+        with pytest.raises(ExportError, match=cause):
+            tree.to_sql(outputs=outputs)
+    with pytest.raises(ExportError, match="no probabilities"):
+        build(leaf(1), [X], NUMBER).to_sql(outputs=["probabilities"])

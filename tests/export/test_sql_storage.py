@@ -1,5 +1,6 @@
 """The statement agrees with `predict` however a table stores its values, and whatever runs it."""
 
+import datetime as dt
 import sqlite3
 
 import attrs
@@ -8,11 +9,13 @@ import pytest
 import sqlalchemy
 
 import dtcore
+from dtcore.data.notation import Notation
 from dtcore.data.table import Column
 from tests.export.databases import assert_equals_predict, connect
-from tests.tree.by_hand import build, by_value, cut, fork, leaf
+from tests.export.test_python import exported
+from tests.tree.by_hand import NUMBER, build, by_value, cut, fork, leaf, linear, term
 
-CASE_BLIND = {"sqlite": "NOCASE", "duckdb": "NOCASE.NOACCENT", "postgres": "blind"}
+CASE_BLIND = {"sqlite": "NOCASE", "duckdb": "NOCASE.NOACCENT", "postgres": "blind", "spark": "UNICODE_CI_AI"}
 
 
 def naming(*categories, name="c"):
@@ -24,15 +27,22 @@ def naming(*categories, name="c"):
 
 
 def test_text_is_never_taken_for_a_parameter(database):
-    texts = [":p", "a :b", "\\:c", "10:30", "100%", "%s", "%(x)s", "?", "$1"]
+    texts = [":p", "a :b", "\\:c", "10:30", "100%", "%s", "%(x)s", "?", "${env:HOME}", "{x}", "$1"]
     name = "a :b\\ 5%" if database.dialect == "postgres" else "a:b"
     tree = naming(*texts, name=name)
-    database.load({"c": "TEXT"}, [{"c": text} for text in [*texts, None]])
-    database.connection.execute(f'ALTER TABLE data RENAME c TO "{name}"')
+    rows = [{"c": text, name: text} for text in [*texts, None]]
+    database.load({"c" if database.dialect == "postgres" else name: "TEXT"}, rows)
+    if database.dialect == "postgres":  # The driver that loads it would take the name for a parameter.
+        database.connection.execute(f'ALTER TABLE data RENAME c TO "{name}"')
     statement = tree.to_sql(dialect=database.dialect)
     compiled = sqlalchemy.text(statement).compile()
     assert (compiled.params, str(compiled)) == ({}, statement)
-    assert [row[-1] for row in database.connection.execute(statement, ()).fetchall()] == [*texts, "$1"]
+    found = (
+        database.connection.execute(statement, ()).fetchall()
+        if database.dialect == "postgres"
+        else database.run(statement)
+    )
+    assert [row[-1] for row in found] == [*texts, "$1"]
 
 
 def test_a_collation_merges_no_categories(database):
@@ -41,7 +51,7 @@ def test_a_collation_merges_no_categories(database):
             "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
         )
     rows = [{"c": text} for text in ("a", "A", " A", "á", "B", "É", "e", None)]
-    kind = f"TEXT COLLATE {CASE_BLIND[database.dialect]}"
+    kind = f"TEXT COLLATE {CASE_BLIND.get(database.dialect, 'utf8mb4_general_ci')}"
     assert_equals_predict(database, naming("a", "A", "á", "b", "é", "other"), rows, {"c": kind})
 
 
@@ -106,3 +116,74 @@ def test_a_time_counts_whole_microseconds(dialect, kind, start):
     tree = dtcore.ID3.fit({"t": times}, classes)
     with connect(dialect) as database:
         assert database.predict(tree, [{"t": str(time)} for time in times], {"t": kind}) == classes
+
+
+def test_saved_markers_of_no_value_are_missing(database):
+    column = Column("x", "numeric", notation=Notation(missing=("-", "-999")))
+    tree = build(fork(cut(0, 0.6), leaf(1, 0), leaf(0, 1), shares=[0, 1]), [column])
+    for kind, values in (("TEXT", [" -", "-999.0", "-998"]), ("DOUBLE PRECISION", [None, -999.0, -998.0])):
+        rows = [{"x": value} for value in values]
+        assert database.predict(tree, rows, {"x": kind}) == ["yes", "yes", "no"]
+        assert list(map(exported(tree)["predict"], rows)) == ["yes", "yes", "no"]
+
+
+def test_a_boolean_column_serves_a_linear_term(database):
+    leaves = leaf(1, mean=1.0, terms=[term(0, 10.0)]), leaf(1, mean=2.0, terms=[term(0, 1 / 3)])
+    tree = build(fork(linear({0: 2.0}, 1.5), *leaves, shares=[1, 0]), [Column("x", "numeric")], NUMBER)
+    assert_equals_predict(database, tree, [{"x": x} for x in (False, True, None)], {"x": "BOOLEAN"})
+    assert_equals_predict(database, tree, [{"x": x} for x in (0.1 + 0.2, 1e22 / 3, None)])
+
+
+@pytest.mark.parametrize(("time", "value"), [(None, "302,21"), (None, "12 kg"), ("date", "21.03.2024")])
+def test_an_unreadable_value_is_an_error(database, time, value):
+    tree = build(fork(cut(0, 9.5), leaf(1, 0), leaf(0, 1)), [Column("x", "numeric", time=time)])
+    with pytest.raises(
+        Exception, match=r"must hold|Conversion Error|invalid input|No function|does not exist"
+    ):
+        database.predict(tree, [{"x": value}], {"x": "TEXT"})
+
+
+def test_trailing_spaces_tell_categories_apart(database):
+    assert_equals_predict(database, naming("a", "a ", "other"), [{"c": c} for c in ("a", "a ", "a  ")])
+
+
+def test_a_sessions_settings_change_nothing(database):
+    settings = {
+        "spark": ("SET spark.sql.parser.escapedStringLiterals = true", "SET spark.sql.ansi.enabled = false"),
+        "mysql": (
+            "SET sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'",
+            "SET collation_connection = latin1_swedish_ci",
+        ),
+    }.get(database.dialect.replace("mariadb", "mysql"))
+    if not settings:
+        pytest.skip("Its literals mean one thing")
+    texts = ["a\\", "\\'", "it's", "\\n", "\n", "色😀", '"']
+    database.load({"c": "TEXT"}, [{"c": text} for text in texts])
+    try:
+        for setting in settings:
+            database.run(setting)
+        assert database.run(naming(*texts).to_sql(dialect=database.dialect)) == [
+            (text, text) for text in texts
+        ]
+    finally:
+        for setting in settings:
+            name = setting.split()[1]
+            database.run(f"RESET {name}" if database.dialect == "spark" else f"SET {name} = DEFAULT")
+        if database.dialect != "spark":
+            database.run("SET NAMES utf8mb4")
+
+
+def test_times_are_in_utc_in_any_session(database):
+    """New York has no 02:30 on this day."""
+    times = [dt.datetime(2024, 3, 10, hour, 30) for hour in range(9)]
+    tree = dtcore.ID3.fit({"t": times}, list(range(9)))
+    assert database.predict(tree, [{"t": time} for time in times]) == list(range(9))
+    if database.dialect == "spark":
+        rows = [{"t": f"{time + dt.timedelta(hours=2)}+02:00"} for time in times]
+        for kind in "TIMESTAMP_LTZ", "TEXT":
+            assert database.predict(tree, rows, {"t": kind}) == list(range(9))
+
+
+def test_a_bit_is_a_boolean(database):
+    kind = "BIT(1)" if database.dialect in ("mysql", "mariadb") else "BOOLEAN"
+    assert_equals_predict(database, naming(False, True), [{"c": True}, {"c": False}], {"c": kind})

@@ -1,133 +1,59 @@
-"""The tree as one SELECT, for SQLite, DuckDB or PostgreSQL."""
+"""The tree as one SELECT."""
 
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from dtcore.errors import ExportError
-from dtcore.export.sql.dialects import Writer, writer_for
-from dtcore.export.sql.expressions import ROW, Expressions
-from dtcore.export.sql.inputs import Input
+from dtcore.export.routes import shares_rows
+from dtcore.export.sql.expressions import Expressions
+from dtcore.export.sql.layouts import Result, whole_name
+from dtcore.export.sql.nested_shares import ONE_WAY, NestedShares
+from dtcore.export.sql.select import Added, Select
 from dtcore.export.sql.shared_rows import SharedRows
 from dtcore.export.sql.whole_rows import WholeRows
-from dtcore.export.wording import prediction_names
-from dtcore.tree.leaves import Probabilities
+from dtcore.export.sql.writer import ROW
 
 if TYPE_CHECKING:
     from dtcore.tree.tree import Tree
 
-MAX_BYTES = 10**9
-"""SQLite's limit on a statement, and just under PostgreSQL's."""
+OUTPUTS = ("prediction", "probabilities", "leaf")
 
-_SOURCE = "dtcore_source"
-
-
-class _Result(NamedTuple):
-    """One column that the statement adds."""
-
-    name: str
-    whole: str
-    """For the rows that go down the tree whole, and NULL for the others."""
-    shared: str | None
-    """For the others, if the tree shares any."""
+_Sharing = SharedRows | NestedShares | None
 
 
-def to_sql(tree: "Tree", table: str | Sequence[str], dialect: str, name: str) -> str:
+def to_sql(tree: "Tree", table: str | Sequence[str], dialect: str, name: str, outputs: Iterable[str]) -> str:
     """See `Tree.to_sql`."""
-    writer = writer_for(dialect)
-    if isinstance(table, str):
-        table = table.split(".") if re.fullmatch(r"\w+(\.\w+){1,2}", table) else [table]
-    source = f"{'.'.join(map(writer.name, table)) or writer.name('')} AS {_SOURCE}"
-    names = prediction_names(tree, name)
-    inputs = _inputs(tree, writer, len(names))
-    results = _results(tree, Expressions(inputs, writer), names)
-    _check_distinct(names, writer)
-    cleaned = ",\n    ".join(f"{column.read_from(_SOURCE)} AS {column.name}" for column in inputs.values())
-    if not inputs:
-        added = ", ".join(f"{result.whole} AS {result.name}" for result in results)
-        statement = f"SELECT {_SOURCE}.*, {added}\nFROM {source}"
-    elif writer.dialect == "duckdb":
-        statement = _with_carried_rows(results, cleaned, source)
-    else:
-        statement = _with_subqueries(results, cleaned, source)
-    if len(statement.encode()) > MAX_BYTES:
-        raise ExportError(
-            f"The statement would pass a database's limit of {MAX_BYTES:,} bytes. Prune the tree."
-        )
-    return statement
-
-
-def _whole_name(position: int) -> str:
-    return f"dtcore_whole{position or ''}"
-
-
-def _results(tree: "Tree", sql: Expressions, names: list[str]) -> list[_Result]:
-    writer = sql.writer
-    shared = SharedRows(tree, sql) if any(node.missing == "shared" for node in tree.nodes()) else None
-
-    def result(output: int, name: str) -> _Result:
+    select = Select(tree, dialect, tree._columns_in_terms)
+    added, sql = select.added(outputs, name, OUTPUTS), select.expressions
+    sharing, results = _sharing(tree, sql), []
+    for position, column in enumerate(added):
         # The others stop at the first value in a COALESCE, but DuckDB would walk the tree for every row.
-        wanted = f"{ROW}.{_whole_name(output)} IS NULL" if writer.dialect == "duckdb" else ""
-        if isinstance(tree.root.leaf, Probabilities):
-            labels = writer.labels(tree.classes)
-            whole = WholeRows(tree, sql, lambda node: labels[node.class_index]).expression()
-            return _Result(writer.name(name), whole, shared.label(labels, wanted) if shared else None)
-        whole = WholeRows(tree, sql, lambda node: sql.output(node.leaf, output)).expression()
-        whole = f"CAST({whole} AS {writer.double})"
-        return _Result(writer.name(name), whole, shared.number(output, wanted) if shared else None)
-
-    return [result(output, name) for output, name in enumerate(names)]
+        is_shared = f"{ROW}.{whole_name(position)} IS NULL" if sql.writer.layout == "carried" else ""
+        results.append(_result(tree, sql, column, sharing, is_shared))
+    return select.text(table, results, sharing.stages if isinstance(sharing, NestedShares) else {})
 
 
-def _with_subqueries(results: list[_Result], cleaned: str, source: str) -> str:
-    # The OFFSET keeps PostgreSQL from copying each column's cleaning into every test of it.
-    row, added = f"(SELECT\n    {cleaned}\n  LIMIT 1 OFFSET 0) AS {ROW}", []
-    for name, whole, shared in results:
-        value = f"COALESCE({whole}, {shared})" if shared else whole
-        added.append(f"(\n  SELECT {value}\n  FROM {row}\n) AS {name}")
-    return f"SELECT {_SOURCE}.*, {', '.join(added)}\nFROM {source}"
+def _result(tree: "Tree", sql: Expressions, column: Added, sharing: _Sharing, is_shared: str) -> Result:
+    if column.output == "leaf":
+        whole = WholeRows(tree, sql, lambda node: str(node.index)).expression()
+        shared = sharing.leaf(is_shared) if sharing else None
+    elif column.output == "prediction" and tree.classes:
+        labels = sql.writer.labels(tree.classes)
+        whole = WholeRows(tree, sql, lambda node: labels[node.class_index]).expression()
+        shared = sharing.label(labels, is_shared) if sharing else None
+    else:
+        number = WholeRows(tree, sql, lambda node: sql.output(node.leaf, column.position)).expression()
+        whole = f"CAST({number} AS {sql.writer.double})"
+        shared = sharing.number(column.position, is_shared) if sharing else None
+    return Result(column.name, whole, shared)
 
 
-def _with_carried_rows(results: list[_Result], cleaned: str, source: str) -> str:
-    """DuckDB runs a subquery as a join, which reorders rows. It can carry a row as one value instead."""
-    rows = f"(SELECT {_SOURCE},\n    {cleaned}\n  FROM {source}) AS {ROW}"
-    if results[0].shared is None:
-        added = ",\n  ".join(f"{result.whole} AS {result.name}" for result in results)
-        return f"SELECT {_SOURCE}.*,\n  {added}\nFROM {rows}"
-    named = [(_whole_name(position), result) for position, result in enumerate(results)]
-    added = ", ".join(f"COALESCE({whole}, {result.shared}) AS {result.name}" for whole, result in named)
-    wholes = ",\n  ".join(f"{result.whole} AS {whole}" for whole, result in named)
-    return (
-        f"SELECT {_SOURCE}.*, {added}\n"
-        f"FROM (SELECT *, ROW_NUMBER() OVER () AS dtcore_order,\n  {wholes}\n"
-        f"FROM {rows}) AS {ROW}\nORDER BY {ROW}.dtcore_order"
-    )
-
-
-def _inputs(tree: "Tree", writer: Writer, n_results: int) -> dict[int, Input]:
-    """The columns that the tree reads, by position."""
-    positions = np.flatnonzero(tree.columns_used).tolist()
-    if len(positions) > writer.max_columns:
+def _sharing(tree: "Tree", sql: Expressions) -> _Sharing:
+    if not shares_rows(tree):
+        return None
+    if sql.writer.sharing is None:
         raise ExportError(
-            f"The tree reads {len(positions):,} columns, and a table in {writer.dialect} has at most "
-            f"{writer.max_columns:,}. Prune the tree."
+            f'The tree shares a row with a missing value among branches (missing="fractional"), and the '
+            f"statement for {sql.writer.dialect} can only be a CASE. {ONE_WAY}"
         )
-    thresholds, in_terms = tree._thresholds, tree._columns_in_terms
-    inputs = {
-        at: Input(tree.columns[at], thresholds[at], writer, in_terms=at in in_terms) for at in positions
-    }
-    own = [_SOURCE, "dtcore_order", *map(_whole_name, range(n_results))]
-    _check_distinct([*own, *(source.column.name for source in inputs.values())], writer)
-    return inputs
-
-
-def _check_distinct(names: list[str], writer: Writer) -> None:
-    seen: dict[bytes, str] = {}
-    for name in names:
-        if (other := seen.get(key := writer.name_key(name))) is not None:
-            raise ExportError(
-                f"{writer.dialect} cannot tell the names {other!r} and {name!r} apart. Rename one."
-            )
-        seen[key] = name
+    return SharedRows(tree, sql) if sql.writer.sharing == "recursive" else NestedShares(tree, sql)

@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dtcore.export.sql.dialects import PostgreSQL, Writer
+from dtcore.export.sql.dialects.recursive import PostgreSQL
+from dtcore.export.sql.writer import Writer
 
 
 class Constant(NamedTuple):

@@ -3,7 +3,6 @@
 import contextlib
 import datetime as dt
 import math
-from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -15,10 +14,11 @@ from dtcore.arrays import Floats
 from dtcore.data.precision import as_written, narrowed, values_in_doubt
 from dtcore.data.scalars import to_number
 from dtcore.data.table import Column
-from dtcore.export.sql.dialects import Writer
+from dtcore.export.markers import markers_of
+from dtcore.export.spellings import spellings_of
+from dtcore.export.sql.writer import ROW, Writer
 from dtcore.export.wording import number_text
 
-_TRUTH_SPELLINGS = {False: ("0", "0.0"), True: ("1", "1.0")}
 _CUTS_OF_A_FLAG = {0.0, 0.5, math.inf}
 """A column of zeros and ones is cut at the lower, or midway, or into known and missing."""
 
@@ -35,14 +35,18 @@ class Input:
     def __init__(self, column: Column, thresholds: Floats, writer: Writer, *, in_terms: bool) -> None:
         self._in_terms = in_terms
         self.column, self._thresholds, self._writer = column, thresholds, writer
-        self.name = writer.name(column.name)
+        self.name = writer.name(f"dtcore_{column.name}" if writer.layout == "excluded" else column.name)
+        """In the cleaned row."""
+        self.qualified = f"{ROW}.{self.name}"
+        self.cell = self.qualified if writer.layout == "lateral" else self.name
+        """As short as it can be outside a subquery."""
         kinds = set(map(type, column.categories))
         self._is_time = dt.datetime in kinds and kinds <= {dt.date, dt.datetime}
         self._is_text = not self._is_time and not kinds <= {int, float, Decimal}
         self._is_whole = kinds == {int}
         if column.kind == "numeric":
             is_cut_as_a_flag = set(thresholds.tolist()) <= _CUTS_OF_A_FLAG
-            self._may_be_boolean = is_cut_as_a_flag and not column.time and not in_terms
+            self._may_be_boolean = is_cut_as_a_flag and not column.time
         else:
             self._may_be_boolean = set(column.categories) <= {0, 1}
 
@@ -59,17 +63,34 @@ class Input:
     def _cleaned(self) -> list[str]:
         """[category]: what the cleaned column holds for it."""
         keeps_literals = self.column.kind == "categorical" and len(set(self._literals)) == len(self._literals)
+        keeps_literals = keeps_literals and not self._writer.holds_codes
         return self._literals if keeps_literals else list(map(str, range(len(self._literals))))
 
     def read_from(self, table: str) -> str:
         """The expression that cleans it."""
-        cell, writer = f"{table}.{self.name}", self._writer
+        writer, markers = self._writer, markers_of(self.column)
+        cell = f"{table}.{writer.name(self.column.name)}"
+        read = self._read(cell)
+        for number in markers.numbers:
+            read = (
+                f"NULLIF({read}, {writer.number(number)})"
+                if writer.infinity or math.isfinite(number)
+                else read
+            )
+        if markers.texts:
+            text = writer.subject.format(writer.trim(writer.as_text(cell)))
+            read = (
+                f"CASE WHEN {text} IN ({', '.join(map(writer.key, markers.texts))}) THEN NULL ELSE {read} END"
+            )
+        return writer.exact.format(read) if self._is_text and self._cleaned is self._literals else read
+
+    def _read(self, cell: str) -> str:
+        writer = self._writer
         flag = writer.flag_from.format(cell) if writer.flag_from and self._may_be_boolean else None
         if self.column.kind == "numeric":
             return flag or self._read_number(cell)
         if self._is_text:
-            text = self._read_text(cell)
-            return writer.exactly(text) if self._cleaned is self._literals else text
+            return self._read_text(cell)
         if flag:
             cell = flag
         elif self._is_whole:
@@ -81,13 +102,12 @@ class Input:
     def _read_number(self, cell: str) -> str:
         """A single is read twice only where some threshold lies between its readings."""
         writer = self._writer
-        if (
-            writer.is_single
-            and not self.column.time
-            and len(in_doubt := values_in_doubt(self._thresholds, 32))
-        ):
-            return writer.reading_for_terms(cell, in_doubt) if self._in_terms else writer.lower_reading(cell)
-        return writer.measure(cell, self.column)
+        read, in_doubt = writer.measure(cell, self.column), values_in_doubt(self._thresholds, 32)
+        if not writer.is_single or self.column.time or not len(in_doubt):
+            return read
+        # A term needs the very value that `predict` has. A test needs only the same side of each threshold.
+        lower = None if self._in_terms else writer.lower_reading(cell)
+        return lower or writer.with_singles(cell, read, in_doubt)
 
     def _other_readings(self) -> list[tuple[str, str]]:
         """As in `predict`, a category such as 0.1 also matches its single, stored or written."""
@@ -101,32 +121,29 @@ class Input:
 
     def _read_text(self, source: str) -> str:
         """As `predict` does: exactly, else without padding, else in any case, if just one category fits."""
-        write, categories = self._writer.text, self.column.categories
-        cell = self._writer.exactly(f"CAST({source} AS TEXT)")
-        bare = [str(value).strip() for value in categories]
-        n_bare, n_folded = Counter(bare), Counter(map(str.casefold, bare))
-        padded, folded = [], []
-        for value, text, cleaned in zip(categories, bare, self._cleaned, strict=True):
-            if n_folded[text.casefold()] == 1:
-                others = _TRUTH_SPELLINGS[value] if type(value) is bool else ()
-                folded += [(write(spelling), cleaned) for spelling in (text.lower(), *others)]
-                if not text.isascii():  # SQLite's LOWER changes only ASCII, so the usual cases are listed
-                    cases = dict.fromkeys([text, text.upper(), text.title(), text.capitalize()])
-                    padded += [(write(case), cleaned) for case in cases if case.casefold() == text.casefold()]
-            elif n_bare[text] == 1:
-                padded.append((write(text), cleaned))
-        trimmed = self._writer.trim(cell)
+        writer, subject = self._writer, self._writer.subject.format
+        cell = writer.as_text(source, is_flag=self._may_be_boolean)
+        exact, padded, folded = (
+            [(writer.key(text), self._cleaned[code]) for text, code in table.items()]
+            for table in spellings_of(self.column)
+        )
+        trimmed = writer.trim(cell)
+        loosely = lookup(subject(f"LOWER({trimmed})"), folded, self._by_meaning(source, cell))
+        return lookup(subject(cell), exact, lookup(subject(trimmed), padded, loosely))
+
+    def _by_meaning(self, source: str, cell: str) -> str:
+        """Matches a stored number or boolean, whose text is `cell`, with the category that spells it."""
+        writer, subject = self._writer, self._writer.subject.format
         meanings = [(text, self._cleaned[code]) for text, code in self._meanings().items()]
+        if not meanings or not writer.is_text:
+            return ""
         # A DECIMAL column writes 2.5 as 2.50, and 1 as 1.00.
-        stems = [(write(text.rstrip("0")), to) for text, to in meanings if "." in text and "e" not in text]
-        by_meaning = lookup(
-            cell, [(write(text), to) for text, to in meanings], lookup(f"RTRIM({cell}, '0')", stems)
-        )
-        by_meaning = (
-            by_meaning and f"CASE WHEN NOT {self._writer.is_text.format(source)} THEN {by_meaning} END"
-        )
-        loosely = lookup(trimmed, padded, lookup(f"LOWER({trimmed})", folded, by_meaning))
-        return lookup(cell, list(zip(self._literals, self._cleaned, strict=True)), loosely)
+        stems = [
+            (writer.key(text.rstrip("0")), to) for text, to in meanings if "." in text and "e" not in text
+        ]
+        by_stem = lookup(subject(writer.without_zeros.format(cell)), stems)
+        found = lookup(subject(cell), [(writer.key(text), to) for text, to in meanings], by_stem)
+        return f"CASE WHEN NOT {writer.is_text.format(source)} THEN {found} END"
 
     def _meanings(self) -> dict[str, int]:
         """The code for each way that a database prints a number or a boolean which some category spells."""
@@ -141,16 +158,15 @@ class Input:
             for text in (repr(number), number_text(number), *words)
         }
 
-    def number_from(self, row: str) -> str:
+    def encoded(self) -> str:
         """The cleaned column as `Tree.encode` has it: a category becomes its code."""
-        cell = f"{row}.{self.name}"
-        if self.column.kind != "categorical":
-            return cell
-        return lookup(cell, [(cleaned, code) for code, cleaned in enumerate(self._cleaned)])
+        if self._cleaned is not self._literals:
+            return self.qualified
+        return lookup(self.qualified, [(cleaned, code) for code, cleaned in enumerate(self._cleaned)])
 
-    def is_one_of(self, codes: Sequence[int], *, negated: bool = False, row: str = "") -> str:
-        """Whether it holds one of these categories; NULL if it is missing. `row` qualifies its name."""
-        cell, literals = f"{row}{row and '.'}{self.name}", [self._cleaned[code] for code in codes]
+    def is_one_of(self, codes: Sequence[int], *, negated: bool = False, qualified: bool = False) -> str:
+        """Whether it holds one of these categories; NULL if it is missing."""
+        cell, literals = self.qualified if qualified else self.cell, [self._cleaned[code] for code in codes]
         if len(literals) == 1:
             return f"{cell} {'<>' if negated else '='} {literals[0]}"
         return f"{cell} {'NOT IN' if negated else 'IN'} ({', '.join(literals)})"

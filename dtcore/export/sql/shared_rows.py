@@ -5,7 +5,7 @@ node's test, one of its surrogates, or an end. The values of the ends that a row
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from dtcore.errors import ExportError
 from dtcore.export.sql.constants import constant_table
 from dtcore.export.sql.expressions import Expressions
 from dtcore.export.sql.inputs import lookup
+from dtcore.export.sql.nested_shares import ONE_WAY
 from dtcore.tree.conditions import Condition, Test
 from dtcore.tree.decision import CLASS_LEAD, class_scores
 from dtcore.tree.leaves import LinearModel
@@ -73,7 +74,7 @@ class SharedRows:
         self._moves = constant_table(self._writer, "m", _MOVE_TYPES, moves)
 
     def number(self, output: int, wanted: str) -> str:
-        """One predicted number."""
+        """One of the leaves' numbers, such as a class's probability."""
         tree = self._tree
         definitions, join = self._walk(tree.values[list(self._ends), output : output + 1], wanted)
         leaves = {state: tree.node(index).leaf for index, state in self._ends.items()} if tree.slopes else {}
@@ -91,13 +92,25 @@ class SharedRows:
             definitions, f"SELECT CASE WHEN {is_whole} THEN SUM(p.part) END FROM dtcore_parts AS p"
         )
 
+    def leaf(self, wanted: str) -> str:
+        """The index of the heaviest end. Of those that weigh the same, it is the first, depth first."""
+        order = {node.index: place for place, node in enumerate(self._tree.nodes())}
+        ends = sorted(self._ends, key=order.__getitem__)
+        rows = [(self._ends[index], index, place) for place, index in enumerate(ends)]
+        definitions, join = self._walk_to(rows, wanted)
+        return _subquery(
+            definitions,
+            f"SELECT NULLIF(s.label, {REFUSED}) FROM dtcore_walk AS w {join}"
+            f" ORDER BY s.label = {REFUSED} DESC, w.weight DESC, s.score LIMIT 1",
+        )
+
     def label(self, labels: list[str], wanted: str) -> str:
         """The class, as one of these literals. The classes are taken in order, as `decide` takes them."""
         tree, width = self._tree, len(labels)
         if width + 3 > self._writer.max_columns:
             raise ExportError(
                 f"Sharing rows among {width:,} classes takes more columns than {self._writer.dialect} allows. "
-                'Fit with a policy that sends missing values one way, such as missing="most_common".'
+                + ONE_WAY
             )
         definitions, join = self._walk(class_scores(tree.values[list(self._ends)], tree.costs), wanted)
         totals = [f"s{label}" for label in range(width)]
@@ -155,6 +168,10 @@ class SharedRows:
         places, labels = np.nonzero(listed)
         states = np.array(list(self._ends.values()))[places]
         rows = zip(states.tolist(), labels.tolist(), by_end[listed].tolist(), strict=True)
+        return self._walk_to(rows, wanted)
+
+    def _walk_to(self, rows: Iterable[tuple[int, int, float]], wanted: str) -> tuple[list[str], str]:
+        """`_walk`, given (state, label, score) for the ends."""
         scores = constant_table(self._writer, "s", _SCORE_TYPES, [(REFUSED, REFUSED, 0.0), *rows])
         cell = lookup(
             "m.col", [(str(at), self._sql.encoded_value(test)) for at, test in self._readers.values()]
