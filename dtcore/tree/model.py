@@ -149,6 +149,25 @@ class Model(abc.ABC):
 
         save(self, path)
 
+    def to_pmml(self, path: str | os.PathLike[str] | None = None) -> str:
+        """A tree or a forest as PMML 4.4, which is also written to any `path`.
+
+        The outputs are `prediction`, and `probability(CLASS)` for each class.
+        """
+        from dtcore.export.pmml import to_pmml
+
+        return to_pmml(self, path)
+
+    def to_onnx(self, path: str | os.PathLike[str] | None = None) -> bytes:
+        """A tree or a forest as an ONNX model, which is also written to any `path`. It needs the extra `onnx`.
+
+        Each column used is an input [row, 1]: of doubles, or of categories as text, with "" for missing.
+        The outputs are `prediction` and `probabilities`.
+        """
+        from dtcore.export.onnx import to_onnx
+
+        return to_onnx(self, path)
+
     @abc.abstractmethod
     def validate(self) -> None:
         """Raise a DataError, naming the fault, unless it is well formed."""
