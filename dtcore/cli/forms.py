@@ -39,12 +39,21 @@ _TEXTS: dict[str, Callable[[Tree, argparse.Namespace], str]] = {
     "rules": lambda tree, options: str(tree.rules(**_wording(options))),
     "importances": _importances,
     "dot": lambda tree, options: tree.to_dot(**_drawing(options)),
-    "sql": lambda tree, options: tree.to_sql(**_given(table=options.table, dialect=options.dialect)),
+    "sql": lambda tree, options: tree.to_sql(
+        **_given(table=options.table, dialect=options.dialect, outputs=options.outputs)
+    ),
+    "pmml": lambda tree, _: tree.to_pmml(),
     "python": lambda tree, _: tree.to_python(),
     "html": lambda tree, options: tree.to_html(numbers=options.numbers),
 }
 _PICTURES = ("svg", "png", "pdf")
-FORMS = (*_TEXTS, *_PICTURES)
+_BINARY = ("png", "pdf", "onnx")
+FORMS = (*_TEXTS, "onnx", *_PICTURES)
+_ATTRIBUTES = {"text": "__str__", "rules": "rules", "importances": "importances"} | dict.fromkeys(
+    _PICTURES, "plot"
+)
+"""What a model needs for each form, unless that is a method such as `to_sql`."""
+_DIALECTS = "sqlite duckdb postgres mysql mariadb spark sqlserver bigquery snowflake"
 _FLAGS = {  # each flag's name among the options, and the forms that take it
     "--full (--surrogates)": ("surrogates", ("text", "rules", "dot", *_PICTURES)),
     "--numbers": ("numbers", ("text", "rules", "dot", "html", *_PICTURES)),
@@ -52,6 +61,7 @@ _FLAGS = {  # each flag's name among the options, and the forms that take it
     "--draw-depth": ("draw_depth", ("dot", *_PICTURES)),
     "--table": ("table", ("sql",)),
     "--dialect": ("dialect", ("sql",)),
+    "--outputs": ("outputs", ("sql",)),
 }
 _BY_SUFFIX = {
     ".png": "png",
@@ -62,6 +72,8 @@ _BY_SUFFIX = {
     ".dot": "dot",
     ".gv": "dot",
     ".sql": "sql",
+    ".pmml": "pmml",
+    ".onnx": "onnx",
     ".py": "python",
     ".rules": "rules",
     ".txt": "text",
@@ -78,7 +90,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--draw-depth", type=values.whole_number(0), metavar="N", help="picture: fold what lies below depth N"
     )
     add("--table", metavar="NAME", help="SQL: the table to select from (default: data)")
-    add("--dialect", choices=("sqlite", "duckdb", "postgres"), help="SQL (default: sqlite)")
+    add("--dialect", choices=_DIALECTS.split(), help="SQL (default: sqlite)")
+    outputs = "SQL: any of prediction (the default), probabilities and leaf"
+    add("--outputs", type=values.listed, action="extend", metavar="A,B,...", help=outputs)
 
 
 def form_of(path: str) -> str:
@@ -93,7 +107,9 @@ def check(form: str, path: str | None) -> None:
     """Refuse at once what `write` could not do."""
     if form in _PICTURES:
         import_extra("matplotlib", "plot")
-    if form in ("png", "pdf") and path is None and sys.stdout.isatty():
+    if form == "onnx":
+        import_extra("onnx", "onnx")
+    if form in _BINARY and path is None and sys.stdout.isatty():
         raise ExportError(f"A terminal cannot show {form.upper()}. Give --output tree.{form}.")
 
 
@@ -107,11 +123,26 @@ def check_flags(forms: list[str], options: argparse.Namespace) -> None:
             raise ExportError(f"{flag} {fault}. It is for {', '.join(takers)}.")
 
 
-def write(tree: Tree, form: str, path: str | None, options: argparse.Namespace) -> None:
+def _text(model: Any, form: str, options: argparse.Namespace) -> str:
+    if isinstance(model, Tree) or form not in ("text", "rules"):
+        return _TEXTS[form](model, options)
+    if options.numbers or (options.surrogates and not hasattr(model, "to_text")):
+        flag = "--numbers" if options.numbers else "--full (--surrogates)"
+        raise ExportError(f"{flag} does not apply to a model of the kind {model.kind!r}.")
+    return str(model.to_text(full=True) if options.surrogates else model)
+
+
+def write(model: Any, form: str, path: str | None, options: argparse.Namespace) -> None:
     """To a file, or with no path to standard output."""
+    if not hasattr(type(model), _ATTRIBUTES.get(form, f"to_{form}")):
+        one = " For one of its trees, give show --tree N." * (model.kind == "forest")
+        raise ExportError(f"A model of the kind {model.kind!r} cannot be written as {form}.{one}")
     with destination(path) as stream:
+        binary = stream if path or form not in (*_BINARY, *_PICTURES) else stream.buffer  # type: ignore[attr-defined]
         if form in _PICTURES:
-            tree.plot(stream if path else stream.buffer, format=form, **_drawing(options))  # type: ignore[attr-defined]
+            model.plot(binary, format=form, **_drawing(options))
+        elif form == "onnx":
+            binary.write(model.to_onnx())
         else:
-            text = _TEXTS[form](tree, options).removesuffix("\n") + "\n"
+            text = _text(model, form, options).removesuffix("\n") + "\n"
             stream.write(text.encode(errors="backslashreplace") if path else text)

@@ -17,6 +17,7 @@ VALUES = {
     "--draw-depth": ["0"],
     "--table": ["days"],
     "--dialect": ["postgres"],
+    "--outputs": ["leaf,probabilities"],
 }
 
 

@@ -91,7 +91,7 @@ def test_the_sql_runs(run, tree):
 
 
 def test_files_get_the_form_of_their_suffix(run, tree):
-    run("fit weather --plot a.png --plot a.sql")
+    run("fit weather --recipe c45 --plot a.png --plot a.sql")
     run("show t.json -o b.PDF --draw-depth 1")
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     assert Path("a.sql").read_text().strip() == tree.to_sql().strip()
