@@ -89,3 +89,11 @@ def test_the_example_plugin_installs_and_is_used_by_name(full):
     assert "hellinger" in fitted.stderr
     assert "outlook" in fitted.stdout
     assert " passed" in full.run("pytest", example).stdout
+
+
+@pytest.mark.parametrize("name", ["survival", "uplift"])
+def test_a_plugin_with_a_target_installs_and_its_readme_runs(full, name):
+    package = shutil.copytree(ROOT / "plugins" / f"dtcore-{name}", full.folder / name)
+    full.run("pip", "install", package)
+    assert f"dtcore-{name}" in full.run("dtcore", "plugins").stdout
+    assert " passed" in full.run("pytest", package, "-k", "readme").stdout

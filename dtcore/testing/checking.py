@@ -19,7 +19,7 @@ from dtcore.hooks.components import text_of
 from dtcore.recipes import SLOTS, Recipe, component, resolve_recipe
 from dtcore.testing.laws import LAWS
 from dtcore.testing.laws.law import Broken, Law
-from dtcore.testing.sample import TARGETS, Sample
+from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Refused, Subject
 
 
@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     extra: Mapping[str, Sequence[Any]]
     """The values of each extra column that it reads; by default 0 and 1."""
     targets: Sequence[float]
-    """The values of a regression target, if it takes only some, such as 0 and 1."""
+    """The values of a regression target, if it takes only some."""
     max_examples: int
     """For each law; 100 by default."""
     seed: int
@@ -143,7 +143,7 @@ class _Trial:
         host = resolve_recipe(options["recipe"]) if "recipe" in options else None
         item = given if isinstance(given, Recipe) else component(given)
         self.subject = Subject(
-            item, host, options.get("extra"), options.get("columns"), options.get("targets", TARGETS)
+            item, host, options.get("extra"), options.get("columns"), options.get("targets")
         )
         self.options = options
         self.subject.host.check()

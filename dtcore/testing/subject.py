@@ -1,6 +1,5 @@
 """What is under test, and the recipes and data in which it is tried."""
 
-import contextlib
 import functools
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -65,8 +64,7 @@ class Subject:
     """Supplies a component's companions, in place of the plainest ones."""
     given_extra: Mapping[str, Sequence[Any]] | None = None
     columns: Sequence[str] | None = None
-    targets: Sequence[float] = TARGETS
-    """The values of a regression target."""
+    given_targets: Sequence[float] | None = None
 
     @property
     def slot(self) -> str:
@@ -133,7 +131,8 @@ class Subject:
         """
         recipes = [resolve_recipe(listing.name) for listing in list_recipes()]
         recipes.sort(key=lambda recipe: type(self.item) not in map(type, recipe.components))
-        return next(([host] for host in map(self._placed_in, recipes) if self._accepts(host)), [])
+        hosts = (self.bare(self._placed_in(recipe)) for recipe in recipes)
+        return next(([host] for host in hosts if self._accepts(host)), [])
 
     def _placed_in(self, recipe: Recipe) -> Recipe:
         if self.item in recipe.components:
@@ -144,17 +143,26 @@ class Subject:
         return recipe.replace(**{self.slot: [*others, self.item]})
 
     def _accepts(self, host: Recipe) -> bool:
-        try:
-            self._try(host, _AnyExtra())
-        except Exception as error:  # the laws will meet any other fault again
-            return not isinstance(error, RecipeError)
-        return True
+        return not isinstance(self._try(host, self.given_targets or TARGETS, _AnyExtra()), RecipeError)
 
-    def _try(self, host: Recipe, extra: _AnyExtra) -> None:
+    def _try(self, host: Recipe, targets: Sequence[float], extra: _AnyExtra) -> Exception | None:
+        """The error of a trial fit, if any. The laws will meet any fault again."""
         X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
-        y = np.repeat(self.targets[:2] if host.is_regression else ["A", "B"], 2)
-        with np.errstate(all="ignore"):
-            fit(host, attrs.evolve(prepare(X, y, task=host.task), extra=extra), n_jobs=1)
+        y = np.repeat(targets[:2] if host.is_regression else ["A", "B"], 2)
+        try:
+            with np.errstate(all="ignore"):
+                fit(host, attrs.evolve(prepare(X, y, task=host.task), extra=extra), n_jobs=1)
+        except Exception as error:
+            return error
+        return None
+
+    @functools.cached_property
+    def targets(self) -> Sequence[float]:
+        """The values of a regression target. Unless they were given, they are 0 and 1 if it takes no others."""
+        if self.given_targets or not self.host.is_regression:
+            return self.given_targets or TARGETS
+        taken = (own for own in (TARGETS, (0.0, 1.0)) if not self._try(self.host, own, _AnyExtra()))
+        return next(taken, TARGETS)
 
     @property
     def host(self) -> Recipe:
@@ -165,9 +173,7 @@ class Subject:
         """The values of each extra column. Unless they were given, a trial fit finds the names."""
         if self.given_extra is not None:
             return self.given_extra
-        asked = _AnyExtra()
-        with contextlib.suppress(Exception):  # the laws will meet any fault again
-            self._try(self.host, asked)
+        self._try(self.host, self.targets, asked := _AnyExtra())
         return dict.fromkeys(asked, (0, 1))
 
     def bare(self, host: Recipe) -> Recipe:

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from dtcore.arrays import Floats
+from dtcore.hooks.components import hooks_of
 from dtcore.hooks.context import Context
 from dtcore.hooks.growth import BestFirst
 from dtcore.hooks.markers import hookimpl
@@ -29,6 +30,7 @@ class _Recorder:
 
     slot = "extras"
 
+    item: Any
     hook: str
     by_seed: dict[int, list[Any]] = attrs.field(init=False, factory=lambda: defaultdict(list))
 
@@ -39,7 +41,13 @@ class _Recorder:
     @hookimpl
     def dtcore_columns(self, nodes: OpenNodes, context: Context) -> None:
         if self.hook == "dtcore_statistics" and not context.nested:
-            self._keep(nodes.seed, nodes.statistics)
+            if hooks_of(self.item)[self.hook]:  # a wrapper changes the criterion's
+                self._keep(nodes.seed, nodes.statistics[:, nodes.own_sums])
+                return
+            rows = nodes.rows
+            own = context.ask(self.item, self.hook, rows=rows)
+            terms = np.reshape([] if own is None else own, (len(rows), -1)) * rows.weight[:, None]
+            self._keep(nodes.seed, np.add.reduceat(terms, rows.first[:-1]))
 
     @hookimpl(wrapper=True)
     def dtcore_inherit(self, children: Children, context: Context) -> Wrapper:
@@ -64,7 +72,7 @@ class _Recorder:
 
 
 def _answers(subject: Subject, sample: Sample, hook: str, **options: Any) -> dict[int, list[Any]]:
-    recorder = _Recorder(hook)
+    recorder = _Recorder(subject.item, hook)
     subject.fit(sample, lambda host: subject.bare(host).add(recorder), **options)
     return recorder.by_seed
 
