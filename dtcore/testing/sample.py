@@ -15,7 +15,7 @@ TARGETS = (1.0, 2.0, 4.0, 7.5, 0.25, 3.0, 12.0, 5.5)
 
 @attrs.frozen(repr=False)
 class Sample:
-    """The arguments of a fit, as lists. Classes are text, and a regression target is floats."""
+    """The arguments of a fit, as lists. Classes are text, a regression target is floats, and several are lists."""
 
     X: dict[str, list[Any]]
     y: list[Any]
@@ -25,7 +25,7 @@ class Sample:
 
     @property
     def is_regression(self) -> bool:
-        return isinstance(self.y[0], float)
+        return isinstance(self.y[0], float | list)
 
     @property
     def has_counts(self) -> bool:

@@ -25,6 +25,7 @@ _OF_SCORES = (Trait.CONCAVE, Trait.ADDITIVE, Trait.SCALE_FREE)
 _TO_WRAP = {
     "dtcore_prepare": "identifiers",
     "dtcore_stop": "min_split(4)",
+    "dtcore_charge": "fair_columns",
     "dtcore_accept": "min_gain",
     "dtcore_prune": "cost_complexity(alpha=0.01)",
     "dtcore_order": "max_leaves(4)",
@@ -100,6 +101,11 @@ class Subject:
     def has_own_target(self) -> bool:
         """Whether it, or one of its companions, says what is to be predicted."""
         return "dtcore_target" in self.host.hooks.answered
+
+    @property
+    def redefines_y(self) -> bool:
+        """Whether `y` may be only a part of what is predicted, or none of it."""
+        return self.has_own_target or bool(self.extra)
 
     @functools.cached_property
     def hosts(self) -> dict[bool, Recipe]:

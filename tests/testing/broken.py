@@ -8,7 +8,7 @@ import numpy as np
 import dtcore
 from dtcore import Routing, hookimpl
 from dtcore.plugin import BestFirst, Proposals
-from tests.testing.valid import Excess, ExcessTarget
+from tests.testing.valid import Deviation, Excess, ExcessTarget, between
 
 BROKEN = []
 
@@ -489,3 +489,41 @@ class AlwaysReadsRows:
     @hookimpl
     def dtcore_score(self, candidates):
         return gini_fall(candidates.counts) + 0 * candidates.in_order.sequence
+
+
+@caught_by("own_charges")
+@attrs.frozen
+class ChargesByTheBatch:
+    @hookimpl
+    def dtcore_charge(self, rivals):
+        return rivals.n_branches / rivals.nodes.weight.sum()
+
+
+@caught_by("charge_spares_perfect")
+@attrs.frozen
+class ChargesMoreThanTheGain:
+    @hookimpl
+    def dtcore_charge(self, rivals):
+        return 2 * np.maximum(rivals.score, 0)
+
+
+@caught_by("target_order")
+@attrs.frozen
+class ScoresTheFirstTarget:
+    traits = ("regression", "several_targets")
+
+    @hookimpl
+    def dtcore_statistics(self, rows):
+        return rows.quantities[:, 0] - rows.spread(rows.nodes.means[:, 0])
+
+    @hookimpl
+    def dtcore_score(self, candidates):
+        return between(candidates.counts, candidates.sums)
+
+
+@caught_by("brute_force")
+@attrs.frozen
+class RowsAllTie(Deviation):
+    @hookimpl
+    def dtcore_scale(self):
+        return 1e12

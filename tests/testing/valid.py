@@ -58,6 +58,78 @@ class GradientStep:
         return -rows.sums(context.extra("gradient")[rows.parts.row]) / (rows.weight + 1)
 
 
+@valid()
+@attrs.frozen
+class Effect:
+    """A leaf that predicts a difference between values of `y`."""
+
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_leaf(self, rows, context):
+        treated, y = context.extra("arm")[rows.parts.row] == 1, context.dataset.y[rows.parts.row]
+        return np.subtract(*(ratio(rows.sums(y * own), rows.sums(own)) for own in (treated, ~treated)))
+
+
+@valid()
+@dtcore.impurity(traits=["regression"], statistics=lambda y, extra: np.column_stack([extra["event"], y]))
+def hazard_deviance(means):
+    """`y` is a time, which may be censored."""
+    return -means[:, 0] * np.log(np.where(means[:, 0] > 0, means[:, 0], 1) / means[:, 1])
+
+
+@valid()
+@attrs.frozen
+class Hazard:
+    """A leaf that predicts a rate, from times."""
+
+    traits = ("regression",)
+
+    @hookimpl
+    def dtcore_leaf(self, rows, context):
+        row = rows.parts.row
+        return ratio(rows.sums(context.extra("event")[row]), rows.sums(context.dataset.y[row]))
+
+
+def between(counts, sums):
+    """The variance of the branches' means, added up over the statistics."""
+    weight = counts.sum(axis=1)
+    falls = ratio(sums**2, counts).sum(axis=1) - sums.sum(axis=1) ** 2 / weight
+    return (falls / weight).sum(axis=1)
+
+
+@valid()
+@attrs.frozen
+class AllTargets:
+    traits = ("regression", "several_targets")
+
+    @hookimpl
+    def dtcore_statistics(self, rows):
+        return rows.quantities - rows.spread(rows.nodes.means)
+
+    @hookimpl
+    def dtcore_score(self, candidates):
+        return between(candidates.counts, candidates.sums)
+
+
+@valid()
+@attrs.frozen
+class DearFirstColumn:
+    """Its charge outweighs even a perfect test, but only in one column."""
+
+    @hookimpl
+    def dtcore_charge(self, context):
+        return 1e9 * (np.arange(len(context.columns)) == 0)[None]
+
+
+@valid()
+@attrs.frozen
+class HalvesTheCharges:
+    @hookimpl(wrapper=True)
+    def dtcore_charge(self):
+        return [charge / 2 for charge in (yield)]
+
+
 def absolute_deviation(y, weight):
     return (np.abs(y[:, None] - y) @ weight).min(initial=np.inf) if len(y) else 0.0
 

@@ -1,4 +1,4 @@
-"""The builder's choice at the root, against brute force."""
+"""The builder's choice at the root: under charges, and against brute force."""
 
 import attrs
 import numpy as np
@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from dtcore.data import prepare
 from dtcore.hooks.components import SLOT_HOOKS
 from dtcore.hooks.traits import Trait
-from dtcore.testing.laws.law import TOLERANCE, Laws, drawn, require, samples
+from dtcore.testing.laws.criteria import LARGE
+from dtcore.testing.laws.law import TOLERANCE, Broken, Laws, drawn, require, samples
 from dtcore.testing.probing import Root, at_root
 from dtcore.testing.sample import Sample
 from dtcore.testing.subject import Subject
@@ -18,6 +19,31 @@ ROUNDING = 1e-7
 """Scores this near may pass for a tie, even near 0: a square root turns rounding of 1e-15 into 3e-8."""
 
 
+def _perfect_and_useless(subject: Subject) -> st.SearchStrategy[Sample]:
+    """The first column parts two targets, and the others say nothing of them."""
+    first, *others = subject.columns or ("x0", "x1")
+
+    def sample(is_regression: bool, weight: int) -> Sample:
+        low, high = map(float, subject.targets[:2]) if is_regression else ("A", "B")
+        X = {first: [0.0, 0.0, 1.0, 1.0]} | {name: [0.0, 1.0, 0.0, 1.0] for name in others}
+        return Sample(X, [low, low, high, high], [float(LARGE * weight)] * 4)
+
+    return st.builds(sample, st.sampled_from(list(subject.hosts)), st.integers(1, 9))
+
+
+@LAWS.add(_perfect_and_useless, "dtcore_charge", unless=lambda subject: subject.redefines_y)
+def charge_spares_perfect(subject: Subject, sample: Sample) -> None:
+    """At large counts, a charge does not make a perfect test lose to useless ones whichever column holds it. Not
+    where extra columns or a target of the recipe's own give `y` another meaning."""
+    names, cells = list(sample.X), list(sample.X.values())
+    for at, perfect in enumerate(names):
+        moved = attrs.evolve(sample, X=dict(zip(names, cells[-at:] + cells[:-at], strict=True)))
+        tree = subject.fit(moved, lambda host: subject.bare(host).add("max_depth(1)"))
+        if tree.root.test is None or tree.root.test.column.name == perfect:
+            return
+    raise Broken(f"{perfect} parts the targets, but it grew\n{drawn(tree)}\nA charge is taken off the score.")
+
+
 def _complete_samples(subject: Subject) -> st.SearchStrategy[Sample]:
     kinds = ("numeric",) if subject.declares(Trait.TWO_BRANCHES) else ("numeric", "categorical")
     return samples(kinds=kinds, missing=False)(subject).filter(lambda sample: len(set(sample.y)) > 1)
@@ -26,7 +52,8 @@ def _complete_samples(subject: Subject) -> st.SearchStrategy[Sample]:
 def _has_a_say(subject: Subject) -> bool:
     return subject.answers(
         *SLOT_HOOKS["stopping"],
-        *("dtcore_choose_cut", "dtcore_choose_column", "dtcore_group", "dtcore_propose", "dtcore_prepare"),
+        *("dtcore_choose_cut", "dtcore_charge", "dtcore_choose_column"),
+        *("dtcore_group", "dtcore_propose", "dtcore_prepare"),
     )
 
 

@@ -1,8 +1,9 @@
-"""The laws of what a component works out for a node: statistics, proposals, state and priorities.
+"""The laws of what a component works out for a node: statistics, proposals, charges, state and priorities.
 
 They compare the answers themselves, since a wrong one may not show in a small tree. Each example is a `Sample`.
 """
 
+import contextlib
 from collections import defaultdict
 from typing import Any
 
@@ -70,6 +71,14 @@ class _Recorder:
                 self._keep(rivals.nodes.seed[tests._node], np.column_stack(fields).tolist())
         return answers
 
+    @hookimpl(wrapper=True)
+    def dtcore_charge(self, rivals: Rivals, context: Context) -> Wrapper:
+        answers = yield
+        if self.hook == "dtcore_charge" and not context.nested:
+            with contextlib.suppress(ValueError):  # the builder names a wrong shape better
+                self._keep(rivals.nodes.seed, rivals.score - sum(map(np.asarray, answers)))
+        return answers
+
 
 def _answers(subject: Subject, sample: Sample, hook: str, **options: Any) -> dict[int, list[Any]]:
     recorder = _Recorder(subject.item, hook)
@@ -106,6 +115,16 @@ def own_proposals(subject: Subject, sample: Sample) -> None:
     )
     said = "A node is offered (column, threshold, branches, penalty)\n{}\nbut in a batch of its own\n{}"
     _require_alike(together, alone, said)
+
+
+@LAWS.add(samples(), "dtcore_charge")
+def own_charges(subject: Subject, sample: Sample) -> None:
+    """A column is charged the same in any batch. Reduce `rivals.score` along `axis=1` only."""
+    _require_alike(
+        _answers(subject, sample, "dtcore_charge"),
+        _answers(subject, sample, "dtcore_charge", tuning=PIECEMEAL),
+        "A node's columns are left with the scores {}, but in a batch of its own with {}.",
+    )
 
 
 @LAWS.add(samples(), "dtcore_inherit")

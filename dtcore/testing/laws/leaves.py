@@ -26,11 +26,7 @@ def _heavy(sample: Sample) -> Sample:
     return attrs.evolve(sample, sample_weight=[HEAVY] * len(sample.y))
 
 
-@LAWS.add(
-    samples(missing=False, weights=None),
-    "leaf",
-    unless=lambda subject: subject.has_own_target or bool(subject.extra),
-)
+@LAWS.add(samples(missing=False, weights=None), "leaf", unless=lambda subject: subject.redefines_y)
 def pure_leaf(subject: Subject, sample: Sample) -> None:
     """At large counts, a leaf whose rows all have one target predicts it. A wrapper, which may bound a deep leaf, is
     tried on one test. Not where extra columns or a target of the recipe's own give `y` another meaning."""

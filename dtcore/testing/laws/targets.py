@@ -10,6 +10,7 @@ from dtcore.data import Dataset
 from dtcore.data import Sample as RowSample
 from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
+from dtcore.hooks.traits import Trait
 from dtcore.targets import Recount
 from dtcore.testing.laws.law import TOLERANCE, Laws, close, drawn, require, samples
 from dtcore.testing.looking import Visitor, Wrapper, unpruned, when_grown
@@ -119,3 +120,16 @@ def other_rows(subject: Subject, sample: Sample) -> None:
             require(close(inside, apart), f"The rows {some.rows} cost {inside}, but by themselves {apart}.")
 
     when_grown(subject, sample, look)
+
+
+@LAWS.add(samples(), "criterion", trait=Trait.SEVERAL_TARGETS)
+def target_order(subject: Subject, sample: Sample) -> None:
+    """The order of several targets changes no test."""
+    pairs = [list(pair) for pair in zip(sample.y, sample.y[::-1], strict=True)]
+    one, other = (
+        subject.fit(attrs.evolve(sample, y=[pair[::step] for pair in pairs]), unpruned) for step in (1, -1)
+    )
+    require(
+        [node.test for node in one.nodes()] == [node.test for node in other.nodes()],
+        f"With `y` and its reverse as the targets, the tree is\n{drawn(one)}\nbut swapped, it is\n{drawn(other)}",
+    )

@@ -5,8 +5,6 @@
 Several targets each add such a score.
 """
 
-from typing import ClassVar
-
 import attrs
 import numpy as np
 
@@ -35,7 +33,6 @@ class AbsoluteError(Component):
     """
 
     traits = ("regression", "scale_free", "reads_rows", "sweeps", "several_targets")
-    waivers: ClassVar = {"brute_force": "its scores come from rows, which that law's tables lack"}
 
     @hookimpl
     def dtcore_target(self, dataset: Dataset) -> Target:
