@@ -7,7 +7,7 @@ import numpy as np
 
 from dtcore.arrays import Bools, Floats
 from dtcore.errors import RecipeError
-from dtcore.hooks.candidates import Candidates
+from dtcore.hooks.candidates import Candidates, Values
 from dtcore.hooks.context import Context
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.nodes import OpenNodes, Rows
@@ -96,8 +96,20 @@ def root_stays(subject: Subject, sample: Sample) -> None:
     )
 
 
+@attrs.frozen
+class _MakingUpTables:
+    """Has a table of its own scored, as a search for groups may. It then parts the first value from the others."""
+
+    @hookimpl
+    def dtcore_group(self, values: Values, context: Context) -> Bools:
+        first, others = values.statistics[:, 0], values.statistics[:, 1:].sum(axis=1)
+        context.assess(values.replace(np.stack([first, others], axis=1)))
+        return values.one_each > 0
+
+
 @LAWS.add(samples(kinds=["categorical"]), "criterion", trait=Trait.READS_ROWS)
 def without_rows(subject: Subject, sample: Sample) -> None:
-    """It also scores the tables that `subset` makes up, for which `in_order` is None, or refuses that at the start."""
+    """It also scores tables that another component made up, for which `in_order` is None, or refuses that component
+    at the start."""
     with contextlib.suppress(Refused, RecipeError):
-        subject.fit(sample, lambda host: host.replace(categorical_split="subset"))
+        subject.fit(sample, lambda host: host.replace(categorical_split=_MakingUpTables()))
