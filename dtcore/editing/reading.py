@@ -51,6 +51,8 @@ class Reader:
 
     def branches(self, text: str) -> list[Branch]:
         """One branch, or several with `|` between them. A name or a category may hold that sign too."""
+        if "|" in text and self._can_read(text):
+            return [self.branch(text)]
         found: list[Branch] = []
         start, fault = "", None
         for piece in text.split("|"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import dtcore
@@ -89,6 +89,7 @@ awkward = st.text(" ab,|{}\"'<=-+*\n()", max_size=5) | st.sampled_from(
     st.lists(awkward, min_size=2, max_size=2, unique_by=str.strip),
     st.lists(awkward, min_size=3, max_size=3, unique_by=str.strip),
 )
+@example(["", "<"], ["", "|", "x is missing"])
 def test_what_a_tree_prints_can_be_typed(names, values):
     names = [f"c{name}" for name in names]
     X = {names[0]: [f"v{value}" for value in values] * 2, names[1]: [1, 1.5, 2] * 2}
