@@ -246,10 +246,11 @@ class Cuts:
         return len(self.node)
 
     def first_best(self, margin: Floats | float, relative: float = 0.0, floor: float = -np.inf) -> CutChoice:
-        """Choose each group's best cut. A higher cut counts as better only if it leads by more than a margin.
+        """Choose each group's best cut. Of several that tie within a margin, that is the first, at the lowest value.
 
-        The margin is `margin[group]`, or `relative` times the best score so far if that is more. No cut is
-        chosen unless it exceeds `floor` by the margin too.
+        The cuts are read from low values to high, and one replaces the best so far only if it scores over a margin
+        more. The margin is `margin[group]`, or `relative` times the best score so far if that is more. No cut is
+        chosen unless its score exceeds `floor` by the margin too.
         """
         size = len(self.node)
         choice = CutChoice(np.empty(size, np.int64), np.empty(size), np.empty(size))

@@ -87,7 +87,7 @@ class CodedTree(NamedTuple):
     labels: NDArray[np.uint16]
     """`[row of the data set]`"""
     sample: Sample
-    """With class weights and costs."""
+    """Its weights have the factors of `class_weight=` and `costs=`."""
     adds_leaves: Bools
     """`[node]`: whether a category that is new to its test should get a leaf, and not join the heaviest branch."""
 
@@ -255,7 +255,7 @@ class Context(ABC):
 
     @abstractmethod
     def finish(self, structure: Structure, *, steered: bool = False, check: bool = True) -> Tree:
-        """The tree of a structure, with the recipe's leaves. `steered` counts hold class weights and costs."""
+        """The tree of a structure, with the recipe's leaves. `steered` says that its counts are steered."""
 
     # A finished tree.
 
@@ -273,7 +273,7 @@ class Context(ABC):
         )
 
     def steered(self, structure: Structure) -> Floats:
-        """`[node, class]`: the counts with class weights and costs, which is what a pruner should weigh."""
+        """`[node, class]`: the counts times the factors of `class_weight=` and `costs=`. A pruner weighs these."""
         factors = self.target.label_weights
         return structure.counts if factors is None else structure.counts * factors
 

@@ -129,12 +129,12 @@ class OpenNodes(Nodes):
 
     @lazy
     def least_weight(self) -> Floats:
-        """`[node, column]`: the known weight that two branches of a test must each reach, less a tolerance."""
+        """`[node, column]`: the largest answer to `dtcore_least_weight`, less a tolerance."""
         return frozen(self._context._hooks.least_weight(self, self._context))
 
     @lazy
     def statistics(self) -> Floats:
-        """`[node, statistic]` of all its rows: class weights, then sums."""
+        """`[node, statistic]` of all its rows: `counts`, then every component's sums."""
         terms, starts = self._tally.terms, self._rows.entries.starts[:-1]
         sums = [np.add.reduceat(terms, starts, axis=1).T] if len(terms) else []
         return frozen(np.hstack([self._tally.totals, *sums]))

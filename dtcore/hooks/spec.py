@@ -62,7 +62,7 @@ def dtcore_stop(nodes: Nodes, context: Context) -> Bools:
 
 @hookspec(firstresult=True)
 def dtcore_statistics(rows: Rows, context: Context) -> Floats:
-    """`[row, statistic]`: numbers to add up besides the class weights.
+    """`[row, statistic]`: numbers of each row, which the builder adds up for each branch beside `counts`.
 
     Each is multiplied by its row's weight. Every component that answers sees its own totals as
     `candidates.sums`, and the others see the criterion's.
@@ -80,14 +80,18 @@ def dtcore_scale(nodes: Nodes, context: Context) -> Floats:
 
 @hookspec
 def dtcore_columns(nodes: OpenNodes, context: Context) -> Bools:
-    """`[node, column]`: False keeps the column from being tried at that node. Any rule may."""
+    """`[node, column]`: False keeps the column from being tried at that node. Any rule may.
+
+    This is the hook for sampling columns, or for forcing one.
+    """
 
 
 @hookspec
 def dtcore_least_weight(nodes: OpenNodes, context: Context) -> Floats:
-    """`[node, column]`: a test needs two branches that each have this much known weight. The largest answer holds.
+    """`[node, column]`: the least weight of rows with a value that a branch needs, by itself.
 
-    This is quicker than `dtcore_allow`, because the cuts that it rules out are never tabulated.
+    A test is tried only if two or more of its branches reach it. The largest answer holds. This is quicker than
+    `dtcore_allow`, because the cuts that it rules out are never tabulated.
     """
 
 
@@ -96,7 +100,7 @@ def dtcore_group(values: Values, context: Context) -> Ints:
     """`[candidate, value]`: the branch of each value in the one test that a categorical column offers.
 
     Branches are numbered from 0 and below the number of values. Putting all values in one branch offers no
-    test. `context.assess` scores any groupings that are being weighed up.
+    test. Entries for the padding are ignored. `context.assess` scores any groupings that are being weighed up.
     """
 
 
@@ -136,7 +140,8 @@ def dtcore_propose(rivals: Rivals, context: Context) -> Proposals | list[Proposa
 def dtcore_charge(rivals: Rivals, context: Context) -> Floats:
     """`[node, column]`: what is taken off each column's score before one is chosen. Infinity rules it out.
 
-    The charges are added up. `dtcore_choose_column` and `dtcore_accept` see the scores that are left.
+    A negative charge is a bonus. NaN and -inf are errors, so mind that `rivals.score` is -inf where a column has
+    no test. The charges are added up. `dtcore_choose_column` and `dtcore_accept` see the scores that are left.
     """
 
 

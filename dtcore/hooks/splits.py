@@ -48,7 +48,7 @@ class Rivals:
         self.n_branches = frozen(best.n_branches)
         """`[node, column]`; 0 where the column offers no test."""
         self.statistics = frozen(best.statistics)
-        """`[branch, statistic]` of the rows with a value: class weights, then sums."""
+        """`[branch, statistic]` of the rows with a value: `counts`, then every component's sums."""
 
     @property
     def n_values(self) -> Ints:
@@ -115,7 +115,7 @@ class Splits:
         self.split = frozen(chosen.split[:n_branches])
         """`[branch]`: the split that it belongs to."""
         self.branch_statistics = frozen(chosen.statistics[:n_branches])
-        """`[branch, statistic]` of the rows with a value: class weights, then sums."""
+        """`[branch, statistic]` of the rows with a value: `counts`, then every component's sums."""
         self.branch_weight = chosen.weights[0, :n_branches]
         """`[branch]`"""
         self.known_share = chosen.weights[1, :n_branches]

@@ -33,8 +33,9 @@ class Trait(enum.StrEnum):
     LINEAR_LEAVES = "linear_leaves"
     """A leaf that answers with `LinearLeaves`, so that parts which need constants can refuse it before any work."""
     CONCAVE = "concave"
-    """The score is convex in one branch's statistics, as the fall in a concave impurity is.
+    """The score is the fall in a concave impurity, such as entropy, or behaves like one.
 
+    That is, the average of two tests' tables never scores above the average of their scores.
     So the best cut lies at a class boundary, and the best pair of value groups follows an order of the values.
     A missing-value policy or a wrapper declares it to say that it keeps this property.
     """

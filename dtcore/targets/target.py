@@ -61,7 +61,7 @@ class Recount(Protocol):
 
     @property
     def counts(self) -> Floats:
-        """`[node, label]` weights, with class weights and costs."""
+        """`[node, label]` weights, times the factors of `class_weight=` and `costs=`."""
 
     @property
     def weight(self) -> Floats:

@@ -39,7 +39,13 @@ class Structure:
     """
 
     tests: Records = attrs.field(converter=as_frozen)
-    """`[node]` records, with the fields `kind`, `column`, `threshold`, `below`, `otherwise` and `n_values`."""
+    """`[node]` records, read as in `tests["column"]`. `tree.node(index).test` gives one as an object.
+
+    `kind` is 0 at a leaf, 1 for a cut, 2 for intervals, 3 for categories, 4 for known against missing and 5 for a
+    linear test. `column` is a position in `context.columns`, or -1 at a leaf. A cut or a linear test sends values up
+    to `threshold` down the branch `below`. `otherwise` is the branch of all other values, or -1. The test's entries
+    in `groups`, `bounds` or `terms` start at `first_value`, and there are `n_values` of them.
+    """
     links: Records = attrs.field(converter=as_frozen)
     """`[node]` records, with the fields `first_child`, `n_children` and `n_surrogates`."""
     surrogates: Records = attrs.field(converter=as_frozen)
@@ -49,7 +55,7 @@ class Structure:
     shares: Floats = attrs.field(converter=as_frozen)
     """[node]: the part of its parent's missing rows that it takes. Siblings' shares sum to 1, or to 0."""
     counts: Floats = attrs.field(converter=as_frozen)
-    """[node, label]: training weight, before class weights and costs. The labels are the classes, if any."""
+    """[node, label]: training weight, without `class_weight=` and `costs=`. The labels are the classes, if any."""
     moments: Floats = attrs.field(converter=as_frozen)
     """[node, 2 * quantity]: the mean and the variance of each of the target's quantities. Classes have none."""
     bounds: Floats = attrs.field(default=NO_BOUNDS, converter=as_frozen)

@@ -1,6 +1,7 @@
 """The public members of a class, with the docstrings that the source gives them."""
 
 import ast
+import copy
 import functools
 import inspect
 import itertools
@@ -28,8 +29,11 @@ def _written(function):
     decorators = {getattr(decorator, "id", None) for decorator in function.decorator_list}
     if decorators & {"property", "lazy", "cached_property"}:
         return function.name
-    arguments = [argument.arg for argument in function.args.args + function.args.kwonlyargs]
-    return f"{function.name}({', '.join(name for name in arguments if name not in ('self', 'cls'))})"
+    arguments = copy.deepcopy(function.args)
+    arguments.args = [argument for argument in arguments.args if argument.arg not in ("self", "cls")]
+    for argument in arguments.args + arguments.kwonlyargs:
+        argument.annotation = None
+    return f"{function.name}({ast.unparse(arguments)})"
 
 
 def _assigned(statement, in_class):
