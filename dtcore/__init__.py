@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from dtcore.hooks.splits import Routing as Routing
     from dtcore.hooks.traits import Trait as Trait
     from dtcore.models.forest import Forest as Forest
+    from dtcore.models.rules import Rules as Rules
     from dtcore.recipes.default import fit as fit
     from dtcore.recipes.recipe import Recipe as Recipe
     from dtcore.recipes.registry import component as component
@@ -66,6 +67,7 @@ _MODULES = {
     "hooks.splits": ("Routing",),
     "hooks.traits": ("Trait",),
     "models.forest": ("Forest",),
+    "models.rules": ("Rules",),
     "recipes.default": ("fit",),
     "recipes.recipe": ("Recipe",),
     "recipes.registry": ("component",),

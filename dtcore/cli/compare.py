@@ -12,6 +12,7 @@ from dtcore.comparing.entries import model_name, name_models, named_once, short_
 from dtcore.comparing.metrics import BUILT_IN
 from dtcore.errors import RecipeError, import_extra
 from dtcore.models.forest import Forest
+from dtcore.models.rules import Rules
 from dtcore.recipes import Recipe, resolve_recipe
 
 DEFAULT_RECIPES = {
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--estimator", **several, metavar="CLASS", help="add one, such as sklearn.tree.DecisionTreeClassifier"
     )
     add("--forest", **several, type=values.whole_number(1), metavar="N", help="add a forest of N trees")
+    add("--rules", action="store_true", help="add a rule set")
     add("--metric", **several, metavar="NAME", help=f"{', '.join(BUILT_IN)} (default: accuracy or rmse)")
     add("--folds", type=values.whole_number(2), default=10, metavar="N", help="default: 10")
     add("--repeats", type=values.whole_number(1), default=1, metavar="N", help="deal the folds N times")
@@ -83,13 +85,14 @@ def run(options: argparse.Namespace) -> int:
 
 def _contestants(options: argparse.Namespace, first: tables.Training | None) -> dict[str, Any]:
     """Without --recipe, the first table's target says which recipes compete."""
-    n_defaults = 1 if options.vary or options.estimator or options.forest else None
+    n_defaults = 1 if options.vary or options.estimator or options.forest or options.rules else None
     names = options.recipe if first is None else DEFAULT_RECIPES[first.task][:n_defaults]
     chosen: list[tuple[str, Any]] = [(model_name(name), resolve_recipe(name)) for name in names]
     chosen += [(text, _variant(chosen[0][1], text)) for text in options.vary]
     for name, recipe in chosen:
         say(f"{name}: {recipe}")
     chosen += [(f"forest of {size}", Forest(n_trees=size)) for size in options.forest]
+    chosen += [("rules", Rules())] * options.rules
     return named_once([*chosen, *((text.rpartition(".")[2], _estimator(text)) for text in options.estimator)])
 
 

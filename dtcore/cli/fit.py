@@ -115,12 +115,13 @@ def _read_problem(kind: kinds.OneTree, options: argparse.Namespace) -> tuple[Rec
     )
     base = resolve_recipe(options.recipe) if options.recipe else kind.default_recipe(task or "classification")
     recipe = recipes.adjusted(base, options)  # a bad one is refused before a large file is read
+    kind.learner(recipe)  # and so is one that this kind of model cannot use
     training = tables.read_training(options.data, options, regression=recipe.task == "regression")
     if is_open := not (options.recipe or task):
         base = kind.default_recipe(training.task)
         recipe = recipes.adjusted(base, options)
     if recipe.task == "classification":
-        summary.check_target(training, by_default=options.recipe is None)
+        summary.check_target(training, by_default=options.recipe is None, way_out=kind.way_out)
     given |= training.options | {"seed": options.seed}
     problem = Problem.of(training.table, training.target, recipe.task, **given)
     dataset = recipe.hooks.prepare(problem.dataset, options.seed)

@@ -11,6 +11,7 @@ from dtcore.data.phrases import count_text
 from dtcore.errors import DataError
 from dtcore.export.wording import percent_text, value_text, visible
 from dtcore.models.forest import Forest
+from dtcore.models.rules import Rules
 from dtcore.recipes import Recipe
 from dtcore.recipes.default import default_recipe
 from dtcore.tree import Tree
@@ -21,6 +22,10 @@ _COLUMNS_RANKED = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--forest", type=values.whole_number(1), metavar="N", help="grow a forest of N trees")
+    add("--rules", action="store_true", help="generalise the tree into a short set of rules")
+    parser.add_argument(
+        "--max-rules", type=values.whole_number(1), metavar="N", help="with --rules: keep at most N"
+    )
 
 
 class OneTree:
@@ -29,6 +34,8 @@ class OneTree:
     """The only one that it does."""
     task_flags = ("--recipe auto", "--recipe auto_regression")
     """What asks for classes, and what for a quantity."""
+    way_out = "--recipe auto_regression"
+    """What to give if a recipe that classifies meets a quantity."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
@@ -70,8 +77,27 @@ class ManyTrees(OneTree):
         return f"{aligned([['column', 'importance'], *rows])}\n\n{size}"
 
 
+class RuleSet(OneTree):
+    model = Rules
+    task = "classification"
+    way_out = "--recipe auto_regression, without --rules"
+
+    def default_recipe(self, task: Task) -> Recipe:
+        return Rules.default_recipe()
+
+    def learner(self, recipe: Recipe, *, of_all_rows: bool = False) -> Learner:
+        return Rules(recipe, max_rules=self._options.max_rules)
+
+    def text(self, model: Any) -> str:
+        n_clauses = sum(len(rule.clauses) for rule in model)
+        size = f"Size: {count_text(len(model), 'rule')} and a default, {count_text(n_clauses, 'condition')}"
+        return size if self._options.no_tree else f"{model.to_text(full=self._options.surrogates)}\n\n{size}"
+
+
 def kind_of(options: argparse.Namespace) -> OneTree:
-    kind = (ManyTrees if options.forest else OneTree)(options)
+    kind = (ManyTrees if options.forest else RuleSet if options.rules else OneTree)(options)
+    if options.max_rules and not options.rules:
+        raise DataError("--max-rules needs --rules. To limit a tree, give --max-leaves.")
     for flag in ("trace", "numbers"):
         if kind.model is not Tree and getattr(options, flag):
             raise DataError(f"--{flag} is for a single tree.")

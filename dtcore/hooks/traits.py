@@ -32,6 +32,8 @@ class Trait(enum.StrEnum):
     """A criterion that takes a table of numeric targets."""
     LINEAR_LEAVES = "linear_leaves"
     """A leaf that answers with `LinearLeaves`, so that parts which need constants can refuse it before any work."""
+    CONSTRAINS_PREDICTIONS = "constrains_predictions"
+    """It promises something of the whole tree's predictions, such as an order, which a rule set would not keep."""
     CONCAVE = "concave"
     """The score is the fall in a concave impurity, such as entropy, or behaves like one.
 

@@ -13,6 +13,8 @@ def base_prediction(model: Model, trained: Answers | None = None) -> Floats | No
     None if a plugin's own target made the leaves, which are then no estimates of y itself.
     A forest knows only the rows that its trees drew, so `trained` may give the answers of all.
     """
+    if model.kind == "rules":
+        return np.divide(model.counts, sum(model.counts) or 1)  # type: ignore[attr-defined,no-any-return]
     names, trees = target_names(model), [model] if isinstance(model, Tree) else model.trees  # type: ignore[attr-defined]
     roots = ((tree.structure.counts[0].copy(), tree.structure.moments[0].copy()) for tree in trees)
     counts, moments = map(np.array, zip(*roots, strict=True))

@@ -152,5 +152,11 @@ def _read_forest(document: dict[str, Any], shared: dict[str, Any]) -> Model:
     return read_forest(document, shared)
 
 
-_READERS = {Tree.kind: _read_lone_tree, "forest": _read_forest}
+def _read_rules(document: dict[str, Any], shared: dict[str, Any]) -> Model:
+    from dtcore.models.rules.saved import read_rules
+
+    return read_rules(document, shared)
+
+
+_READERS = {Tree.kind: _read_lone_tree, "forest": _read_forest, "rules": _read_rules}
 """For each value of the `model` key."""

@@ -1,5 +1,6 @@
 """The figures of `dtcore fit`, and `dtcore report`."""
 
+import io
 import re
 
 import numpy as np
@@ -151,3 +152,39 @@ def test_what_only_a_tree_has_is_refused_for_a_forest(run, flag):
 
 def test_compare_takes_a_forest(run):
     assert "forest of 3" in run("compare lenses --recipe c45 --forest 3 --folds 2 -j 1").out
+
+
+@pytest.mark.parametrize("flags", ["", "--recipe c45 --max-rules 1"])
+def test_a_rule_set_is_the_library_s(run, table, flags):
+    line = "fit d.csv --target grade --only x --only arm --weight w"
+    out = run(f"{line} --rules {flags} --test d.csv --folds 2 --save r.json --plot r.py").out
+    learner = dtcore.Rules("c45", max_rules=1) if flags else dtcore.Rules()
+    rules = learner.fit(dtcore.read_table("d.csv"), "grade", only=["x", "arm"], sample_weight="w")
+    assert dtcore.load("r.json") == rules and out.lstrip().startswith(f"{rules}\n\nSize: {len(rules)} rule")
+    reported = run("report r.json d.csv --weight w --plot r.svg").out
+    for name in ("rules", "baseline"):
+        assert last_figures(reported, name) == last_figures(out.partition("2-fold")[0], name)
+    assert run("show r.json").out == f"{rules}\n"
+    assert run("show r.json --as python").out == rules.to_python()
+    assert run("show r.json --as sql --dialect duckdb").out == rules.to_sql(dialect="duckdb") + "\n"
+    predicted = pd.read_csv(io.StringIO(run("predict r.json d.csv --proba --explain").out))
+    assert predicted.prediction.tolist() == rules.predict(table).tolist()
+    np.testing.assert_allclose(predicted.iloc[:, 1:4], rules.predict_proba(table), atol=1e-4)
+    assert predicted.explanation.str.contains("#0 IF").any()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--rules --target amount", "auto_regression, without --rules"),
+        ("--rules --target amount --recipe cart_regression", "predicts classes"),
+        ("--rules --target grade --plot r.png", "single tree"),
+        ("--max-rules 3", "needs --rules"),
+    ],
+)
+def test_what_a_rule_set_cannot_do_is_refused(run, table, flags, words):
+    assert words in run(f"fit d.csv {flags}", status=1).err
+
+
+def test_compare_takes_a_rule_set(run):
+    assert re.search(r"auto +rules", run("compare lenses --rules --folds 2 -j 1").out)

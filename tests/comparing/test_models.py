@@ -15,6 +15,7 @@ IRIS = load_iris(return_X_y=True)
     [
         (dtcore.Forest(n_trees=4), IRIS, "accuracy", accuracy_score),
         (dtcore.Forest(n_trees=4), load_diabetes(return_X_y=True), "mae", mean_absolute_error),
+        (dtcore.Rules(), IRIS, "accuracy", accuracy_score),
     ],
 )
 def test_each_fold_s_model_is_that_of_its_rows(learner, data, metric, score, tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import json
 import math
 import sqlite3
 import warnings
@@ -14,6 +15,7 @@ from sqlglot import exp
 
 from dtcore.export.sql.dialects import writer_for
 from dtcore.tree import UnseenValuesWarning
+from dtcore.tree.files import dumps, loads
 from tests.export import servers
 from tests.tree.by_hand import naive_amounts
 from tests.tree.strategies import predictions
@@ -40,6 +42,15 @@ def sql_type(column):
 
 def backquoted(name):
     return "`" + name.replace("`", "``") + "`"
+
+
+def with_names(model, columns, outputs):
+    if model.kind == "tree":
+        return attrs.evolve(model, columns=columns, outputs=outputs)
+    document = json.loads(dumps(model))
+    for saved, column in zip(document["columns"], columns, strict=True):
+        saved["name"] = column.name
+    return loads(json.dumps(document))
 
 
 class Database:
@@ -78,7 +89,7 @@ class Database:
             {"row_id": "INTEGER"} | {names[name]: kind for name, kind in types.items()},
             [{"row_id": at} | {names[name]: row[name] for name in types} for at, row in enumerate(rows)],
         )
-        tree = attrs.evolve(tree, columns=columns, outputs=kept)
+        tree = with_names(tree, columns, kept)
         found = self.run_exported(tree.to_sql(dialect=self.dialect, outputs=outputs))
         assert [row[0] for row in found] == list(range(len(rows)))
         return [tuple(row[1 + len(types) :]) for row in found]

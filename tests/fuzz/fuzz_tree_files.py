@@ -115,9 +115,11 @@ def exercise(contents):
         row = {column.name: (*column.categories, 1.5)[0] if known else None for column in tree.columns}
         with contextlib.suppress(DataError):
             tree.explain(row)
-    tree.with_empty_branches().validate()
-    assert all((str(tree), tree.to_text(full=True), str(tree.rules()), tree.to_dot(), tree.to_html()))
-    assert all((repr(tree.to_dict()), repr(tree.importances)))
+    assert all((str(tree), tree.to_text(full=True)))
+    if tree.kind == "tree":
+        tree.with_empty_branches().validate()
+        assert all((str(tree.rules()), tree.to_dot(), tree.to_html(), repr(tree.to_dict())))
+        assert repr(tree.importances)
     with contextlib.suppress(ExportError):
         compile(tree.to_python(), "exported", "exec")
     with contextlib.suppress(ExportError):

@@ -59,7 +59,7 @@ class Monotonic(Component):
     bounds all that is beneath them. No surrogate or linear test reads such a column.
     """
 
-    traits = ("two_classes", "sweeps")
+    traits = ("two_classes", "sweeps", "constrains_predictions")
 
     columns: dict[str, int] = attrs.field(factory=dict, converter=_as_directions, hash=False)
 
