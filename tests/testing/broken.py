@@ -499,7 +499,16 @@ class ChargesByTheBatch:
         return rivals.n_branches / rivals.nodes.weight.sum()
 
 
-@caught_by("charge_spares_perfect")
+@caught_by("perfect_column_wins")
+@attrs.frozen
+class NegatesTheChosenCut:
+    @hookimpl(wrapper=True)
+    def dtcore_choose_cut(self):
+        choice = yield
+        return choice._replace(score=np.where(choice.cut < 0, choice.score, -choice.score))
+
+
+@caught_by("perfect_column_wins")
 @attrs.frozen
 class ChargesMoreThanTheGain:
     @hookimpl

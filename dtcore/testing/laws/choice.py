@@ -1,4 +1,4 @@
-"""The builder's choice at the root: under charges, and against brute force."""
+"""The builder's choice at the root: between a perfect test and useless ones, and against brute force."""
 
 import attrs
 import numpy as np
@@ -31,9 +31,11 @@ def _perfect_and_useless(subject: Subject) -> st.SearchStrategy[Sample]:
     return st.builds(sample, st.sampled_from(list(subject.hosts)), st.integers(1, 9))
 
 
-@LAWS.add(_perfect_and_useless, "dtcore_charge", unless=lambda subject: subject.redefines_y)
-def charge_spares_perfect(subject: Subject, sample: Sample) -> None:
-    """At large counts, a charge does not make a perfect test lose to useless ones whichever column holds it. Not
+@LAWS.add(
+    _perfect_and_useless, "dtcore_choose_cut", "dtcore_charge", unless=lambda subject: subject.redefines_y
+)
+def perfect_column_wins(subject: Subject, sample: Sample) -> None:
+    """At large counts, a perfect test does not lose to useless ones in every column that it is put in. Not
     where extra columns or a target of the recipe's own give `y` another meaning."""
     names, cells = list(sample.X), list(sample.X.values())
     for at, perfect in enumerate(names):
@@ -41,7 +43,7 @@ def charge_spares_perfect(subject: Subject, sample: Sample) -> None:
         tree = subject.fit(moved, lambda host: subject.bare(host).add("max_depth(1)"))
         if tree.root.test is None or tree.root.test.column.name == perfect:
             return
-    raise Broken(f"{perfect} parts the targets, but it grew\n{drawn(tree)}\nA charge is taken off the score.")
+    raise Broken(f"{perfect} parts the targets, but it grew\n{drawn(tree)}\nHigher must be better.")
 
 
 def _complete_samples(subject: Subject) -> st.SearchStrategy[Sample]:
