@@ -24,10 +24,10 @@ def compare(title, table, ours, theirs, *, n_rows=100_000, **limits):
     row(title, f"{n_rows:,}", f"{mine:.2f}", f"{other:.2f}", times(other / mine))
 
 
-def growth(title, table, fit, sizes=(25_000, 100_000, 400_000)):
+def growth(title, table, fit):
     heading(title, "Rows", "CPU s", "MB")
     fit(*table(500))
-    for n_rows in sizes:
+    for n_rows in (25_000, 100_000, 400_000):
         given = table(n_rows)
         seconds, size = with_peak(lambda given=given: cpu_seconds(fit, *given))
         row(f"{n_rows:,}", f"{seconds:.1f}", megabytes(size))
@@ -63,7 +63,6 @@ def survival():
         "The recipe survival",
         table,
         lambda X, days, seen: SURVIVAL.fit(X, days, extra={"event": seen}, n_jobs=1),
-        (25_000, 100_000),
     )
 
 
@@ -87,11 +86,11 @@ def uplift():
     def theirs(X, arm, y, depth, measure):
         limits = {"max_depth": depth, "min_samples_leaf": 100, "control_name": 0}
         if measure is None:
-            return CausalTreeRegressor(**limits, min_group_samples=10, honesty=False).fit(X, arm, y)
-        name = {"kl": "KL", "euclidean": "ED"}[measure]
-        return UpliftTreeClassifier(**limits, evaluationFunction=name, n_reg=0, normalization=False).fit(
-            X, arm, y
-        )
+            tree = CausalTreeRegressor(**limits, min_group_samples=10, honesty=False)
+        else:
+            name = {"kl": "KL", "euclidean": "ED"}[measure]
+            tree = UpliftTreeClassifier(**limits, evaluationFunction=name, n_reg=0, normalization=False)
+        tree.fit(X, treatment=arm, y=y)
 
     heading("Uplift", "Case", "Rows", "dtcore, CPU s", "causalml", "Ratio")
     for depth in (3, 10):
