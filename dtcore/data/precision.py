@@ -18,6 +18,9 @@ from dtcore.arrays import Floats
 
 DOUBLE = 64
 
+MANY_FLOATS = 500
+"""Fewer are written as text in less time than a kernel takes to load."""
+
 
 def bits_of(array: NDArray[Any]) -> int:
     """32 or 16 for an array of narrow floats, and otherwise DOUBLE."""
@@ -32,7 +35,15 @@ def narrowed(numbers: Floats, bits: int) -> NDArray[Any]:
 
 def as_written(narrow: NDArray[Any]) -> Floats:
     """The shortest decimals that read back as these narrow floats."""
-    return narrow.astype(np.bytes_).astype(np.float64)
+    if narrow.size < MANY_FLOATS or narrow.dtype != np.float32:
+        return narrow.astype(np.bytes_).astype(np.float64)
+    from dtcore.kernels.decimals import shorten
+
+    written = np.empty(narrow.shape)
+    shorten(narrow.astype(np.float64).ravel(), written.ravel())
+    unsure = np.isnan(written) & ~np.isnan(narrow)
+    written[unsure] = narrow[unsure].astype(np.bytes_).astype(np.float64)
+    return written
 
 
 def clear_of_both_readings(thresholds: Floats, bits: int) -> Floats:
