@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -37,7 +37,7 @@ class TreeContext(Context):
 
     def _build(self, pruners: Sequence[object] = ()) -> Tree:
         """Grow this context's tree, and run these pruners on it."""
-        return self._pruned(self._grow_together([self]).pop(), pruners)
+        return self._pruned(next(self._grow_together([self])), pruners)
 
     def search(
         self, nodes: OpenNodes, recipe: RecipeLike, labels: Ints, n_labels: int, columns: Bools
@@ -179,13 +179,18 @@ class TreeContext(Context):
             grown = zip(some, trees, together._grow_together(trees), strict=True)
             return [visit(at, inner._pruned(structure, pruners), inner) for at, inner, structure in grown]
 
+        row_cells = (
+            len(self.columns)
+            if self._index.bins is None
+            else max(2, len(self.columns) // 32) + len(self._index.listed)
+        )
         most = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1
-        n_groups = min(len(positions), max(self.n_threads, -(-n_rows * len(self.columns) // most)))
+        n_groups = min(len(positions), max(self.n_threads, -(-n_rows * row_cells // most)))
         edges = [len(positions) * group // (n_groups or 1) for group in range(n_groups + 1)]
         groups = [positions[start:stop] for start, stop in itertools.pairwise(edges)]
         return list(itertools.chain(*self.map(grow_some, groups)))
 
-    def _grow_together(self, trees: list[TreeContext]) -> list[Structure]:
+    def _grow_together(self, trees: list[TreeContext]) -> Iterator[Structure]:
         """The structures of these contexts' trees, which are grown under this one and then share its cache."""
         if not all(len(tree._weighted) for tree in trees):
             raise ValueError("a tree needs at least one row")
@@ -196,7 +201,10 @@ class TreeContext(Context):
         ).grow()
         for tree in trees:
             tree.cache, tree._restricted = self.cache, self._restricted
-        return [draft.structure(root, tree._placed) for root, tree in enumerate(trees)]
+        if self._index.bins is not None:  # its trees share their columns' values
+            return draft.structures(self._placed)
+        structures = [draft.structure(root, tree._placed) for root, tree in enumerate(trees)][::-1]
+        return (structures.pop() for _ in trees)  # so that no reference outlasts a tree's pruning
 
     def _pruned(self, structure: Structure, pruners: Sequence[object]) -> Tree:
         tree = self.finish(structure, steered=True, check=False)

@@ -30,9 +30,12 @@ class CutSearch:
         self._in_one_piece = context.recipe.has(Trait.READS_ROWS)
 
     def search(
-        self, nodes: OpenNodes, segments: Segments, best: BestSplits, *, may_skip: bool
+        self, nodes: OpenNodes, segments: Segments, best: BestSplits, lead: Floats, *, may_skip: bool
     ) -> Bools | None:
-        """Record the best cut of each segment. Returns the `[node, column]` that are in doubt, if any."""
+        """Record the best cut of each segment. Returns the `[node, column]` that are in doubt, if any.
+
+        `lead` is that of `kernels.best_cuts.record_cuts`.
+        """
         if not segments.n_segments:
             return None
         may_skip = may_skip and self._skips and not (segments.lists.is_histogram or len(segments.lists.terms))
@@ -45,7 +48,7 @@ class CutSearch:
             if may_skip and self._hooks.chooses_cuts:
                 # A choice may depend on how many cuts are allowed, and no rule has seen the skipped ones.
                 self._skips = False
-                return self.search(nodes, segments, best, may_skip=False)
+                return self.search(nodes, segments, best, lead, may_skip=False)
             scores = np.where(allowed, scores, -np.inf)
             n_allowed = np.diff(np.append(0, np.isfinite(scores).cumsum())[cuts.first])
         choice = self._hooks.choose_cut(
@@ -60,7 +63,7 @@ class CutSearch:
             is_refused = (free.cut != choice.cut) & (cuts.n_allowed > np.diff(cuts.first))
             in_doubt[cuts.node[is_refused], cuts.column[is_refused]] = True
             choice.cut[is_refused], n_refused = -1, int(np.count_nonzero(is_refused))
-        n_close = cuts.record(scores, choice, best, in_doubt)
+        n_close = cuts.record(scores, choice, lead, nodes.scale.copy() if len(lead) else lead, best, in_doubt)
         if n_close < 0:
             raise self._hooks.blame("dtcore_choose_cut", "a chosen cut is not one of its group's")
         return in_doubt if n_close or n_refused else None
@@ -119,6 +122,10 @@ def _candidates(
     def ranks() -> Ints:
         return cuts.ranks(index.codes, edges[0], edges[-1])
 
+    def find_bounds() -> Floats:
+        columns = column.repeat(repeats)
+        return np.where(index.ordered[columns], index.values_at(columns, ranks()), np.nan)
+
     def find_order() -> InOrder:
         pairs = nodes._rows, node.copy(), column.copy(), repeats
         if cuts.ends is None:
@@ -126,6 +133,5 @@ def _candidates(
         return order_listed_cuts(*pairs, cuts.ends[edges[0] : edges[-1]])
 
     candidates = Candidates(nodes, tables, node, column, repeats)
-    candidates._find_bounds = lambda: index.values_at(column.repeat(repeats), ranks())
-    candidates._find_order = find_order
+    candidates._find_bounds, candidates._find_order = find_bounds, None if cuts.has_lines else find_order
     return candidates

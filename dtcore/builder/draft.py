@@ -1,7 +1,7 @@
 """Trees while they grow: nodes in the order in which threads happen to add them."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
@@ -23,6 +23,7 @@ class Draft:
 
     def __init__(self, roots: Summary) -> None:
         self._lock, self._n_nodes = threading.Lock(), len(roots.weight)
+        self._n_roots = self._n_nodes
         # The first block holds the roots, and the one test and link that all leaves share.
         self._ids: list[Ints] = [np.empty(0, np.int64)]
         self._tests, self._links, self._first_ids = [_LEAF], [_NO_LINK], [0]
@@ -42,18 +43,30 @@ class Draft:
             self._moments.append(children.summary.moments)
         return first_id
 
+    def structures(self, place: Callable[[RankedTests], Records]) -> Iterator[Structure]:
+        """Each root's tree in turn, where one call of `place` can give the thresholds of all."""
+        whole, tests, test_of = self._whole
+        placed = place(tests)
+        whole = attrs.evolve(whole, tests=placed.take(test_of), surrogates=placed)
+        return (whole.compact(root=root)[0] for root in range(self._n_roots))
+
     def structure(self, root: int, place: Callable[[RankedTests], Records]) -> Structure:
         """One root's tree, in breadth-first order, with the thresholds that `place` gives. Its counts are steered."""
-        whole, tests, test_of = self._whole
-        tree, kept = whole.compact(root=root)
+        _, tests, test_of = self._whole
+        tree, kept = self._ranked.compact(root=root)
         links, size = tree.links.copy(), tree.n_nodes
         used = np.append(test_of[kept], spans(links["first_surrogate"], links["n_surrogates"]))
         placed, links["first_surrogate"] = place(tests.take(used)), offsets(links["n_surrogates"])
         return attrs.evolve(tree, tests=placed[:size], links=links, surrogates=placed[size:])
 
     @lazy
+    def _ranked(self) -> Structure:
+        whole, tests, test_of = self._whole
+        return attrs.evolve(whole, tests=tests.records.take(test_of))
+
+    @lazy
     def _whole(self) -> tuple[Structure, RankedTests, Ints]:
-        """All the nodes, all the tests and surrogates, and the place of each node's test among those."""
+        """All the nodes without their tests, all the tests and surrogates, and each node's place among those."""
         tests, links, n_links = (
             join_tests(self._tests),
             join_records(self._links),
@@ -66,7 +79,7 @@ class Draft:
         link_of[np.concatenate(self._ids)] = np.arange(1, len(links))
         test_of = spans(first_test, np.array(n_links))[link_of]
         shares, counts, moments = map(np.concatenate, (self._shares, self._counts, self._moments))
-        own, lists = (tests.records.take(test_of), links.take(link_of)), (tests.given_bounds, tests.terms)
+        own, lists = (NO_TEST, links.take(link_of)), (tests.given_bounds, tests.terms)
         whole = Structure(*own, tests.records, tests.groups, shares, counts, moments, *lists)
         self._counts.clear()  # with many classes, a third copy would be the peak of the fit's memory
         return whole, tests, test_of

@@ -61,6 +61,7 @@ def begin(
     recipe: RecipeLike,
     dataset: Dataset,
     n_trees: int = 1,
+    bins: int | None = None,
     *,
     class_weight: Any = None,
     costs: Any = None,
@@ -69,7 +70,10 @@ def begin(
     n_jobs: int | None = None,
     tuning: Tuning | None = None,
 ) -> Iterator[TreeContext]:
-    """The context of all the rows that trees may grow on, with threads that last while it is open."""
+    """The context of all the rows that trees may grow on, with threads that last while it is open.
+
+    `bins` is that of `ColumnIndex`.
+    """
     if not isinstance(seed, numbers.Integral):
         raise DataTypeError(f"seed must be a whole number; got {seed!r}.")
     _keep_freed_memory()
@@ -78,7 +82,7 @@ def begin(
     target, tuning = target_for(recipe, dataset, class_weight, costs), tuning or _USUAL
     is_large = n_trees * len(dataset) * len(dataset.table.columns) >= 6 * tuning.thread_cells
     with ThreadPool(count_threads(n_jobs, is_large=is_large)) as pool:
-        shared = Fit(dataset, target, int(seed), tuning, pool)
+        shared = Fit(dataset, target, int(seed), tuning, pool, bins)
         yield TreeContext(
             shared, recipe, _growing_rows(dataset, target), seed=int(seed), nested=False, kept=True
         )

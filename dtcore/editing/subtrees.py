@@ -103,8 +103,8 @@ class _Offer:
 
 
 def _no_tests(nodes: OpenNodes) -> Rivals:
-    best = no_splits_yet(nodes._rows, nodes._tally)
-    return Rivals(nodes, best, np.ones(best.score.shape, np.bool_))
+    tried = np.ones(nodes.missing_weight.shape, np.bool_)
+    return Rivals(nodes, no_splits_yet(nodes._rows, nodes._tally, tried), tried)
 
 
 def _all_alike(candidates: Candidates) -> Floats:

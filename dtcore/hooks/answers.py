@@ -70,6 +70,15 @@ def finite(answer: Any, shape: tuple[int, ...]) -> Floats:
     return array
 
 
+def direction(answer: Any, n_nodes: int, n_statistics: int) -> Floats | None:
+    if answer is None:
+        return None
+    if np.ndim(answer) != 2 or (width := np.shape(answer)[1]) > n_statistics:
+        raise ValueError(f"the shape ({n_nodes}, {n_statistics}) was expected, not {np.shape(answer)}")
+    factors = finite(answer, (n_nodes, width))
+    return factors if width == n_statistics else np.pad(factors, ((0, 0), (0, n_statistics - width)))
+
+
 def charges(answer: Any, shape: tuple[int, ...]) -> Floats:
     array = _array(answer, shape, np.float64, "fiub", "numbers", broadcast=True)
     if not array.min() > -np.inf:

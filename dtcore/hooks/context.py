@@ -63,7 +63,16 @@ class RecipeLike(Protocol):
 class Fit:
     """What all the trees of one fit share."""
 
-    def __init__(self, dataset: Dataset, target: Target, seed: int, tuning: Tuning, pool: ThreadPool) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        target: Target,
+        seed: int,
+        tuning: Tuning,
+        pool: ThreadPool,
+        bins: int | None = None,
+    ) -> None:
+        self._bins = bins
         self.dataset, self.target, self.seed, self.tuning, self.pool = dataset, target, seed, tuning, pool
         self._indexes: dict[float, ColumnIndex] = {}
         self._lock = threading.RLock()
@@ -73,7 +82,7 @@ class Fit:
         with self._lock:
             if gap not in self._indexes:
                 table, n_labels = self.dataset.table, self.target.n_labels
-                self._indexes[gap] = ColumnIndex(table, n_labels, gap, self.tuning, self.pool)
+                self._indexes[gap] = ColumnIndex(table, n_labels, gap, self.tuning, self.pool, self._bins)
             return self._indexes[gap]
 
 

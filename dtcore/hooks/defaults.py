@@ -60,7 +60,10 @@ class KnownTests:
     @hookimpl(trylast=True)
     def dtcore_propose(self, rivals: Rivals) -> Proposals | None:
         nodes = rivals.nodes
-        return Proposals.known(*nodes.missing_weight.nonzero()) if nodes._has_missing else None
+        if not nodes._has_missing:
+            return None
+        pairs = np.flatnonzero(rivals.tried & (nodes.missing_weight > 0))
+        return Proposals.known(*np.divmod(pairs, rivals.tried.shape[1]))
 
 
 class RuledOut:

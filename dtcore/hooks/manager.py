@@ -54,9 +54,16 @@ class Hooks:
         self.answered = dispatcher.answered
         self.chooses_cuts = bool(dispatcher.implementing("dtcore_choose_cut"))
         """Whether a component has a say in which cut each column puts forward."""
+        self.reads_rivals = any(
+            map(dispatcher.implementing, ("dtcore_propose", "dtcore_charge", "dtcore_choose_column"))
+        )
+        """Whether a component is shown the tests of the columns that do not win."""
         self.skips_cuts = self._declare(Trait.CONCAVE, "dtcore_score", "dtcore_choose_cut")
         """Whether cuts between two class boundaries need no score, at least where no row is missing."""
         self.sweeps = self._declare(Trait.SWEEPS, "dtcore_score", "dtcore_allow")
+        self._lines_up = (
+            "dtcore_line_up" in self.answered and len(dispatcher.implementing("dtcore_group")) == 1
+        )
         self._heirs = dispatcher.answering("dtcore_inherit")
 
     def all_declare(self, trait: Trait, with_missing: bool) -> bool:
@@ -147,6 +154,12 @@ class Hooks:
             "dtcore_least_weight", arguments, _joined, np.maximum, answers.finite, shape
         )
         return np.zeros(shape) if least is None else least - WEIGHT_TOLERANCE
+
+    def line_up(self, nodes: OpenNodes, context: Context) -> Floats | None:
+        if not self._lines_up:
+            return None
+        arguments, shape = {"nodes": nodes, "context": context}, nodes._tally.missing.shape[:2]
+        return self._dispatcher.ask("dtcore_line_up", arguments, answers.direction, *shape)
 
     def group(self, values: Values, context: Context) -> Ints:
         return self._dispatcher.ask(

@@ -147,7 +147,7 @@ class OpenNodes(Nodes):
     @lazy
     def varies(self) -> Bools:
         """`[node, column]`: whether a test could part its rows. Under `missing_branch`, a gap counts as a value."""
-        return frozen(self._rows.varying(self._tally, self._context.recipe.has(Trait.MISSING_BRANCH)))
+        return frozen(self._rows.varying(self._context.recipe.has(Trait.MISSING_BRANCH)))
 
     def extremes(self, node: ArrayLike, column: ArrayLike) -> Floats:
         """`[(lowest, highest), pair]`: the known values of each pair of node and column; NaN if it has none."""

@@ -96,6 +96,16 @@ def dtcore_least_weight(nodes: OpenNodes, context: Context) -> Floats:
 
 
 @hookspec(firstresult=True)
+def dtcore_line_up(nodes: OpenNodes, context: Context) -> Floats:
+    """`[node, statistic]`: factors that put each categorical column's values in line, to be cut as numbers are.
+
+    A value's place goes by the mean, over its rows, of their statistics times these factors, to within 1e-10. Factors
+    that are left off the end are 0. This is quicker than `dtcore_group`, which is asked instead if the answer is None,
+    or if a component wraps it. Such cuts have no `bounds` and no `in_order`.
+    """
+
+
+@hookspec(firstresult=True)
 def dtcore_group(values: Values, context: Context) -> Ints:
     """`[candidate, value]`: the branch of each value in the one test that a categorical column offers.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import attrs
@@ -32,6 +33,9 @@ class Proposed(NamedTuple):
 
 class Rivals:
     """The best test of every column at every node."""
+
+    _in_full: Callable[[], Rivals] | None = None
+    """Searches again, if tests that could not win were left out."""
 
     def __init__(
         self, nodes: OpenNodes, best: BestSplits, tried: Bools, proposed: Proposed | None = None
@@ -127,7 +131,7 @@ class Splits:
     @property
     def rivals(self) -> Rivals:
         """All the tests that these were chosen from, before any charge."""
-        return self._rivals
+        return self._rivals._in_full() if self._rivals._in_full else self._rivals
 
     @property
     def n_branches(self) -> Ints:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Floats, Ints, frozen, lazy
 from dtcore.data import Sample, Table
+from dtcore.index.keys import make_keys
+from dtcore.index.packed import packed_rows
+from dtcore.kernels.extremes import PackedRows
 from dtcore.kernels.histograms import BinnedColumns
 from dtcore.kernels.order import (
     HASH_SIZE,
@@ -43,11 +46,25 @@ class ColumnIndex:
     It never changes, but for what it works out when first asked.
     """
 
-    def __init__(self, table: Table, n_labels: int, gap: float, tuning: Tuning, pool: ThreadPool) -> None:
+    def __init__(
+        self,
+        table: Table,
+        n_labels: int,
+        gap: float,
+        tuning: Tuning,
+        pool: ThreadPool,
+        bins: int | None = None,
+    ) -> None:
+        """With `bins`, it serves many trees that each try few columns at a node, and so it orders few in advance.
+
+        An ordered column is then cut only between that many bins at each node. 0 stands for no limit.
+        """
         n_columns, n_rows = len(table.columns), table.n_rows
         self._table, self._pool, self._lock = table, pool, threading.Lock()
         self._few = min(tuning.few_values, 255, MOST_BINS // n_labels)
         self._most_kept = n_rows if n_rows * n_columns <= KEPT_CELLS else n_rows // 32
+        self.bins = bins
+        self._packed: dict[bool, PackedRows] = {}
         self._levels: dict[int, Floats] = {}
         self._n_values = [len(column.categories) for column in table.columns]
         self._is_binned = [False] * n_columns
@@ -56,6 +73,7 @@ class ColumnIndex:
         self.codes = frozen(self._codes)
         """[column, row]: a number's rank among the distinct values, or a category's position; -1 for missing."""
         self.ordered = frozen(np.array([column.kind != "categorical" for column in table.columns], np.bool_))
+        self.has_categories = not self.ordered.all()
         self.gap = gap
         """Neighbouring values that are no further apart than this are never cut."""
         self.near_equal: set[int] = set()
@@ -65,9 +83,15 @@ class ColumnIndex:
         kinds: dict[tuple[bool, bool], list[int]] = {(a, b): [] for a in (True, False) for b in (True, False)}
         for column, kind in enumerate(zip(self._is_binned, self.ordered.tolist(), strict=True)):
             kinds[kind].append(column)
-        if kinds[False, True] and n_rows * len(kinds[True, True]) < tuning.thread_cells // 4:
+        if bins is None and kinds[False, True] and n_rows * len(kinds[True, True]) < tuning.thread_cells // 4:
             # One more round of hooks would cost more than the histograms save.
             kinds[False, True], kinds[True, True] = kinds[False, True] + kinds[True, True], []
+
+        if bins and bins * n_labels <= 4 * MOST_BINS:
+            many = kinds[False, True]
+            self._for_each(lambda which: self._sort(many[which], np.empty(n_rows, np.uint32)), len(many))
+            kinds[True, True] += [column for column in many if column not in self.near_equal]
+            kinds[False, True] = [column for column in many if column in self.near_equal]
 
         self.listed = np.array(kinds[False, True] + kinds[False, False], np.int64)
         """[list]: the columns that have sorted lists. The ordered ones come first."""
@@ -76,9 +100,10 @@ class ColumnIndex:
         self._for_each(lambda which: self._sort(int(self.listed[which]), lists[which]), len(lists))
         self._lists: Lists | None = lists
         n_blocks = pool.n_threads if n_rows >= 4 * tuning.thread_cells else 1
-        self.binned = [
-            self._bin(block) for ordered in (True, False) for block in _blocks(kinds[True, ordered], n_blocks)
-        ]
+        few, self.binned = (kinds[True, True], kinds[True, False]), list[BinnedColumns]()
+        if bins is None:
+            self.binned += (self._bin(block) for own in few for block in _blocks(own, n_blocks))
+        self.keys = None if bins is None else make_keys(self.codes, self._n_values, *few, bins)
         self.widths = np.where(self.ordered, 2, np.maximum(self._n_values, 2)).astype(np.int64)
         """[column]: the branches for which its test needs room."""
         self.n_branches = int(np.add.reduce(self.widths))
@@ -110,6 +135,17 @@ class ColumnIndex:
         which = np.full(len(self.ordered), -1)
         which[self.listed] = np.arange(len(self.listed))
         return which
+
+    def packed(self, gaps_differ: bool) -> PackedRows:
+        """The rows in the form that tells which columns vary. With `gaps_differ`, missing counts as a value."""
+        gaps_differ = gaps_differ or not len(self.incomplete)
+        with self._lock:
+            if gaps_differ not in self._packed:
+                coarse_bits = (
+                    np.zeros(len(self.codes), np.int64) if self.keys is None else self.keys.coarse_bits
+                )
+                self._packed[gaps_differ] = packed_rows(self.codes, self._n_values, coarse_bits, gaps_differ)
+            return self._packed[gaps_differ]
 
     def lists_of(self, samples: list[Sample], *, once: bool) -> Lists:
         """[list, entry]: the sorted lists of these samples, end to end, for the caller to keep.
@@ -147,9 +183,13 @@ class ColumnIndex:
         return self._levels[column]
 
     def levels_in(self, column: int, sample: Sample) -> Floats:
-        """Those of them that a sample has. An ordinal column keeps all its levels."""
+        """Those of them that a sample has. An ordinal column keeps all its levels, and a forest's trees share all."""
         levels = self.levels(column)
-        if len(sample) == self._table.n_rows or self._table.columns[column].kind != "numeric":
+        if (
+            self.bins is not None
+            or len(sample) == self._table.n_rows
+            or self._table.columns[column].kind != "numeric"
+        ):
             return levels
         occurs = np.zeros(len(levels) + 1, np.bool_)
         occurs[self.codes[column].take(sample.rows)] = True

@@ -45,7 +45,7 @@ class RankedTests(NamedTuple):
 
     def placed(self, place: Callable[[list[tuple[int, Ints, Ints]]], list[Floats]]) -> Records:
         """The records with real thresholds. `place` gets each column with the ranks below and above its cuts."""
-        records = self.records.copy()
+        records = join_records([self.records])
         threshold, cuts = records["threshold"], (self.above != NONE).nonzero()[0]
         if self.given is not None:
             threshold[:] = np.where(np.isnan(self.given), threshold, self.given)
@@ -60,7 +60,7 @@ def rank_tests(
     records: Records, groups: Ints, bounds: Floats, terms: Records, index: ColumnIndex
 ) -> RankedTests:
     """Tests that route the index's codes as these, with real thresholds, route its values."""
-    ranked, bound_ranks = records.copy(), bounds.copy()
+    ranked, bound_ranks = join_records([records]), bounds.copy()
     cuts = (records["kind"] == CUT).nonzero()[0]
     ranked["threshold"][cuts] = index.ranks_at(records["column"][cuts], records["threshold"][cuts])
     if len(bounds):
@@ -91,5 +91,7 @@ def join_tests(parts: Sequence[RankedTests]) -> RankedTests:
 
 
 def join_records(arrays: Sequence[NDArray[Any]]) -> Records:
-    """`np.concatenate`, which would take many times as long over records, as it goes field by field."""
-    return np.frombuffer(bytearray().join([array.tobytes() for array in arrays]), arrays[0].dtype)
+    """A copy of some records, end to end. NumPy's own takes many times as long, as it goes field by field."""
+    return np.concatenate([np.ascontiguousarray(array).view(np.uint8) for array in arrays]).view(
+        arrays[0].dtype
+    )

@@ -13,6 +13,7 @@ from dtcore.kernels.layouts import (
     LIST,
     N_ALLOWED,
     NODE,
+    SPAN,
     START,
     STOP,
     BestSplits,
@@ -21,6 +22,9 @@ from dtcore.kernels.layouts import (
 )
 from dtcore.kernels.packing import ends_in_cut, entry_of, items_upto, pending, starts_value
 from dtcore.kernels.weights import weight_of
+
+FAR_BEHIND = 1e-6
+"""Of a node's scale and its best score: as much as a chain of 10,000 ties."""
 
 
 @step
@@ -84,14 +88,23 @@ def record_cuts(
     runs: Runs,
     scores: Floats,
     choice: Any,
+    lead: Floats,
+    scale: Floats,
     best: BestSplits,
     in_doubt: Bools,
 ) -> int:
     """Write each segment's cut of the `CutChoice` into `best`, unless a skipped cut could have changed it.
 
-    Returns the number of segments marked `in_doubt[node, column]`, or -1 if a cut is not its segment's.
+    `lead[node]` is raised to its highest score, and a cut that is far behind it is left out. It is empty if all are
+    wanted. Returns the number of segments marked `in_doubt[node, column]`, or -1 if a cut is not its segment's.
     """
     extents, n_in_doubt = runs.extents, 0
+    for segment in range(len(choice.cut) if len(lead) else 0):
+        if extents[FIRST_CUT, segment] <= choice.cut[segment] < extents[FIRST_CUT, segment + 1]:
+            node = segments[NODE, segment]
+            lead[node] = max(
+                lead[node], choice.score[segment] if scores[choice.cut[segment]] > -np.inf else -np.inf
+            )
     for segment in range(len(choice.cut)):
         cut, first_cut, stop_cut = (
             choice.cut[segment],
@@ -107,6 +120,11 @@ def record_cuts(
         if not (needs_proof or is_usable):
             continue
         node, column = segments[NODE, segment], segments[COLUMN, segment]
+        if (
+            len(lead)
+            and choice.score[segment] + margin + FAR_BEHIND * (scale[node] + abs(lead[node])) < lead[node]
+        ):
+            continue
         items = lists.items[segments[LIST, segment], segments[START, segment] : segments[STOP, segment]]
         at = best.first[node, column]
         run = _weigh_sides(runs, segment, cut - first_cut, best.statistics[at:])
@@ -118,6 +136,7 @@ def record_cuts(
                 entry = signed(entry_of(items[signed(items_upto(runs.ends[run])) - 1 + side]))
                 # A row's rank is far away in memory, so only the winners' are fetched.
                 best.codes[at + side] = signed(lists.sources[entry]) if lists.is_histogram else pending(entry)
+            best.codes[at] += segments[SPAN, segment] - 1
             best.score[node, column] = choice.score[segment]
             best.n_values[node, column] = best.n_branches[node, column] = 2
     return n_in_doubt

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Records, frozen
-from dtcore.kernels.jit import brief_kernel, kernel
+from dtcore.kernels.jit import brief_kernel, kernel, signed
 from dtcore.kernels.layouts import BestSplits
 from dtcore.kernels.packing import pending
 from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, CUT, NONE
@@ -43,14 +43,15 @@ def first_best(
     """
     for group in range(len(best)):
         own = scores[first[group] : first[group + 1]]
-        best[group], best_score[group] = -1, -np.inf
-        needed = floor + margin[group]
+        least, chosen = margin[group], -1
+        needed = floor + least
         for at in range(len(own)):
-            if own[at] > needed:
-                best[group], best_score[group] = first[group] + at, own[at]
-                needed = own[at] + max(margin[group], relative * abs(own[at]))
-        if best[group] >= 0:
-            margin[group] = max(margin[group], relative * abs(best_score[group]))
+            leads, bar = own[at] > needed, own[at] + max(least, relative * abs(own[at]))
+            chosen, needed = chosen + ((at - chosen) & -signed(leads)), bar if leads else needed
+        best[group], best_score[group] = -1, -np.inf
+        if chosen >= 0:
+            best[group], best_score[group] = first[group] + chosen, own[chosen]
+            margin[group] = max(least, relative * abs(own[chosen]))
 
 
 def first_best_in_rows(scores: Floats, margin: Floats, relative: float) -> tuple[Ints, Floats]:
@@ -79,7 +80,7 @@ def challenge(
 
 
 @brief_kernel
-def lay_out_best(starts: Ints, widths: Ints, score: Floats, places: Ints) -> int:
+def lay_out_best(starts: Ints, widths: Ints, tried: Bools, score: Floats, places: Ints) -> int:
     """Clear `BestSplits`, whose first, n_values and n_branches are `places`. Returns the branches that it needs.
 
     A test has room for its column's width, or for its node's entries if they are fewer.
@@ -89,7 +90,7 @@ def lay_out_best(starts: Ints, widths: Ints, score: Floats, places: Ints) -> int
         for column in range(len(widths)):
             score[node, column] = -np.inf
             places[0, node, column], places[1, node, column], places[2, node, column] = room, 0, 0
-            room += min(starts[node + 1] - starts[node], widths[column])
+            room += min(starts[node + 1] - starts[node], widths[column]) * tried[node, column]
     return room
 
 

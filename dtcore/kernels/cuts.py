@@ -17,6 +17,7 @@ from dtcore.kernels.layouts import (
     LIST,
     N_ALLOWED,
     NODE,
+    SPAN,
     START,
     STOP,
     Runs,
@@ -172,7 +173,9 @@ def find_runs(
         for label in range(tally.totals.shape[1]):
             lacking = tally.missing[node, label, tally.slots[column]]
             runs.known[segment, label] = tally.totals[node, label] - lacking
-        first, last = _allowed_cuts(items, weights, least[node, column])
+        first, last = 1, len(items) - 1
+        if least[node, column] > 0 or not lists.is_histogram:  # a histogram has a cut, and lists them all
+            first, last = _allowed_cuts(items, weights, least[node, column])
         if first > last:
             continue
         own_ends, own_labels, own_upto = runs.ends[n_runs:], runs.labels[n_runs:], upto[0, n_runs:]
@@ -269,4 +272,5 @@ def rank_cuts(segments: Ints, lists: SortedLists, runs: Runs, codes: Ints, ranks
                     ranks[side, cut] = (
                         source if lists.is_histogram else codes[segments[COLUMN, segment], source]
                     )
+                ranks[0, cut] += segments[SPAN, segment] - 1
                 cut += 1

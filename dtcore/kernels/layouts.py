@@ -62,11 +62,29 @@ class SortedLists(NamedTuple):
     is_histogram: bool
 
 
-NODE, COLUMN, LIST, START, STOP = range(5)
-"""The rows of `segments[field, segment]`. A segment is the stretch of a list with one node's known values."""
+NODE, COLUMN, LIST, START, STOP, SPAN = range(6)
+"""The rows of `segments[field, segment]`. A segment is the stretch of a list with one node's known values.
+
+SPAN is how many neighbouring codes each value of a histogram stands for. Its `sources` are the first of them.
+"""
 
 FIRST_RUN, FIRST_CUT, N_ALLOWED = range(3)
 """The rows of `Runs.extents`. N_ALLOWED also counts the cuts that a shortcut left out."""
+
+
+class Fetched(NamedTuple):
+    """The keys (see `packing`) of some pairs of node and column, in order of their nodes and then their columns."""
+
+    nodes: Ints
+    """[pair]"""
+    columns: Ints
+    """[pair]"""
+    first: Ints
+    """[pair + 1]: where its keys start."""
+    keys: NDArray[np.uint16]
+    """[place]: one for each of the node's entries."""
+    coarse_bits: Ints
+    """[column]: the lowest bits of its codes, which its keys lack."""
 
 
 class Runs(NamedTuple):

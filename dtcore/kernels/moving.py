@@ -48,6 +48,23 @@ def _end_of_siblings(chosen: Ints, split_of: Ints, first: int) -> int:
     return stop
 
 
+@step
+def _move_to_two(
+    branches: Ints, start: int, stop: int, cursor: Ints, flags: Ints, old: Entries, moves: Ints, new: Entries
+) -> None:
+    """The common case, in which no entry is shared. Both cursors stay in registers."""
+    first, second, first_flags, second_flags = cursor[0], cursor[1], flags[0], flags[1]
+    first_step, second_step = signed(first_flags != 0), signed(second_flags != 0)
+    for entry in range(start, stop):
+        is_second = -signed(branches[entry])  # a mask, so that no jump can be mispredicted
+        place = first + ((second - first) & is_second)
+        first, second = first + (first_step & ~is_second), second + (second_step & is_second)
+        moves[entry] = pack_move(place, first_flags + ((second_flags - first_flags) & is_second))
+        new.rows[unsigned(place)], new.labels[unsigned(place)] = old.rows[entry], old.labels[entry]
+        if len(new.weights):
+            new.weights[unsigned(place)] = weight_of(entry, old.weights)
+
+
 @kernel
 def move_entries(
     division: Division, children: ChildSizes, old: Entries, plan: Moves, new: Entries, scratch: Ints
@@ -75,7 +92,14 @@ def move_entries(
                 shared_flags |= flags[branch]
                 sharers[n_sharers] = at
                 n_sharers += 1
-        for entry in range(unsigned(old.starts[node]), unsigned(old.starts[node + 1])):
+        start, stop, first_child = old.starts[node], old.starts[node + 1], link["first_child"]
+        if (
+            link["n_children"] == 2
+            and children.n_own[first_child] + children.n_own[first_child + 1] == stop - start
+        ):
+            _move_to_two(division.branches, unsigned(start), unsigned(stop), cursor, flags, old, moves, new)
+            continue
+        for entry in range(unsigned(start), unsigned(stop)):
             weight = weight_of(entry, old.weights)
             if division.branches[entry] >= 0:
                 own = unsigned(division.branches[entry])

@@ -118,6 +118,37 @@ def row_of(key: int, row_mask: int) -> int:
     return key & row_mask
 
 
+# A KEY is a code in 16 bits. In a column with more values than that, it lacks the code's lowest bits.
+# With 100,000 values, the codes 6 and 7 both have the key 3. A missing value's key is the highest.
+NO_KEY = 0xFFFF
+
+
+@step
+def code_of(key: int, coarse_bits: int) -> int:
+    """The first code that has this key, or -1."""
+    return -1 if key == NO_KEY else key << coarse_bits
+
+
+# A RANK KEY is a key with, in 8 lower bits, a position among a few entries, so that no two are equal.
+# The key 5 at position 2 is 5 * 256 + 2.
+
+
+@step
+def pack_rank_key(key: int, position: int) -> int:
+    return (key << 8) | position
+
+
+# A PACKED ROW has a field for each column, just wide enough for its codes plus 1. The codes 2 and 0, in fields of
+# 2 and 3 bits, are the word 0b001_11. The highest bits of those fields, their tops, are 0b100_10.
+
+
+@step
+def has_bit_in_each_field(word: int, tops: int) -> bool:
+    """Adding ones to the rest of a field carries into its top unless that rest is 0."""
+    rest = ~tops & 0x3FFFFFFFFFFFFFFF
+    return ((word & rest) + rest | word) & tops == tops
+
+
 # ABSENCE FLAGS say which columns a row lacks, with a bit for each column that lacks any value.
 # A row that lacks the first and the third such column has the word 0b101.
 FLAGS_PER_WORD = 32

@@ -1,22 +1,39 @@
 """Give each entry of a split node its branch, and measure the children."""
 
 from dtcore.arrays import Floats, Ints
-from dtcore.kernels.jit import kernel, step, unsigned
-from dtcore.kernels.layouts import ChildSizes, Division, Entries
-from dtcore.kernels.packing import plain_branch
+from dtcore.kernels.jit import kernel, signed, step, unsigned
+from dtcore.kernels.layouts import ChildSizes, Division, Entries, Fetched
+from dtcore.kernels.packing import code_of, plain_branch
 from dtcore.kernels.records import MISSING, NONE, Routes
-from dtcore.kernels.route import Codes, branch_of_each
+from dtcore.kernels.route import Codes, branch_of_codes, branch_of_each, fetch_codes
 from dtcore.kernels.weights import weight_of
 
 
 @kernel
 def assign_branches(
-    nodes: Ints, routes: Routes, table: Codes, entries: Entries, lookup: Ints, branches: Ints
+    nodes: Ints,
+    routes: Routes,
+    table: Codes,
+    entries: Entries,
+    fetched: Fetched,
+    pairs: Ints,
+    lookup: Ints,
+    branches: Ints,
 ) -> None:
-    """Fill `branches[entry]` at these nodes, each of which has the test at its own place in `routes`."""
+    """Fill `branches[entry]` at these nodes, each of which has the test at its own place in `routes`.
+
+    `pairs[test]` is the fetched pair that has its keys, or -1. It is empty if none has.
+    """
     for split in range(len(nodes)):
         start, stop = entries.starts[nodes[split]], entries.starts[nodes[split] + 1]
-        branch_of_each(routes, split, table, entries.rows[start:stop], lookup, branches[start:stop])
+        rows, own, column = entries.rows[start:stop], branches[start:stop], routes.tests[split]["column"]
+        if len(pairs) and pairs[split] >= 0:
+            keys, coarse_bits = fetched.keys[fetched.first[pairs[split]] :], fetched.coarse_bits[column]
+            for at in range(len(own)):
+                own[at] = code_of(signed(keys[at]), coarse_bits)
+        else:
+            fetch_codes(table.codes[column], rows, own)
+        branch_of_codes(routes, split, table, rows, lookup, own)
 
 
 @kernel
@@ -57,28 +74,43 @@ def _count_entries(
 ) -> int:
     """Count a split's own entries for each child, and weigh the others in `lost[label]`. Returns their number.
 
-    An entry that a surrogate placed is added to its child's counts, and its branch becomes a plain one.
+    An entry that a surrogate placed, or that one child takes whole, is added to that child's counts. Its branch
+    becomes a plain one.
     """
     first_child, n_children = division.links[split]["first_child"], division.links[split]["n_children"]
     start, stop = entries.starts[division.nodes[split]], entries.starts[division.nodes[split] + 1]
     branches, n_own, n_lost, n_second, n_other = division.branches, children.n_own[first_child:], 0, 0, 0
     for label in range(len(lost)):
         lost[label] = 0.0
-    for entry in range(unsigned(start), unsigned(stop if n_children == 2 else start)):
-        n_second, n_other = n_second + (branches[entry] == 1), n_other + (branches[entry] < 0)
-    if n_children == 2 and not n_other:  # the common case, which is counted many rows at a time
-        n_own[0], n_own[1], start = stop - start - n_second, n_second, stop
-    for entry in range(unsigned(start), unsigned(stop)):
-        branch = branches[entry]
-        if branch < 0:
-            weight = weight_of(entry, entries.weights)
-            if branch == MISSING:
-                lost[entries.labels[entry]] += weight
+    if n_children == 2:  # the common case, which is counted many rows at a time
+        for entry in range(unsigned(start), unsigned(stop)):
+            n_second, n_other = n_second + (branches[entry] == 1), n_other + (branches[entry] < 0)
+        n_own[0], n_own[1] = stop - start - n_second - n_other, n_second
+    else:
+        for entry in range(unsigned(start), unsigned(stop)):
+            n_own[unsigned(max(branches[entry], 0))] += branches[entry] >= 0
+            n_other += branches[entry] < 0
+    host, n_hosts = MISSING, 0
+    for branch in range(n_children if n_other else 0):
+        host = branch if division.shares[first_child + branch] == 1 else host
+        n_hosts += division.shares[first_child + branch] > 0
+    for entry in range(unsigned(start), unsigned(stop if n_other else start)):
+        if branches[entry] < 0:
+            branch = branches[entry] = (
+                plain_branch(branches[entry])
+                if branches[entry] != MISSING
+                else host
+                if n_hosts == 1
+                else MISSING
+            )
+            if branch < 0:
+                lost[entries.labels[entry]] += weight_of(entry, entries.weights)
                 n_lost += 1
-                continue
-            branch = branches[entry] = plain_branch(branch)
-            children.counts[first_child + branch, entries.labels[entry]] += weight
-        n_own[unsigned(branch)] += 1
+            else:
+                children.counts[first_child + branch, entries.labels[entry]] += weight_of(
+                    entry, entries.weights
+                )
+                n_own[branch] += 1
     return n_lost
 
 

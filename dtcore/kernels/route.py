@@ -90,10 +90,23 @@ def branch_of_each(
     That is a branch, NONE, MISSING, or a surrogate's branch (see `packing`). `lookup[LOOKUP_SIZE]` is scratch.
     Each pass is a tight loop, so that many rows are fetched at once.
     """
-    test, link = routes.tests[node], routes.links[node]
-    kind, values = test["kind"], table.codes[test["column"]]
+    fetch_codes(table.codes[routes.tests[node]["column"]], rows, branches)
+    branch_of_codes(routes, node, table, rows, lookup, branches)
+
+
+@step
+def fetch_codes(values: Ints, rows: NDArray[Any], codes: Ints) -> None:
     for at in range(len(rows)):
-        branches[at] = values[rows[at]]
+        codes[at] = values[rows[at]]
+
+
+@step
+def branch_of_codes(
+    routes: Routes, node: int, table: Codes, rows: NDArray[Any], lookup: Ints, branches: Ints
+) -> None:
+    """`branch_of_each`, where `branches` starts as the rows' codes in the test's column."""
+    test, link = routes.tests[node], routes.links[node]
+    kind = test["kind"]
     listed = routes.groups[test["first_value"] : test["first_value"] + test["n_values"]]
     if kind == CUT:
         rank, below, above = np.int32(test["threshold"]), test["below"], test["otherwise"]

@@ -4,39 +4,52 @@ import numpy as np
 
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.kernels.jit import kernel, signed, step, unsigned
-from dtcore.kernels.layouts import COLUMN, LIST, NODE, START, STOP, Entries, Tally
+from dtcore.kernels.layouts import COLUMN, LIST, NODE, SPAN, START, STOP, Entries, Tally
 from dtcore.kernels.packing import FLAGS_PER_WORD, entry_of, lowest_flag, pack_item, starts_value
 from dtcore.kernels.weights import weight_of
+
+TALLY_BLOCK = 1024
+"""Entries among which those that lack a value are first picked out, in a loop with no jump to guess."""
 
 
 @step
 def add_segment(segments: Ints, at: int, node: int, column: int, which: int, start: int, stop: int) -> int:
     segments[NODE, at], segments[COLUMN, at], segments[LIST, at] = node, column, which
-    segments[START, at], segments[STOP, at] = start, stop
+    segments[START, at], segments[STOP, at], segments[SPAN, at] = start, stop, 1
     return at + 1
 
 
 @kernel
-def tally_nodes(entries: Entries, absent: Ints, incomplete: Ints, tally: Tally) -> None:
+def tally_nodes(
+    entries: Entries, adds_totals: bool, absent: Ints, incomplete: Ints, scratch: Ints, tally: Tally
+) -> None:
     """Fill the tally, which starts as 0, from its `terms`. `incomplete[slot]` is the column of each slot."""
     starts, rows, labels, weights = entries
     terms, n_labels = tally.terms, tally.totals.shape[1]
-    for node in range(len(tally.totals)):
-        start, stop = unsigned(starts[node]), unsigned(starts[node + 1])
-        own, lacking = tally.totals[node], tally.missing[node]
-        for entry in range(start, stop):
+    for node in range(len(tally.totals) if adds_totals else 0):
+        own = tally.totals[node]
+        for entry in range(unsigned(starts[node]), unsigned(starts[node + 1])):
             own[labels[entry]] += weight_of(entry, weights)
-        for word in range(len(absent)):
-            words = absent[word]
-            for entry in range(start, stop):
-                flags = signed(words[rows[entry]])
+    lacking, their_flags = scratch[0], scratch[1]
+    for word in range(len(absent)):
+        words, node = absent[word], 0
+        for block in range(0, len(rows), TALLY_BLOCK):
+            n_lacking = 0
+            for entry in range(unsigned(block), unsigned(min(block + TALLY_BLOCK, len(rows)))):
+                lacking[unsigned(n_lacking)], their_flags[unsigned(n_lacking)] = entry, words[rows[entry]]
+                n_lacking += words[rows[entry]] != 0
+            for at in range(n_lacking):
+                entry, flags = lacking[at], signed(their_flags[at])
+                while starts[node + 1] <= entry:
+                    node += 1
+                sums, weight = tally.missing[node], weight_of(entry, weights)
                 while flags:
                     flag, flags = lowest_flag(flags)
-                    slot, weight = unsigned(FLAGS_PER_WORD * word + flag), weight_of(entry, weights)
-                    lacking[labels[entry], slot] += weight
+                    slot = unsigned(FLAGS_PER_WORD * word + flag)
+                    sums[labels[entry], slot] += weight
                     tally.missing_weight[node, unsigned(incomplete[slot])] += weight
                     for term in range(len(terms)):
-                        lacking[n_labels + term, slot] += terms[term, entry]
+                        sums[n_labels + term, slot] += terms[term, entry]
 
 
 @kernel

@@ -1,5 +1,7 @@
 """The rows at the open nodes of a batch."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -11,14 +13,17 @@ from dtcore.data import Sample
 from dtcore.index.columns import ColumnIndex, Lists
 from dtcore.index.ranked import RankedTests
 from dtcore.kernels.extremes import find_extremes, find_varying
-from dtcore.kernels.layouts import UNIT_WEIGHTS, Entries, Tally
+from dtcore.kernels.layouts import UNIT_WEIGHTS, Entries, Fetched, Tally
 from dtcore.kernels.partition import assign_branches, tabulate_tests
-from dtcore.kernels.records import LINK, MISSING, NONE, Routes
+from dtcore.kernels.records import CUT, LINK, MISSING, NONE, Routes
 from dtcore.kernels.route import LOOKUP_SIZE, Codes
-from dtcore.kernels.segments import find_largest_parts, order_entries, tally_nodes
+from dtcore.kernels.segments import TALLY_BLOCK, find_largest_parts, order_entries, tally_nodes
 from dtcore.targets import Summary, Target
+from dtcore.tree.structure import spans
 
 NO_TERMS = np.empty((0, 0))
+_NO_PAIRS = np.empty(0, np.int64)
+_NONE_FETCHED = Fetched(_NO_PAIRS, _NO_PAIRS, _NO_PAIRS, np.empty(0, np.uint16), _NO_PAIRS)
 
 
 @attrs.define(eq=False)
@@ -29,22 +34,26 @@ class NodeRows:
     entries: Entries
     lists: Lists
     """[list, entry]: each node's stretch is in order of that list's column. There are none if no test is sought."""
-    whole: Floats
-    """[tree, row]: each row's weight at the root of each tree of the batch; empty if all are 1."""
+    whole: Callable[[], Floats]
+    """Gives [tree, row]: each row's weight at the root of each tree of the batch; empty if all are 1."""
     spare: Lists | None = None
     """Memory that nobody needs any more, for the children's lists: fresh pages cost as much as filling them."""
+    has_new_parts: bool = False
+    """Whether the last division shared rows out. Their parts were rounded, so the nodes' counts are not their sums."""
+    fetched: Fetched | None = attrs.field(default=None, init=False)
+    """The keys of the last search, if the index has any."""
     cache: dict[Any, Any] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def at_roots(cls, index: ColumnIndex, target: Target, samples: list[Sample], lists: Lists) -> "NodeRows":
         """A node for each sample."""
-        rows, weights, whole = np.concatenate([one.rows for one in samples]), UNIT_WEIGHTS, np.empty((0, 0))
+        rows, weights = np.concatenate([one.rows for one in samples]), UNIT_WEIGHTS
+        whole: Callable[[], Floats] = functools.partial(np.empty, (0, 0))
         if any(one.weights is not None for one in samples):
             weights = np.concatenate(
                 [np.ones(len(one)) if one.weights is None else one.weights for one in samples]
             )
-            if len(index.incomplete):
-                whole = np.array([one.by_row(len(target.labels)) for one in samples])
+            whole = functools.cache(lambda: np.array([one.by_row(len(target.labels)) for one in samples]))
         starts = np.cumsum([0, *map(len, samples)])
         return cls(index, Entries(starts, rows, target.labels.take(rows), weights), lists, whole)
 
@@ -62,23 +71,49 @@ class NodeRows:
     def tally(self, n_labels: int, statistics: Floats | None, counts: Floats | None) -> Tally:
         """Add up each node's weights, and the `statistics[sum, entry]` of its rows that lack each column.
 
-        `counts` saves a pass where it is known to be exact.
+        The nodes' `counts` save a pass.
         """
         index, weights, n_nodes = self.index, self.entries.weights, len(self.entries.starts) - 1
         terms = NO_TERMS if statistics is None else statistics * weights if len(weights) else statistics
         missing = np.zeros((n_nodes, n_labels + len(terms), len(index.incomplete) + 1))
         missing_weight = np.zeros((n_nodes, len(index.ordered)))
-        if counts is not None and not len(index.incomplete) and not len(weights):
-            return Tally(terms, counts.copy(), missing, missing_weight, index.slots)
-        tally = Tally(terms, np.zeros((n_nodes, n_labels)), missing, missing_weight, index.slots)
-        tally_nodes(self.entries, index.absent, index.incomplete, tally)
+        known = None if counts is None or self.has_new_parts else counts.copy()
+        tally = Tally(
+            terms,
+            np.zeros((n_nodes, n_labels)) if known is None else known,
+            missing,
+            missing_weight,
+            index.slots,
+        )
+        if known is None or len(index.incomplete):
+            scratch = np.empty((2, TALLY_BLOCK + 1), np.uint32)
+            tally_nodes(self.entries, known is None, index.absent, index.incomplete, scratch, tally)
         return tally
 
     def branches(self, nodes: Ints, routes: Routes, codes: Codes, others: int | None = None) -> Ints:
         """[entry]: its branch at these nodes, each with its own test. The other nodes' entries get `others`."""
         branches = np.empty(len(self), np.int32) if others is None else np.full(len(self), others, np.int32)
-        assign_branches(nodes, routes, codes, self.entries, np.empty(LOOKUP_SIZE, np.int32), branches)
+        fetched, pairs = (
+            (_NONE_FETCHED, _NO_PAIRS) if self.fetched is None else self._fetched_for(nodes, routes)
+        )
+        assign_branches(
+            nodes, routes, codes, self.entries, fetched, pairs, np.empty(LOOKUP_SIZE, np.int32), branches
+        )
         return branches
+
+    def _fetched_for(self, nodes: Ints, routes: Routes) -> tuple[Fetched, Ints]:
+        """[test]: the fetched pair whose keys can stand for its codes, or -1."""
+        fetched, columns, width = self.fetched, routes.tests["column"], len(self.index.codes)
+        assert fetched is not None
+        have, need = np.append(fetched.nodes * width + fetched.columns, 2**62), nodes * width + columns
+        pairs = have.searchsorted(need)
+        fits = have[pairs] == need
+        if fetched.coarse_bits.any():  # such keys serve only a cut that lies between two of them
+            span = 1 << fetched.coarse_bits[columns]
+            fits &= (span == 1) | ((routes.tests["threshold"] + 1) % span == 0) & (
+                routes.tests["kind"] == CUT
+            )
+        return fetched, np.where(fits, pairs, -1)
 
     def branches_by(self, nodes: Ints, tests: RankedTests) -> Ints:
         """[entry]: its branch by these tests alone, without surrogates, or MISSING."""
@@ -105,23 +140,25 @@ class NodeRows:
         Gives where each pair starts, the entries, and their codes.
         """
         first = np.append(0, self.sizes[nodes].cumsum())
-        entries, codes, index = (
-            np.empty(first[-1], np.int64),
-            np.empty(first[-1] * with_codes, np.int32),
-            self.index,
-        )
+        if (index := self.index).bins:  # a column may then have many values, and no list
+            pair, entries = (
+                np.arange(len(nodes)).repeat(np.diff(first)),
+                spans(self.entries.starts[nodes], np.diff(first)),
+            )
+            found = index.codes[columns[pair], self.entries.rows[entries]]
+            order = (pair << 32 | found.view(np.uint32)).argsort(kind="stable")
+            return first, entries[order], found[order]
+        entries, codes = np.empty(first[-1], np.int64), np.empty(first[-1] * with_codes, np.int32)
         places = np.empty(257, np.int64)
         order_entries(
             nodes, columns, index.list_of, self.entries, self.lists, index.codes, entries, codes, places
         )
         return first, entries, codes
 
-    def varying(self, tally: Tally, gap_is_value: bool) -> Bools:
-        """[node, column]: whether it has two different values."""
+    def varying(self, gaps_differ: bool) -> Bools:
+        """[node, column]: whether it has two different values. With `gaps_differ`, missing is one."""
         varies = np.empty((len(self.entries.starts) - 1, len(self.index.codes)), np.bool_)
-        find_varying(self.entries, self.index.codes, varies)
-        if gap_is_value:
-            varies |= (tally.missing_weight > 0) & (tally.missing_weight < tally.totals.sum(axis=1)[:, None])
+        find_varying(self.entries, self.index.packed(gaps_differ), np.empty(1, np.int64), varies)
         return varies
 
     def extremes(self, nodes: Ints, columns: Ints) -> Floats:
@@ -134,7 +171,7 @@ class NodeRows:
         """[node]: the largest fraction of any one row that reaches it."""
         largest = np.ones(len(trees))
         if len(self.entries.weights) and len(self.index.incomplete):
-            find_largest_parts(self.entries, trees, self.whole, largest)
+            find_largest_parts(self.entries, trees, self.whole(), largest)
         return largest
 
 

@@ -53,7 +53,8 @@ class Partition:
             len(parent.lists),
             len(parent.index.incomplete) > 0,
         )
-        is_weighted = len(parent.entries.weights) or (has_missing and self._shares_rows(chosen, sizes))
+        shares_rows = has_missing and bool(np.count_nonzero(sizes > self.sizes.n_own.take(chosen)))
+        is_weighted = len(parent.entries.weights) or shares_rows
         plan = Moves(chosen, np.empty(len(parent), np.uint32), np.empty(len(chosen) + 1, np.int64))
         rows, labels = np.empty(n_entries + 1, np.uint32), np.empty(n_entries + 1, np.uint16)
         new = Entries(plan.new_starts, rows, labels, np.empty(n_entries + 1) if is_weighted else UNIT_WEIGHTS)
@@ -82,10 +83,10 @@ class Partition:
             pool.map(move, range(0, n_lists, step))
         entries = Entries(new.starts, rows[:-1], labels[:-1], new.weights[:-1])
         return NodeRows(
-            parent.index, entries, lists, parent.whole, parent.lists.base if is_last_use else None
-        )
-
-    def _shares_rows(self, chosen: Ints, sizes: Ints) -> bool:
-        return bool(
-            np.count_nonzero((sizes > self.sizes.n_own.take(chosen)) & (self.division.shares[chosen] < 1))
+            parent.index,
+            entries,
+            lists,
+            parent.whole,
+            parent.lists.base if is_last_use else None,
+            shares_rows,
         )

@@ -10,7 +10,7 @@ import numpy as np
 from dtcore.arrays import Bools, Ints
 from dtcore.index.columns import Lists
 from dtcore.kernels.histograms import BinnedColumns, build_histograms
-from dtcore.kernels.layouts import SortedLists, Tally
+from dtcore.kernels.layouts import SPAN, SortedLists, Tally
 from dtcore.kernels.segments import join_near_equal, list_segments
 from dtcore.rows.node_rows import NodeRows
 
@@ -21,17 +21,19 @@ class Segments(NamedTuple):
     """Some nodes' known values of some columns, each in order: stretches of sorted lists, or histograms."""
 
     fields: Ints
-    """[(NODE, COLUMN, LIST, START, STOP), segment], with room to spare."""
+    """[(NODE, COLUMN, LIST, START, STOP, SPAN), segment], with room to spare."""
     n_segments: int
     lists: SortedLists
     most_items: int
     """In all of them."""
     longest: int
+    has_lines: bool = False
+    """Whether some may be categorical columns whose values were put in line."""
 
 
 class Task(NamedTuple):
     is_ordered: bool
-    """Whether its columns are cut. Otherwise they are categorical."""
+    """Whether all its columns are. Otherwise they are categorical, or of both kinds if those are lined up."""
     find: Callable[[Bools], Segments]
     """Its segments, among the wanted `[node, column]`."""
 
@@ -46,7 +48,7 @@ def plan_tasks(rows: NodeRows, tally: Tally, most_cells: int) -> Iterator[Task]:
             yield Task(is_ordered, functools.partial(_histograms, rows, tally, binned, (0, n_nodes), n_cells))
             continue
         cells = np.minimum(rows.sizes * n_columns, n_bins)
-        for nodes in _ranges(cells, int(cells.sum()), most_cells):
+        for nodes in even_ranges(cells, most_cells):
             n_cells = int(cells[slice(*nodes)].sum())
             yield Task(is_ordered, functools.partial(_histograms, rows, tally, binned, nodes, n_cells))
     if not len(rows.lists):
@@ -55,7 +57,7 @@ def plan_tasks(rows: NodeRows, tally: Tally, most_cells: int) -> Iterator[Task]:
     lists = SortedLists(
         items, rows.entries.labels, rows.entries.weights, tally.terms, rows.entries.rows, False
     )
-    ranges = [(0, n_nodes)] if len(rows) <= most_cells else _ranges(rows.sizes, len(rows), most_cells)
+    ranges = [(0, n_nodes)] if len(rows) <= most_cells else even_ranges(rows.sizes, most_cells)
     for is_ordered, first, stop in (
         (True, 0, index.n_ordered_lists),
         (False, index.n_ordered_lists, len(items)),
@@ -69,8 +71,10 @@ def plan_tasks(rows: NodeRows, tally: Tally, most_cells: int) -> Iterator[Task]:
                 yield Task(is_ordered, functools.partial(_stretches, rows, tally, lists, nodes, own, size))
 
 
-def _ranges(sizes: Ints, total: int, most: int) -> list[tuple[int, int]]:
-    """Even ranges of nodes, whose sizes come to about `most` or less unless one alone is larger."""
+def even_ranges(sizes: Ints, most: int) -> list[tuple[int, int]]:
+    """Ranges of positions, whose sizes come to about `most` or less unless one alone is larger."""
+    if (total := int(np.add.reduce(sizes))) <= most:
+        return [(0, len(sizes))]
     n_ranges = -(-total // most)
     which = (sizes.cumsum() - sizes // 2) * n_ranges // (total + 1)
     return list(itertools.pairwise([0, *(np.diff(which).nonzero()[0] + 1).tolist(), len(sizes)]))
@@ -86,7 +90,7 @@ def _stretches(
     wanted: Bools,
 ) -> Segments:
     n_lists, starts = which[1] - which[0], rows.entries.starts
-    fields = np.empty((5, (nodes[1] - nodes[0]) * n_lists), np.int64)
+    fields = np.empty((SPAN + 1, (nodes[1] - nodes[0]) * n_lists), np.int64)
     size = list_segments(
         nodes, which, rows.index.listed, starts, lists.items, wanted, tally.missing_weight, fields
     )
@@ -101,24 +105,29 @@ def _histograms(
     most_cells: int,
     wanted: Bools,
 ) -> Segments:
-    n_labels = tally.totals.shape[1]
-    room, n_bins = (
-        most_cells + n_labels + 1,
+    n_labels, n_bins = (
+        tally.totals.shape[1],
         -(-int(binned.first_bin[-1]) // BINS_PER_VECTOR) * BINS_PER_VECTOR,
     )
-    items, labels, codes = (
-        np.empty((1, room), np.uint32),
-        np.empty(room, np.uint16),
-        np.empty(room, np.uint32),
-    )
-    cells = SortedLists(items, labels, np.empty(room), np.empty((len(tally.terms), room)), codes, True)
-    fields = np.empty((5, (nodes[1] - nodes[0]) * len(binned.columns)), np.int64)
+    room = most_cells + n_labels + 1
+    cells, fields = no_cells_yet(tally, room, (nodes[1] - nodes[0]) * len(binned.columns))
     bins, scratch = (
         np.zeros((tally.missing.shape[1], n_bins)),
         np.empty((3, max(n_bins, n_labels + 1)), np.uint32),
     )
     size = build_histograms(nodes, binned, rows.entries, tally, wanted, bins, scratch, cells, fields)
     return Segments(fields, size, cells, room, min(room, 256 * n_labels))
+
+
+def no_cells_yet(tally: Tally, room: int, n_segments: int) -> tuple[SortedLists, Ints]:
+    """Room for the cells of some histograms, and for their segments' fields."""
+    items, labels, codes = (
+        np.empty((1, room), np.uint32),
+        np.empty(room, np.uint16),
+        np.empty(room, np.uint32),
+    )
+    cells = SortedLists(items, labels, np.empty(room), np.empty((len(tally.terms), room)), codes, True)
+    return cells, np.empty((SPAN + 1, n_segments), np.int64)
 
 
 def _without_near_equal_cuts(rows: NodeRows) -> Lists:

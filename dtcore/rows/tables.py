@@ -14,11 +14,11 @@ from dtcore.rows.node_rows import NodeRows
 from dtcore.rows.segments import Segments
 
 
-def no_splits_yet(rows: NodeRows, tally: Tally) -> BestSplits:
-    """Room for the best test of each column at each node."""
+def no_splits_yet(rows: NodeRows, tally: Tally, tried: Bools) -> BestSplits:
+    """Room for the best test of each tried `[node, column]`."""
     score = np.empty(tally.missing_weight.shape)
     places = np.empty((3, *score.shape), np.int64)
-    room = lay_out_best(rows.entries.starts, rows.index.widths, score, places)
+    room = lay_out_best(rows.entries.starts, rows.index.widths, tried, score, places)
     codes, branches = np.empty(room, np.int32), np.empty(room, np.int32)
     return BestSplits(
         score, places[0], places[1], places[2], codes, branches, np.empty((room, tally.missing.shape[1]))
@@ -44,7 +44,7 @@ class ListedCuts:
     """The cuts of some segments that are worth scoring. Their tables are made a few at a time, in order."""
 
     def __init__(self, segments: Segments, tally: Tally, least: Floats, may_skip: Bools) -> None:
-        fields, size, lists, room, longest = segments
+        fields, size, lists, room, longest, self.has_lines = segments
         self._segments, self._carried, self._place = (
             segments,
             np.empty(tally.missing.shape[1]),
@@ -95,8 +95,18 @@ class ListedCuts:
         end_cuts(self._segments.fields, self.runs, ends)
         return ends
 
-    def record(self, scores: Floats, choice: Any, best: BestSplits, in_doubt: Bools) -> int:
+    def record(
+        self, scores: Floats, choice: Any, lead: Floats, scale: Floats, best: BestSplits, in_doubt: Bools
+    ) -> int:
         """See `kernels.best_cuts.record_cuts`."""
         return record_cuts(
-            self._segments.fields, self._segments.lists, self.runs, scores, choice, best, in_doubt
+            self._segments.fields,
+            self._segments.lists,
+            self.runs,
+            scores,
+            choice,
+            lead,
+            scale,
+            best,
+            in_doubt,
         )

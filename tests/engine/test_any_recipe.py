@@ -39,7 +39,10 @@ def rows_at(node, rows, cells):
 @given(any_recipe, st.data(), st.sampled_from([0, 2, 3.5]))
 def test_each_node_has_the_best_test_that_is_allowed(recipe, data, least):
     """gain_ratio does not simply take the highest score; the naive C4.5 covers it."""
-    assume(str(recipe.criterion) in CRITERIA and not any("random" in str(one) for one in recipe.components))
+    assume(
+        str(recipe.criterion) in CRITERIA
+        and not any(str(one).startswith(("random", "quick")) for one in recipe.components)
+    )
     assume({"intervals", "merge", "floating"}.isdisjoint(map(str, recipe.components)))  # these go by p-values
     recipe = recipe.replace(stopping=[f"min_branch({least})", "max_depth(3)"], pruning=[])
     problem = data.draw(problems_for(recipe, sizes=(20, 12, 6), weights=["none", "fractional"])).cleaned()

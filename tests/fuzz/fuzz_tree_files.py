@@ -97,20 +97,30 @@ def edited(data):
 
 
 def exercise(contents):
-    """A file is refused with a TreeFileError, or else gives a tree that can do everything. Returns it or None."""
+    """A file is refused with a TreeFileError, or else gives a model that can do everything. Returns it or None."""
     import numpy as np
 
-    from dtcore.errors import DataError, ExportError, TreeFileError
+    from dtcore.errors import DataError, TreeFileError
     from dtcore.tree.files import dumps, loads
 
     try:
-        tree = loads(contents)
+        model = loads(contents)
     except TreeFileError:
         return None
-    assert loads(dumps(tree)) == tree
+    assert loads(dumps(model)) == model
     for cell in (0.0, 1.0, np.nan):
         with contextlib.suppress(DataError):
-            tree.labels_encoded(np.full((1, len(tree.columns)), cell))
+            model.labels_encoded(np.full((1, len(model.columns)), cell))
+    if model.kind == "forest":
+        assert all((repr(model), repr(model.importances)))
+    for tree in model.trees if model.kind == "forest" else [model]:
+        exercise_tree(tree)
+    return model
+
+
+def exercise_tree(tree):
+    from dtcore.errors import DataError, ExportError
+
     for known in (False, True):
         row = {column.name: (*column.categories, 1.5)[0] if known else None for column in tree.columns}
         with contextlib.suppress(DataError):
@@ -124,7 +134,6 @@ def exercise(contents):
         compile(tree.to_python(), "exported", "exec")
     with contextlib.suppress(ExportError):
         tree.to_sql()
-    return tree
 
 
 def one_input(data):
@@ -134,9 +143,15 @@ def one_input(data):
 if __name__ == "__main__":
     import atheris
 
-    for kernels in ("choose", "shape", "predict"):  # first, since numba cannot compile instrumented code
+    for kernels in (
+        "choose",
+        "shape",
+        "predict",
+        "voting",
+    ):  # first, since numba cannot compile instrumented code
         importlib.import_module(f"dtcore.kernels.{kernels}")
     with atheris.instrument_imports(include=["dtcore"]):
         importlib.import_module("dtcore.tree.files")
+    importlib.import_module("dtcore.models.forest")
     atheris.Setup(sys.argv, one_input)
     atheris.Fuzz()

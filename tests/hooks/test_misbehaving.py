@@ -83,7 +83,7 @@ OPTIONAL = {
     *RULES,
     *(
         f"dtcore_{name}"
-        for name in ("prepare", "target", "order", "statistics", "propose", "charge", "inherit")
+        for name in ("prepare", "target", "order", "statistics", "line_up", "propose", "charge", "inherit")
     ),
 }
 ARRAYS = [hook for hook in ANSWERED if hook not in {*OPTIONAL, "dtcore_prune"}]

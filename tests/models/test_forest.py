@@ -81,9 +81,9 @@ def test_saving_and_pickling_change_nothing(tmp_path_factory, learner, problem):
         assert fit(again, problem) == forest
 
 
-@pytest.mark.parametrize("recipe", [dtcore.C45, dtcore.ID3, dtcore.CART.replace(pruning=[])], ids=str)
+@pytest.mark.parametrize("recipe", [dtcore.C45, dtcore.ID3, dtcore.CART], ids=lambda recipe: recipe.name)
 def test_one_tree_on_all_rows_and_columns_is_the_recipe_s_tree(recipe):
-    forest = Forest(recipe, 1, max_columns=None, bootstrap=False).fit(X, Y > 1)
+    forest = Forest(recipe, 1, max_columns=None, bootstrap=False, exact=True).fit(X, Y > 1)
     assert forest.trees[0] == recipe.fit(X, Y > 1)
 
 
@@ -159,6 +159,21 @@ def test_the_options_of_a_recipe_s_fit_reach_every_tree():
 def test_bad_settings_are_refused_by_name(settings, options, message):
     with pytest.raises(dtcore.DtcoreError, match=message):
         Forest(**settings).fit(X, Y, **options)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(300)], ids=["rows", "groups"])
+def test_class_weights_move_trees_whose_leaves_are_pure(groups):
+    y, learner = np.arange(300) % 2, Forest(None, 30, out_of_bag=True)
+    forest = learner.fit(X, y, class_weight={0: 1, 1: 9}, groups=groups)
+    in_bag = 1 - np.exp([-0.2, -1])  # the classes are noise, so a leaf's is that of any row in the bag
+    assert np.mean(forest.out_of_bag.outputs[:, 1]) == pytest.approx(in_bag[1] / in_bag.sum(), abs=0.06)
+    assert forest.out_of_bag.n_trees.min() > 0
+    np.testing.assert_allclose(np.mean([tree.root.counts for tree in forest.trees], axis=0), 150, rtol=0.1)
+
+
+def test_no_tree_is_left_without_rows_by_class_weights():
+    forest = Forest(None, 30).fit(X[:3], [0, 0, 1], class_weight={0: 1e-9, 1: 1})
+    assert {tree.root.label for tree in forest.trees} == {0, 1}
 
 
 def test_a_forest_that_is_not_fitted_says_so(tmp_path):

@@ -1,6 +1,6 @@
 """A forest's fit: prepare the data, grow the trees, and judge them out of bag."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,24 +11,25 @@ from dtcore.builder.progress import counting
 from dtcore.data import Dataset, prepare
 from dtcore.data.sources import open_source
 from dtcore.data.table import as_keys
-from dtcore.errors import DataError
+from dtcore.errors import DataError, RecipeError
 from dtcore.hooks.context import Context
 from dtcore.models.forest import scoring
 from dtcore.models.forest.bags import Bags
 from dtcore.models.forest.growing import bags_of, count_workers, grow_here, grow_on_workers
+from dtcore.models.forest.packing import PackedTrees
 from dtcore.models.forest.prediction import ForestPredictor
 from dtcore.models.forest.settings import Settings
 from dtcore.recipes.limits import LIMITS, with_limits
 from dtcore.targets import Classes, Numbers
-from dtcore.tree import Tree
 
 _POSITION = "\0position"
 
 
 def prepare_rows(settings: Settings, X: Any, y: Any, **options: Any) -> tuple[Dataset, Ints | None]:
     """The data set and, if rows are to be judged out of bag, `[row of X]`: its place there, or -1."""
-    recipe = settings.own_recipe
-    task = None if recipe is None else recipe.task
+    task = options.pop("task", None) or settings.task
+    if settings.task not in (None, task):
+        raise RecipeError(f"This recipe is for {settings.task}, so it cannot take task={task!r}.")
     if not settings.out_of_bag:
         return prepare(X, y, task=task, **options), None
     X = list(X) if hasattr(X, "__next__") else X
@@ -47,7 +48,7 @@ def fit_trees(
     *,
     progress: bool = False,
     **options: Any,
-) -> tuple[Sequence[Tree], scoring.OutOfBag | None]:
+) -> tuple[PackedTrees, scoring.OutOfBag | None]:
     """The options are those of `Recipe.fit` that are not about the columns."""
     recipe = settings.recipe_for("classification" if dataset.target.categories else "regression")
     recipe = with_limits(recipe, **{name: options.pop(name, None) for name in LIMITS})
@@ -55,12 +56,16 @@ def fit_trees(
     if dataset.weights_are is None:  # a forest's draws always depend on it
         raise DataError(UNSETTLED_WEIGHTS)
     n_trees, n_jobs = settings.n_trees, options.get("n_jobs")
-    with begin(recipe, dataset, n_trees, **options) as context, counting(n_trees, progress) as report:
+    with (
+        begin(recipe, dataset, n_trees, settings.bins, **options) as context,
+        counting(n_trees, progress) as report,
+    ):
         bags = bags_of(context, settings)
         if n_workers := count_workers(n_jobs):
-            trees = grow_on_workers(recipe, dataset, settings, options, n_workers, report)
+            packed = grow_on_workers(recipe, dataset, settings, options, n_workers, report)
         else:
-            trees = grow_here(context, bags, range(n_trees), report)
+            packed = grow_here(context, bags, range(n_trees), report)
+    trees = PackedTrees(packed)
     if not settings.out_of_bag:
         return trees, None
     places = np.arange(len(dataset)) if places is None else places
@@ -68,18 +73,18 @@ def fit_trees(
 
 
 def _out_of_bag(
-    trees: Sequence[Tree], bags: Bags, context: Context, places: Ints, shuffles: bool, n_jobs: int | None
+    trees: PackedTrees, bags: Bags, context: Context, places: Ints, shuffles: bool, n_jobs: int | None
 ) -> scoring.OutOfBag:
     dataset, target, predictor = context.dataset, context.target, ForestPredictor(trees)
-    rows = [bags.left_out(tree) for tree in range(len(trees))]
-    n_trees = np.zeros(len(dataset), np.int64)
-    for own in rows:
-        n_trees[own] += 1
+    asked = np.zeros((len(trees), len(dataset)), np.bool_)
+    for tree, own in enumerate(asked):
+        own[bags.left_out(tree)] = True
+    n_trees: Ints = asked.sum(axis=0)
     judged = n_trees.nonzero()[0]
     y, weights = dataset.y[judged], None if dataset.weights is None else dataset.weights[judged]
 
     def predict(cells: Floats) -> Floats:
-        return predictor.values_out_of_bag(cells, rows, n_jobs)[judged] / n_trees[judged, None]
+        return predictor.sums(cells, asked, n_jobs)[judged] / n_trees[judged, None]
 
     def score(outputs: Floats) -> float:
         if dataset.target.categories:

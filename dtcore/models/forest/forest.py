@@ -11,8 +11,11 @@ import numpy as np
 from dtcore.arrays import Floats, Ints
 from dtcore.data import Column, Dataset
 from dtcore.data.dataset import Task
+from dtcore.data.phrases import count_text
 from dtcore.errors import DataError, DataTypeError, suggest
+from dtcore.export.wording import percent_text, value_text
 from dtcore.limits import MAX_TREES
+from dtcore.models.forest.packing import PackedTrees, count_slots, pack
 from dtcore.models.forest.prediction import ForestPredictor
 from dtcore.models.forest.scoring import OutOfBag
 from dtcore.models.forest.settings import Settings, default_recipe
@@ -21,6 +24,7 @@ from dtcore.tree import Model, Tree
 from dtcore.tree.json_values import field
 from dtcore.tree.saved_trees import dump_tree, read_tree
 
+_COLUMNS_LISTED = 20
 _NO_TARGET = Column("y", "numeric")
 _SAVED_SETTINGS = ("bootstrap", "sample_share", "exact")
 _OPTIONS = tuple(inspect.signature(Recipe.fit).parameters)[3:]
@@ -52,7 +56,7 @@ class Forest(Model):
     settings: Settings = attrs.field(kw_only=True)
     """The arguments that it was made with."""
     trees: Sequence[Tree] = attrs.field(kw_only=True)
-    """Its trees, in order; none before a fit."""
+    """Its trees, in order; none before a fit. They are kept packed, and each is made anew when it is asked for."""
     out_of_bag: OutOfBag | None = attrs.field(default=None, kw_only=True)
     """Its score on the rows that each tree did not draw, if that was asked for. It is not saved."""
 
@@ -112,12 +116,12 @@ class Forest(Model):
     @property
     def n_nodes(self) -> int:
         """In all its trees."""
-        return sum(tree.n_nodes for tree in self.trees)
+        return sum(len(rest.n_children) for rest in self._trees.rests)
 
     @property
     def n_leaves(self) -> int:
         """In all its trees."""
-        return sum(tree.n_leaves for tree in self.trees)
+        return sum(int(np.count_nonzero(rest.n_children == 0)) for rest in self._trees.rests)
 
     @property
     def depth(self) -> int:
@@ -131,10 +135,7 @@ class Forest(Model):
     @property
     def importances(self) -> dict[str, float]:
         """The mean of the importances of the trees that have a test. They sum to 1."""
-        parts = np.sum([list(tree.importances.values()) for tree in self._trees], axis=0)
-        return dict(
-            zip((column.name for column in self.columns), (parts / (parts.sum() or 1)).tolist(), strict=True)
-        )
+        return dict(zip((column.name for column in self.columns), self._importances.tolist(), strict=True))
 
     def permutation_importances(
         self,
@@ -157,8 +158,7 @@ class Forest(Model):
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row, tree]: the index of the node where it ends; of the heaviest, where it is shared among several."""
-        cells = self.encode(X)
-        return np.column_stack([tree._predictor.ends(cells, n_jobs) for tree in self._trees])
+        return np.column_stack([tree.apply(X, n_jobs=n_jobs) for tree in self._trees])
 
     def validate(self) -> None:
         """Raise a DataError, naming the fault, unless each of its trees is well formed."""
@@ -169,12 +169,17 @@ class Forest(Model):
                 raise DataError(f"Tree {position}: {error}") from None
 
     @property
-    def _trees(self) -> Sequence[Tree]:
-        if not self.trees:
+    def _trees(self) -> PackedTrees:
+        if not isinstance(self.trees, PackedTrees):
             raise DataError(
                 "This forest is not fitted. Use the one that fit returns: forest = forest.fit(X, y)."
             )
         return self.trees
+
+    @cached_property
+    def _importances(self) -> Floats:
+        parts: Floats = np.sum([list(tree.importances.values()) for tree in self._trees], axis=0)
+        return parts / float(parts.sum() or 1)
 
     @cached_property
     def _predictor(self) -> ForestPredictor:
@@ -190,8 +195,25 @@ class Forest(Model):
         drawn = (bool(settings.bootstrap), float(settings.sample_share), bool(settings.exact))
         return {**dict(zip(_SAVED_SETTINGS, drawn, strict=True)), "trees": list(map(dump_tree, self._trees))}
 
+    def __str__(self) -> str:
+        """Its size, any score out of bag, and the columns that matter most."""
+        if not self.trees:
+            return repr(self)
+        size = f"{count_text(self.n_nodes, 'node')}, {count_text(self.n_leaves, 'leaf', 'leaves')}"
+        lines = [
+            f"A forest of {count_text(self.n_trees, 'tree')} for {value_text(self.target.name)}, with {size}."
+        ]
+        if self.out_of_bag and (score := self.out_of_bag.score) is not None:
+            lines.append(
+                f"Out of bag: {f'accuracy {percent_text(score)}' if self.classes else f'R squared {score:.3f}'}."
+            )
+        ranked = sorted((pair for pair in self.importances.items() if pair[1] > 0), key=lambda pair: -pair[1])
+        listed = [f"{percent_text(part):>7}  {value_text(name)}" for name, part in ranked[:_COLUMNS_LISTED]]
+        more = [f"and {len(ranked) - len(listed):,} more"] * (len(ranked) > len(listed))
+        return "\n".join([*lines, *["Importances:"] * bool(ranked), *listed, *more])
+
     def __repr__(self) -> str:
-        trees = f"{self.n_trees:,} tree{'s' * (self.n_trees > 1)}"
+        trees = count_text(self.n_trees, "tree")
         if not self.trees:
             return f"<Forest of {trees}, not fitted>"
         return f"<Forest for {self.target.name!r}: {trees}, {self.n_nodes:,} nodes, {self.n_leaves:,} leaves>"
@@ -211,25 +233,26 @@ class Forest(Model):
         return hash((self.target.name, self.n_trees))
 
 
-def _fitted(settings: Settings, trees: Sequence[Tree], out_of_bag: OutOfBag | None = None) -> Forest:
-    forest, first = object.__new__(Forest), trees[0]
-    shared = {own.name: getattr(first, own.name) for own in attrs.fields(Model)}
-    shared["notes"] = {"left_out": dict(first.left_out)} if first.left_out else {}
-    forest.__attrs_init__(**shared, settings=settings, trees=tuple(trees), out_of_bag=out_of_bag)
+def _fitted(settings: Settings, trees: PackedTrees, out_of_bag: OutOfBag | None = None) -> Forest:
+    forest, left_out = object.__new__(Forest), trees.shared["left_out"]
+    shared: dict[str, Any] = trees.shared | {"notes": {"left_out": dict(left_out)} if left_out else {}}
+    forest.__attrs_init__(**shared, settings=settings, trees=trees, out_of_bag=out_of_bag)
     return forest
 
 
 def read_forest(document: dict[str, Any], shared: dict[str, Any]) -> Forest:
     """The forest in a file, given the fields of `Model`."""
-    records, trees = field(document, "trees", list), []
+    records, trees, n_slots = field(document, "trees", list), [], count_slots(shared["columns"])
     if not 0 < len(records) <= MAX_TREES:
         raise ValueError(f"'trees' has {len(records)} entries where 1 to {MAX_TREES:,} are needed")
     for position, record in enumerate(records):
         try:
-            trees.append(read_tree(record, shared))
+            (tree := read_tree(record, shared)).validate()
+            trees.append(pack(tree, n_slots))
         except ValueError as error:
             raise ValueError(f"Tree {position}: {error}") from None
     drawn = {name: field(document, name, bool, int, float) for name in _SAVED_SETTINGS}
     return _fitted(
-        Settings.checked(recipe=shared["recipe"], n_trees=len(trees), max_columns=None, **drawn), trees
+        Settings.checked(recipe=shared["recipe"], n_trees=len(trees), max_columns=None, **drawn),
+        PackedTrees(trees),
     )

@@ -10,16 +10,19 @@ from dtcore.builder.fit import begin, conclude
 from dtcore.data import Dataset
 from dtcore.hooks.context import Context
 from dtcore.models.forest.bags import Bags
+from dtcore.models.forest.packing import Packed, count_slots, pack
 from dtcore.models.forest.settings import Settings
 from dtcore.recipes import Recipe
 from dtcore.tree import Tree
 
 
 def bags_of(context: Context, settings: Settings) -> Bags:
+    target = context.target
     return Bags(
         context.dataset,
         context.sample,
         context.seed,
+        None if target.priors is None else target.priors[target.labels],
         bootstrap=settings.bootstrap,
         share=settings.sample_share,
     )
@@ -27,13 +30,14 @@ def bags_of(context: Context, settings: Settings) -> Bags:
 
 def grow_here(
     context: TreeContext, bags: Bags, positions: range, report: Callable[[int], None]
-) -> list[Tree]:
+) -> list[Packed]:
     """The trees at these positions of the forest. `report` is told of each that is done."""
 
-    def keep(_: int, tree: Tree, own: Context) -> Tree:
+    def keep(_: int, tree: Tree, own: Context) -> Packed:
         report(1)
-        return conclude(tree, own)
+        return pack(conclude(tree, own), n_slots)
 
+    n_slots = count_slots(context.columns)
     n_rows = len(positions) * len(bags.sample(0))
     return context._grow_each(positions, bags.sample, n_rows, keep, context.recipe.pruning)
 
@@ -58,7 +62,7 @@ def grow_on_workers(
     options: dict[str, Any],
     n_workers: int,
     report: Callable[[int], None],
-) -> list[Tree]:
+) -> list[Packed]:
     """Each worker indexes the table once, and grows its share of the trees."""
     import joblib
 
@@ -69,7 +73,7 @@ def grow_on_workers(
     )
     calls = (joblib.delayed(_grow_share)(fit, dataset, range(*ends)) for ends in itertools.pairwise(edges))
     streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-    trees: list[Tree] = []
+    trees: list[Packed] = []
     for share in joblib.Parallel(n_workers, return_as="generator" if streams else "list", max_nbytes=None)(
         calls
     ):
@@ -78,7 +82,7 @@ def grow_on_workers(
     return trees
 
 
-def _grow_share(fit: Any, dataset: Dataset, positions: range) -> list[Tree]:
+def _grow_share(fit: Any, dataset: Dataset, positions: range) -> list[Packed]:
     recipe, settings, options = fit
-    with begin(recipe, dataset, len(positions), **options) as context:
+    with begin(recipe, dataset, len(positions), settings.bins, **options) as context:
         return grow_here(context, bags_of(context, settings), positions, lambda _: None)

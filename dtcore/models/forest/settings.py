@@ -13,6 +13,9 @@ from dtcore.hooks.traits import Trait, traits_of
 from dtcore.limits import MAX_TREES
 from dtcore.recipes import Recipe, component, resolve_recipe
 
+BINS = 64
+"""Unless a forest is exact, a node cuts a column only between this many bins, which span the node's own values."""
+
 
 @functools.cache
 def default_recipe(task: Task) -> Recipe:
@@ -21,7 +24,7 @@ def default_recipe(task: Task) -> Recipe:
         name="forest",
         criterion="gini",
         numeric_split="threshold",
-        categorical_split="subset",
+        categorical_split="quick_subset",
         missing="best_branch",
         leaf="frequency",
         extras=["identifiers"],
@@ -31,13 +34,13 @@ def default_recipe(task: Task) -> Recipe:
     return classes.replace(name="forest", criterion="squared_error", stopping=["min_split(5)"], leaf="mean")
 
 
-def _as_recipe(given: Any) -> Recipe | dict[str, Any] | None:
+def _as_recipe(given: Any) -> Any:
     if given is None or isinstance(given, dict):
         return given
     if has_hooks(class_of(given)):
-        criterion = component(given)
-        task: Task = "regression" if Trait.REGRESSION in traits_of(criterion) else "classification"
-        return default_recipe(task).replace(criterion=criterion)
+        return (
+            default_recipe("classification").replace(criterion=given).criterion
+        )  # which refuses any other part
     return resolve_recipe(given)
 
 
@@ -45,8 +48,8 @@ def _as_recipe(given: Any) -> Recipe | dict[str, Any] | None:
 class Settings:
     """The arguments of `Forest`, checked."""
 
-    recipe: Recipe | dict[str, Any] | None = attrs.field(default=None, converter=_as_recipe)
-    """A saved forest's is component text by slot, which is not read until it is fitted again."""
+    recipe: Any = attrs.field(default=None, converter=_as_recipe)
+    """A Recipe, a criterion or None. A saved forest's is text by slot, which is not read unless it is fitted again."""
     n_trees: int = number(100, least=1, most=MAX_TREES, whole=True)
     max_columns: Any = "auto"
     random_cuts: bool = flag(False)
@@ -70,20 +73,45 @@ class Settings:
         return settings
 
     @property
+    def bins(self) -> int:
+        """0 for no limit."""
+        return 0 if self.exact else BINS
+
+    @property
     def own_recipe(self) -> Recipe | None:
-        return Recipe(**self.recipe) if isinstance(self.recipe, dict) else self.recipe
+        """None if the target is to decide between the default recipes."""
+        if self.recipe is None or isinstance(self.recipe, Recipe | dict):
+            return Recipe(**self.recipe) if isinstance(self.recipe, dict) else self.recipe
+        if Trait.EITHER_TASK in (traits := traits_of(self.recipe)):
+            return None
+        return self._default("regression" if Trait.REGRESSION in traits else "classification")
+
+    @property
+    def task(self) -> Task | None:
+        return None if (recipe := self.own_recipe) is None else recipe.task
 
     def recipe_for(self, task: Task) -> Recipe:
         """The recipe that each tree is grown by. `task` is that of the target."""
-        recipe = base = self.own_recipe or default_recipe(task)
+        recipe = base = self.own_recipe or self._default(task)
         if self.random_cuts:
-            recipe = recipe.replace(numeric_split="random_cuts")
-            recipe = recipe.replace(categorical_split="random_subset") if self.recipe is None else recipe
+            groups = (
+                "random_subset"
+                if name_of(base.categorical_split) == "quick_subset"
+                else base.categorical_split
+            )
+            recipe = recipe.replace(numeric_split="random_cuts", categorical_split=groups)
         has_rule = any(name_of(one) == "random_columns" for one in recipe.components)
         if self.max_columns is not None and not (has_rule and self.max_columns == "auto"):
             others = [one for one in recipe.stopping if name_of(one) != "random_columns"]
             recipe = recipe.replace(stopping=[*others, self._column_rule()])
         return recipe.replace(name=base.name)
+
+    def _default(self, task: Task) -> Recipe:
+        return (
+            default_recipe(task)
+            if self.recipe is None
+            else default_recipe(task).replace(criterion=self.recipe)
+        )
 
     def _column_rule(self) -> Any:
         try:

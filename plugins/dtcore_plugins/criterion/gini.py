@@ -33,7 +33,7 @@ class Gini(Component):
         if n_classes == 2:
             _sweep_two(sweep, falls)
         else:
-            _sweep_many(sweep, np.empty(n_classes), np.empty(np.diff(sweep.first).max()), falls)
+            _sweep_many(sweep, np.zeros(n_classes), np.empty((2, np.diff(sweep.first).max())), falls)
         return falls[:-1]
 
 
@@ -55,32 +55,37 @@ def _sweep_two(sweep: Sweep, falls: Floats) -> None:
 
 
 @kernel
-def _sweep_many(sweep: Sweep, counts: Floats, after: Floats, falls: Floats) -> None:
-    """Each side's squared class weights are summed from its own end: subtracting would lose a light side."""
+def _sweep_many(sweep: Sweep, counts: Floats, scratch: Floats, falls: Floats) -> None:
+    """Each side's squared class weights are summed from its own end: subtracting would lose a light side.
+
+    No loop runs over the classes. `counts[class]` starts and ends as 0.
+    """
     first, known, classes, upto, ends, _ = sweep
-    cut = 0
+    after, gained, cut = scratch[0], scratch[1], 0
     for group in range(len(known)):
         start, stop = first[group], first[group + 1]
         if start == stop:
             continue
-        labels, weight, marks = classes[start:stop], upto[0, start:stop], ends[start:stop]
-        whole, inverse, unsplit, squares = weight[-1], 1 / weight[-1], 0.0, 0.0
-        for label in range(len(counts)):
-            counts[label] = 0.0
-            unsplit += (known[group, label] * inverse) ** 2
-        for back in range(len(weight) - 1):
-            run = unsigned(len(weight) - 2 - back)
-            moved, count = weight[run + 1] - weight[run], counts[labels[run + 1]]
-            counts[labels[run + 1]] = count + moved
+        labels, weight, marks, totals = (
+            classes[start:stop],
+            upto[0, start:stop],
+            ends[start:stop],
+            known[group],
+        )
+        whole, inverse, squares = weight[-1], 1 / weight[-1], 0.0
+        for back in range(len(weight)):
+            run = unsigned(len(weight) - 1 - back)
+            label, moved = labels[run], weight[run] - (weight[unsigned(run - 1)] if run else 0.0)
+            count = counts[label]
+            counts[label], after[run] = count + moved, squares
+            gained[run] = moved * (
+                2 * (totals[label] - count - moved) + moved
+            )  # by the left side, with this run
             squares += moved * (2 * count + moved)
-            after[run] = squares
-        for label in range(len(counts)):
-            counts[label] = 0.0
-        squares = left = 0.0
+        unsplit, squares, counts[labels[-1]] = squares * inverse * inverse, 0.0, 0.0
         for at in range(len(weight) - 1):
-            moved, count = weight[at] - left, counts[labels[at]]
-            counts[labels[at]], left = count + moved, weight[at]
-            squares += moved * (2 * count + moved)
+            counts[labels[at]], left = 0.0, weight[at]
+            squares += gained[at]
             split = (squares / left + after[at] / (whole - left)) * inverse
             falls[unsigned(cut)] = max(split - unsplit, 0.0)
             cut += ends_in_cut(marks[at])
