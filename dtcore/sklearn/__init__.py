@@ -5,6 +5,7 @@ from dtcore.errors import import_extra
 import_extra("sklearn", "sklearn")
 
 from dtcore.sklearn.classifier import TreeClassifier  # noqa: E402
+from dtcore.sklearn.forest import ForestClassifier, ForestRegressor  # noqa: E402
 from dtcore.sklearn.regressor import TreeRegressor  # noqa: E402
 
-__all__ = ["TreeClassifier", "TreeRegressor"]
+__all__ = ["ForestClassifier", "ForestRegressor", "TreeClassifier", "TreeRegressor"]

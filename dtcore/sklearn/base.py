@@ -28,6 +28,8 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """A recipe behind scikit-learn's interface. The recipe does the work, and most of the checking."""
 
     _task: ClassVar[Task]
+    _holder: ClassVar[str] = "tree_"
+    """The attribute that holds the fitted model."""
     tree_: Tree
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -44,7 +46,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         for key in sorted(nested):  # a component before its own parameters
             slot, _, path = key.partition("__")
             given = getattr(self, slot)
-            given = getattr(resolve_recipe(self.recipe), slot, ()) if given is None else given
+            given = getattr(self._base_recipe(), slot, ()) if given is None else given
             is_object = attrs.has(type(given))  # which stays one, as `get_params` listed it
             held = given if is_object else held_by(slot, given)
             setattr(self, slot, with_parameter(held, path, parameters[key]))
@@ -81,7 +83,13 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _recipe(self) -> Recipe:
         slots = {slot: given for slot in _SLOTS if (given := getattr(self, slot)) is not None}
-        return build_recipe(resolve_recipe(self.recipe), slots)
+        return build_recipe(self._base_recipe(), slots)
+
+    def _base_recipe(self) -> Recipe:
+        return resolve_recipe(self.recipe)
+
+    def _learner(self, recipe: Recipe) -> Any:
+        return recipe
 
     def _fit(self, X: Any, y: Any, **options: Any) -> None:
         recipe = self._recipe()
@@ -90,26 +98,27 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         options |= {
             name: getattr(self, name) for name in (*LIMITS, "weights_are", "categorical", "ordinal", "n_jobs")
         }
-        tree = recipe.fit(X, y, task=self._task, seed=_seed(self.random_state), **options)
+        model = self._learner(recipe).fit(X, y, task=self._task, seed=_seed(self.random_state), **options)
         # Some columns of X may be no features: identifiers, weights, or the target itself.
         source = open_source(X)
         self._names = source.names()
-        self.tree_, self.recipe_, self.n_features_in_ = tree, recipe, len(self._names)
+        self.recipe_, self.n_features_in_ = recipe, len(self._names)
+        setattr(self, self._holder, model)
         self.__dict__.pop("feature_names_in_", None)
         if source.named and all(isinstance(name, str) for name in _labels(X)):
             self.feature_names_in_ = np.array(self._names, object)
 
     def _check_task(self, recipe: Recipe) -> None:
         if recipe.task not in (None, self._task):
-            other = "TreeRegressor" if recipe.task == "regression" else "TreeClassifier"
+            other = self._holder[:-1].title() + ("Regressor" if recipe.task == "regression" else "Classifier")
             raise RecipeError(
                 f"The criterion {recipe.criterion} is for {recipe.task}. Use {other}, or another recipe."
             )
 
     def _fitted(self) -> Tree:
-        if "tree_" not in vars(self):
-            check_is_fitted(self, "tree_")
-        return self.tree_
+        if self._holder not in vars(self):
+            check_is_fitted(self, self._holder)
+        return vars(self)[self._holder]  # type: ignore[no-any-return]
 
     def _rows(self, X: Any) -> Any:
         X = _as_rows(X, least=0)

@@ -82,9 +82,9 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         self.classes_ = np.array(classes, y.dtype) if _is_native(y) else label_array(classes)
         self.n_classes_ = len(classes)
         positions = dict(zip(classes, range(len(classes)), strict=True))
-        is_alike = tuple(classes) == self.tree_.classes
+        is_alike = tuple(classes) == self._fitted().classes
         # For each class of the tree, its place in `classes_`, or -1 if it was only declared.
-        self._places = None if is_alike else np.array([positions.get(c, -1) for c in self.tree_.classes])
+        self._places = None if is_alike else np.array([positions.get(c, -1) for c in self._fitted().classes])
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -93,7 +93,9 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """[row, class], in the order of `classes_`."""
-        probabilities = self._fitted().predict_proba(self._rows(X), n_jobs=self.n_jobs)
+        return self._by_sorted_class(self._fitted().predict_proba(self._rows(X), n_jobs=self.n_jobs))
+
+    def _by_sorted_class(self, probabilities: Floats) -> Floats:
         if self._places is None:
             return probabilities
         placed = np.zeros((len(probabilities), self.n_classes_ + 1))
