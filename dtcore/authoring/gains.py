@@ -18,9 +18,8 @@ from dtcore.data.targets import read_vector
 from dtcore.export.wording import rounded_text, value_text
 from dtcore.hooks.components import text_of
 from dtcore.hooks.logarithm import xlogx
-from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import component, resolve_recipe
-from dtcore.recipes.plain import plainest_recipe
+from dtcore.recipes.plain import plainest_recipes
 
 _BOOK_CRITERIA = ("information_gain", "entropy")
 
@@ -34,7 +33,7 @@ def entropy(y: Any, *, sample_weight: Any = None) -> float:
 
 
 def _entropy(weights: Any) -> float:
-    return abs(float(xlogx(weights / weights.sum()).sum()))
+    return abs(float(xlogx(weights / weights.sum()).sum())) if len(weights) else math.nan
 
 
 @attrs.frozen
@@ -127,28 +126,30 @@ def gains(
     """
     if recipe is None:
         own = component(_BOOK_CRITERIA[0] if criterion is None else criterion)
-        recipe = plainest_recipe(own, is_regression=Trait.REGRESSION in traits_of(own))
+        recipe = plainest_recipes(own)[0]
     learner = resolve_recipe(recipe)
     learner = learner.replace(criterion=learner.criterion if criterion is None else criterion, pruning=[])
     learner.check()
     dataset = prepare(X, y, task=learner.task, **columns)
     dataset = dataset if where is None else narrow(dataset, where)
     tree = fit(learner.add("max_depth(1)", "trace(depth=0)"), dataset)
-    step, blank = tree.notes["trace"].steps[0], math.nan if tree.is_regression else 0.0
+    step, classes = tree.notes["trace"].steps[0], slice(len(tree.classes))
+    impurity = _entropy(tree.root.counts[classes])
+    blank = 0.0 * impurity  # NaN, like the entropy, if there are no classes
     rows = {column.name: Gain(column.name, None, None, blank, blank, blank) for column in tree.columns}
     for rival in step.rivals or ():
-        measures = (
-            (blank, blank, blank) if tree.is_regression else _measures(rival.counts, rival.missing_weight)
-        )
+        measures = _measures(rival.counts[:, classes], rival.missing_weight)
         test = rival.outcomes, rival.test.threshold
         rows[rival.column] = Gain(rival.column, *test, *measures, rival.final, rival.counts)
-    impurity = math.nan if tree.is_regression else _entropy(tree.root.counts)
     return Gains(
         rows, step.winner and step.winner.column, tree.root.weight, impurity, text_of(learner.criterion)
     )
 
 
 def _measures(counts: Floats, missing_weight: float) -> tuple[float, float, float]:
+    """The gain, split information and ratio of `counts[branch, class]`."""
+    if not counts.size:
+        return math.nan, math.nan, math.nan
     branches = counts.sum(axis=1)
     remainder = xlogx(branches).sum() - xlogx(counts).sum()
     gain = (branches.sum() * _entropy(counts.sum(axis=0)) - remainder) / (branches.sum() + missing_weight)

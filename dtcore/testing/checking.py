@@ -216,7 +216,11 @@ class _Trial:
         subject = self.subject
         said = str(fault) if isinstance(fault, Broken | DtcoreError) else f"{type(fault).__name__}: {fault}"
         lines = [f"{subject.name} breaks the law {law.name}: {law.summary}", said]
-        if len(subject.hosts) > 1 and isinstance(example, Sample) and example.is_regression:
+        if (
+            len(subject.hosts) > 1
+            and isinstance(example, Sample)
+            and subject.host_for(example) is not subject.host
+        ):
             lines.append(
                 "This is a regression. If it is for classes alone, declare the trait 'classification'."
             )

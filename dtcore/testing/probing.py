@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from dtcore.arrays import Floats, Ints
 from dtcore.builder.fit import fit
@@ -159,10 +159,7 @@ def _rows_of(subject: Subject, counts: Floats) -> tuple[Dataset, Ints]:
     names = given + [f"x{at}" for at in range(len(given), len(counts))]
     columns = tuple(Column(name, "categorical", tuple(range(counts.shape[1])), True) for name in names)
     cells = tuple(np.where(candidate == at, branch, -1).astype(np.int32) for at in range(len(names)))
-    target = Column("y", "categorical", tuple(range(n_classes)), True)
-    y: NDArray[Any] = (all_kinds // per_class).astype(np.int32)
-    if subject.host.is_regression:
-        target, y = Column("y", "numeric"), np.array(subject.targets, np.float64)[y]
+    target, y = subject.as_target(all_kinds // per_class, n_classes)
     combinations = list(itertools.product(*subject.extra.values()))
     extra = {
         name: np.array([combinations[one % per_class][at] for one in all_kinds])

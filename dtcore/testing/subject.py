@@ -2,19 +2,21 @@
 
 import functools
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
+from dtcore.arrays import Ints
 from dtcore.builder.fit import fit
-from dtcore.data import prepare
+from dtcore.data import Column, prepare
 from dtcore.errors import DataError, RecipeError
 from dtcore.hooks.components import SLOT_HOOKS, hooks_of, slot_of, text_of
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, Recipe, list_recipes, resolve_recipe
-from dtcore.recipes.plain import plainest_recipe
+from dtcore.recipes.plain import plainest_recipes
 from dtcore.testing.sample import TARGETS, Sample
 from dtcore.tree import Tree
 
@@ -115,20 +117,17 @@ class Subject:
         elif self.recipe:
             hosts = [self._placed_in(self.recipe)]
         else:
-            plain = list(self._plainest())
+            plain = self._plainest()
             hosts = [host for host in plain if self._accepts(host)] or self._published() or plain
         for host in hosts:
             host.check()
         return {host.is_regression: host for host in hosts}
 
-    def _plainest(self) -> Iterator[Recipe]:
+    def _plainest(self) -> list[Recipe]:
         wrapped = [
             _TO_WRAP[hook] for hook, wraps in hooks_of(self.item).items() if wraps and hook in _TO_WRAP
         ]
-        yield plainest_recipe(self.item, is_regression=self.declares(Trait.REGRESSION)).add(*wrapped)
-        limits = (Trait.REGRESSION, Trait.CLASSIFICATION, Trait.TWO_CLASSES)
-        if self.slot != "criterion" and not any(map(self.declares, limits)):
-            yield plainest_recipe(self.item, is_regression=True).add(*wrapped)
+        return [recipe.add(*wrapped) for recipe in plainest_recipes(self.item)]
 
     def _published(self) -> list[Recipe]:
         """For a component that needs companions: the first registered recipe that it accepts, if any.
@@ -154,13 +153,28 @@ class Subject:
     def _try(self, host: Recipe, targets: Sequence[float], extra: _AnyExtra) -> Exception | None:
         """The error of a trial fit, if any. The laws will meet any fault again."""
         X = {name: [0.0, 1.0, 2.0, 3.0] for name in self.columns or ["x0"]}
-        y = np.repeat(targets[:2] if host.is_regression else ["A", "B"], 2)
+        y = np.repeat(self.two_values(host, targets), 2)
         try:
             with np.errstate(all="ignore"):
                 fit(host, attrs.evolve(prepare(X, y, task=host.task), extra=extra), n_jobs=1)
         except Exception as error:
             return error
         return None
+
+    def two_values(self, host: Recipe, targets: Sequence[float] = ()) -> list[Any]:
+        """Two values of `y` that this host takes."""
+        return list(map(float, (targets or self.targets)[:2])) if host.is_regression else ["A", "B"]
+
+    def as_target(self, kinds: Ints, n_kinds: int) -> tuple[Column, NDArray[Any]]:
+        """A target, and its `y`, in which these kinds of row differ."""
+        if self.host.is_regression:
+            return Column("y", "numeric"), np.array(self.targets, np.float64)[kinds]
+        return Column("y", "categorical", tuple(range(n_kinds)), True), kinds.astype(np.int32)
+
+    def host_for(self, sample: Sample) -> Recipe:
+        if sample.is_regression not in self.hosts:
+            raise Refused(f"It is for {self.host.task}.")
+        return self.hosts[sample.is_regression]
 
     @functools.cached_property
     def targets(self) -> Sequence[float]:
@@ -192,7 +206,5 @@ class Subject:
 
     def fit(self, sample: Sample, change: Callable[[Recipe], Recipe] | None = None, **options: Any) -> Tree:
         """The tree of the host recipe, or of what `change` makes of it."""
-        if sample.is_regression not in self.hosts:
-            raise Refused(f"It is for {self.host.task}.")
-        host = self.hosts[sample.is_regression]
+        host = self.host_for(sample)
         return fit_or_refuse(lambda: sample.fit(change(host) if change else host, **options))

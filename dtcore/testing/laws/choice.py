@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dtcore.data import prepare
 from dtcore.hooks.components import SLOT_HOOKS
 from dtcore.hooks.traits import Trait
+from dtcore.recipes import Recipe
 from dtcore.testing.laws.criteria import LARGE
 from dtcore.testing.laws.law import TOLERANCE, Broken, Laws, drawn, require, samples
 from dtcore.testing.probing import Root, at_root
@@ -23,12 +24,12 @@ def _perfect_and_useless(subject: Subject) -> st.SearchStrategy[Sample]:
     """The first column parts two targets, and the others say nothing of them."""
     first, *others = subject.columns or ("x0", "x1")
 
-    def sample(is_regression: bool, weight: int) -> Sample:
-        low, high = map(float, subject.targets[:2]) if is_regression else ("A", "B")
+    def sample(host: Recipe, weight: int) -> Sample:
+        low, high = subject.two_values(host)
         X = {first: [0.0, 0.0, 1.0, 1.0]} | {name: [0.0, 1.0, 0.0, 1.0] for name in others}
         return Sample(X, [low, low, high, high], [float(LARGE * weight)] * 4)
 
-    return st.builds(sample, st.sampled_from(list(subject.hosts)), st.integers(1, 9))
+    return st.builds(sample, st.sampled_from(list(subject.hosts.values())), st.integers(1, 9))
 
 
 @LAWS.add(
@@ -63,7 +64,7 @@ def _has_a_say(subject: Subject) -> bool:
 def brute_force(subject: Subject, sample: Sample) -> None:
     """The builder's test scores as well as the best of all tests, each tabulated and scored alone. Not for a
     component that also has a say in which tests are tried or chosen."""
-    host = subject.bare(subject.hosts[sample.is_regression]).replace(numeric_split="threshold")
+    host = subject.bare(subject.host_for(sample)).replace(numeric_split="threshold")
     host = host if host.has(Trait.TWO_BRANCHES) else host.replace(categorical_split="multiway")
     plain = attrs.evolve(subject, recipe=host, given_extra=subject.extra)
     if _has_a_say(Subject(host.criterion)):  # the one that it wraps

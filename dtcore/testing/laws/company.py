@@ -86,8 +86,13 @@ def root_stays(subject: Subject, sample: Sample) -> None:
     watcher = _AtTheRoot(forces=not subject.answers("dtcore_columns"))
 
     def watched(host: Recipe) -> Recipe:
-        raises_subtrees = not (host.pruning or host.is_regression)
-        return host.add(watcher, *["error_based"] * raises_subtrees)
+        if not host.pruning:
+            with contextlib.suppress(
+                RecipeError
+            ):  # where it has a meaning, try a pruner that raises subtrees
+                host.add("error_based").check()
+                host = host.add("error_based")
+        return host.add(watcher)
 
     tree = subject.fit(sample, watched)
     require(
