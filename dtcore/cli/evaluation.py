@@ -3,14 +3,13 @@
 import functools
 import math
 import operator
-import warnings
 from typing import Any
 
 import attrs
 import numpy as np
 
 from dtcore.comparing.aligned import aligned
-from dtcore.comparing.learners import Learner
+from dtcore.comparing.learners import Learner, own_target
 from dtcore.comparing.problem import Problem
 from dtcore.comparing.progress import counting
 from dtcore.data import Dataset, Folds
@@ -23,7 +22,7 @@ from dtcore.judging.scores import ClassScores, Figures, Predictions
 from dtcore.judging.sums import Sums, beside_baseline
 from dtcore.judging.training import base_prediction
 from dtcore.recipes.recipe import Recipe
-from dtcore.targets import Classes, Numbers, Target
+from dtcore.targets import Target
 from dtcore.tree import Model, Tree, decide
 
 _WIDEST_MATRIX = 40
@@ -84,15 +83,6 @@ class Judge:
         outputs, answers = judged.outputs[has_trees], Answers.of(model, rows.take(has_trees))
         predicted = Predictions(np.arange(len(outputs)), outputs, decide(outputs, model.costs))
         return Evaluation(model, [beside_baseline(model, predicted, base, answers)], [])
-
-
-def own_target(recipe: Recipe, rows: Dataset, seed: int) -> Target | None:
-    """The target that a component brings to a fit on these rows, if it has a loss of its own."""
-    if "dtcore_target" not in (hooks := recipe.hooks).answered:
-        return None
-    with warnings.catch_warnings(action="ignore"):  # the fit has given them
-        target = hooks.target(hooks.prepare(rows, seed))
-    return None if type(target) in (Classes, Numbers) else target
 
 
 def cross_validate(

@@ -7,10 +7,11 @@ from typing import Any
 import attrs
 
 from dtcore.cli import forms, kinds, recipes, summary, tables, values
-from dtcore.cli.evaluation import Judge, cross_validate, own_target
+from dtcore.cli.evaluation import Judge, cross_validate
 from dtcore.cli.labelled import read_labelled
 from dtcore.cli.outputs import check_no_table, check_outputs
 from dtcore.cli.terminal import say
+from dtcore.comparing.learners import own_target
 from dtcore.comparing.problem import Problem
 from dtcore.data import Dataset, Folds
 from dtcore.errors import DataError, ExportError

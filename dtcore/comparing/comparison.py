@@ -12,7 +12,7 @@ import numpy as np
 
 from dtcore.arrays import Floats, Ints
 from dtcore.comparing import entries
-from dtcore.comparing.learners import Learner
+from dtcore.comparing.learners import Learner, predicted_in_place_of_y
 from dtcore.comparing.metrics import BUILT_IN, Fold, check_takes_weights, choose_metrics, is_higher_better
 from dtcore.comparing.models import FoldedDataset, Model, Outcome, describe
 from dtcore.comparing.problem import COLUMN_OPTIONS, FIT_OPTIONS
@@ -80,6 +80,8 @@ def compare(
             if task is None:  # the first data set decides
                 task = "classification" if folded[name].problem.classes else "regression"
                 chosen = choose_metrics(metrics, task)
+            if metrics is None:
+                _check_predict_y(models, folded[name])
             costs.append(_costs(folded[name], needed=BUILT_IN["cost"] in chosen.values()))
             if folded[name].problem.weights is not None:
                 check_takes_weights(chosen)
@@ -181,6 +183,15 @@ def _outcomes(
             yield from workers.run(jobs)
         else:
             yield from Cache(folder, folded, models).outcomes(jobs, workers.run, is_enough)
+
+
+def _check_predict_y(models: dict[str, Model], data: FoldedDataset) -> None:
+    for name, model in models.items():
+        if output := predicted_in_place_of_y(model.learner, data.problem.dataset):
+            raise DataError(
+                f"{name} predicts {output!r} and not the target itself, so the usual metric would misjudge it. "
+                "Give a metric that suits it, or judge it by its own loss with dtcore fit --folds."
+            )
 
 
 def _record(

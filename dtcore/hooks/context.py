@@ -213,7 +213,12 @@ class Context(ABC):
         return scores
 
     def scores_are(self, trait: str, with_missing: bool = False) -> bool:
-        """Whether the criterion and all that wraps it declare a trait, and, if asked, the policy too."""
+        """Whether the criterion and all that wraps it declare a trait, and, if asked, the policy too.
+
+        One that reads rows never counts as `additive`, whose shortcuts score tables that have no rows.
+        """
+        if trait == Trait.ADDITIVE and self.recipe.has(Trait.READS_ROWS):
+            return False
         return self._hooks.all_declare(Trait(trait), with_missing)
 
     @abstractmethod

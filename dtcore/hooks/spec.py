@@ -159,7 +159,8 @@ def dtcore_charge(rivals: Rivals, context: Context) -> Floats:
 def dtcore_choose_column(rivals: Rivals, context: Context) -> tuple[Ints, Floats]:
     """For each node, the winning column (-1 for none) and its final score.
 
-    The default is the one with the highest score. Of several that tie, it is the first.
+    The default is the one with the highest score. Of several that tie, it is the first. Rules such as `min_gain`
+    read the final score, so keep it in the criterion's units.
     """
 
 

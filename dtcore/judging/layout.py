@@ -108,7 +108,7 @@ def blocks(report: "Report", max_leaves: int | None) -> list[Block]:
     parts: list[Block] = [_headline(report)]
     if sums.scores is None:
         parts.append(
-            "The target is a plugin's own, which a saved tree cannot score. dtcore fit --test gives its loss."
+            "The target is a plugin's own, whose loss a tree does not hold. dtcore fit --test gives its loss."
         )
     else:
         parts.append(figures_grid({model.kind: report.figures, "baseline": report.baseline}))

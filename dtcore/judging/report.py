@@ -54,7 +54,9 @@ class Report:
         model, scores = self.model, self.sums.scores
         self.sums.check_has_rows(model)
         if scores is None and not isinstance(model, Tree):
-            raise DataError(f"Only a plugin can judge this {model.kind}'s target. Use dtcore fit --test.")
+            raise DataError(
+                f"A plugin's own target has figures only for a single tree. Judge what this {model.kind} predicts."
+            )
         if isinstance(scores, ClassScores) and scores.rankings.keys().isdisjoint(
             present := scores.by_class()
         ):

@@ -7,16 +7,16 @@ from dtcore.kernels.records import LINEAR
 from dtcore.tree.structure import Structure, spans
 
 
-def column_importances(structure: Structure, n_columns: int) -> Floats:
+def column_importances(structure: Structure, n_columns: int, predicted: Floats | None = None) -> Floats:
     """[column]: its part of the tree's whole fall in Gini impurity, or in variance. All 0 if nothing falls.
 
     Either fall is the weighted squared distance of the children's means from their parent's. That form is
     never negative, and subtracts no large, nearly equal sums. With several targets, their falls are added.
-    A linear test's fall is divided equally among its terms.
+    A linear test's fall is divided equally among its terms. `predicted[node, output]` stands in for the means.
     """
     weights, parents = structure.counts.sum(axis=1), structure.parents[1:]
     if structure.moments.shape[1]:
-        means = structure.moments[:, ::2] / 2  # so that no difference overflows
+        means = (structure.moments[:, ::2] if predicted is None else predicted) / 2  # no difference overflows
     else:
         means = structure.counts / np.where(weights > 0, weights, 1.0)[:, None]
     gaps = means[1:] - means[parents]

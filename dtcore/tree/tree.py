@@ -60,7 +60,9 @@ class Tree(Model):
     @property
     def importances(self) -> dict[str, float]:
         """Each column's part of the tree's fall in Gini impurity, or in variance. They sum to 1."""
-        parts = column_importances(self.structure, len(self.columns)).tolist()
+        # A column that moves a quantile or an effect need not move the mean.
+        predicted = self.values[:, : self.n_predicted] if self.outputs else None
+        parts = column_importances(self.structure, len(self.columns), predicted).tolist()
         return {column.name: part for column, part in zip(self.columns, parts, strict=True)}
 
     @cached_property

@@ -67,8 +67,7 @@ class Quantiles(Target):
 class Pinball(dtcore.Component):
     """The fall in the pinball loss at `level`. Leaves also give a central interval of this `coverage`."""
 
-    # It is additive too, but declaring that gets it asked about tables without rows, which it cannot score.
-    traits = ("regression", "reads_rows", "scale_free")
+    traits = ("regression", "reads_rows", "scale_free", "additive")
     level: float = number(0.5, least=0, most=1, exclusive=True)
     coverage: float = number(0.8, least=0, most=1, exclusive=True)
 

@@ -185,3 +185,27 @@ def test_both_work_by_name_on_the_command_line(tmp_path):
 @pytest.mark.parametrize("component", [ResidualSigns(), Pinball(0.75)], ids=str)
 def test_the_laws_hold(component):
     dtcore.testing.check_component(component, max_examples=3)
+
+
+def test_an_additive_criterion_that_reads_rows_is_pruned_by_its_loss():
+    table = messy(0)[[*COLUMNS, "y"]]
+    by_errors, by_impurity = (
+        QUANTILE.replace(pruning=[f"cost_complexity(alpha=0.01, cost={cost!r})"]).fit(table, "y")
+        for cost in ("errors", "impurity")
+    )
+    assert by_impurity.n_leaves > 1 and str(by_impurity) == str(by_errors)
+
+
+def test_importance_goes_by_what_is_predicted():
+    random = np.random.default_rng(0)
+    spread, shift = random.integers(0, 2, (2, 2000))
+    y = 0.5 * shift + random.normal(0, 1 + 3 * spread)
+    recipe = QUANTILE.replace(criterion=Pinball(0.9), pruning=[])
+    assert recipe.fit({"spread": spread, "shift": shift}, y).importances["spread"] > 0.9
+
+
+def test_a_comparison_needs_a_metric_that_suits_it():
+    data = messy(0)[[*COLUMNS, "y"]], "y"
+    with pytest.raises(DataError, match="quantile predicts 'quantile' and not the target"):
+        dtcore.compare([GUIDE, QUANTILE], data, folds=2)
+    assert not dtcore.compare([QUANTILE.replace(pruning=[])], data, folds=2, metrics="mae", n_jobs=1).failures
