@@ -52,6 +52,9 @@ def enter_proposals(found: list[Proposals], rivals: Rivals, hooks: Hooks, contex
         n_values = [np.zeros_like(one._node) if one._n_values is None else one._n_values for one in found]
         candidates.n_values = np.concatenate(n_values)[wanted[sound]]
     scores[sound] = context.assess(candidates) - penalty[sound]
+    if any(one._discount is not None for one in found):
+        discounts = [np.zeros(len(one._node)) if one._discount is None else one._discount for one in found]
+        scores -= np.concatenate(discounts)[wanted] * np.where(np.isfinite(scores), np.abs(scores), 0)
 
     which = np.full(best.score.shape, -1)
     challenge(node, column, scores, TIE_TOLERANCE * nodes.scale, TIE_TOLERANCE, best.score, which)

@@ -39,6 +39,7 @@ class Proposals:
     _bounds: Floats = NO_BOUNDS
     _terms: Records = NO_TERMS
     _n_values: Ints | None = None
+    _discount: Floats | None = None
 
     @classmethod
     def cuts(cls, node: ArrayLike, column: ArrayLike, threshold: ArrayLike, penalty: ArrayLike = 0.0) -> Self:
@@ -111,6 +112,10 @@ class Proposals:
             return self
         is_barred = np.logical_or.reduceat(columns[self._terms["column"]], self._records["first_value"])
         return attrs.evolve(self, n_branches=self._n_branches * ~is_barred)
+
+    def discounted(self, share: ArrayLike) -> Self:
+        """The same tests, each of which loses this share of its score. Unlike `penalty`, it suits any criterion."""
+        return attrs.evolve(self, discount=np.broadcast_to(_numbers(share), self._node.shape))
 
     def merged_from(self, n_values: ArrayLike) -> Self:
         """The same tests, whose branches were merged from this many values each. Criteria see it as `n_values`."""

@@ -59,7 +59,7 @@ class Tuned(Component):
         if self.price is not None:
             return tree.cut(_prices(tree, tree.values, rows, nat) <= self.price)
         strengths = STRENGTHS if getattr(context.recipe.leaf, "strength", 0) is None else (None,)
-        if context.weight >= FEW_ROWS and (folds := self._folds(rows, context)):
+        if context.weight >= FEW_ROWS and (folds := enough_folds(self.folds, rows.counts[0], context)):
             tuning = _cross_validate(folds, strengths, self.thrift, balance_of(tree, rows), nat, context)
         else:
             at_root = _prices(tree, _values(tree, rows, context, strengths[0]), rows, nat)[0]
@@ -68,10 +68,11 @@ class Tuned(Component):
         tree = context.finish(tree.structure, check=False)
         return tree.cut(_prices(tree, tree.values, rows, nat) <= tuning.price)
 
-    def _folds(self, rows: Recount, context: Context) -> list[tuple[Sample, Sample]]:
-        counts = rows.counts[0]
-        telling = counts.sum() / 2 if context.is_regression else counts.sum() - counts.max()
-        return context.folds(self.folds)[: int(np.ceil(self.folds * ENOUGH_HELD_OUT / max(telling, 1)))]
+
+def enough_folds(n_folds: int, counts: Floats, context: Context) -> list[tuple[Sample, Sample]]:
+    """As many of the folds as it takes to tell trees apart, given the root's `counts[label]`."""
+    telling = counts.sum() / 2 if context.is_regression else counts.sum() - counts.max()
+    return context.folds(n_folds)[: int(np.ceil(n_folds * ENOUGH_HELD_OUT / max(telling, 1)))]
 
 
 def _cross_validate(
