@@ -160,3 +160,13 @@ def test_a_deep_tree_gives_short_rules():
 def test_bad_input_is_refused(call, error, words):
     with pytest.raises(error, match=words):
         call(*messy(50)[:2])
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_neither_many_categories_nor_heavy_rows_give_rules_by_luck(weighted):
+    X, y, _ = messy(3000)
+    random = np.random.default_rng(0)
+    X["postcode"] = random.integers(0, 300, len(X)).astype(str)
+    weights = random.lognormal(0, 1, len(X)) if weighted else None
+    assert "postcode" not in str(premises(dtcore.Rules().fit(X, y, sample_weight=weights)))
+    assert len(dtcore.Rules().fit(X, random.permutation(y), sample_weight=weights)) <= 2

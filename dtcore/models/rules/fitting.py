@@ -45,7 +45,7 @@ def default_recipe() -> Recipe:
         stopping=["min_branch(1, share=0.1, cap=25)", "min_gain", "significance(0.4)"],
         pruning=["tuned(price=5)"],
         leaf="frequency",
-        extras=["identifiers"],
+        extras=["identifiers", "fair_columns"],
     )
 
 
@@ -74,16 +74,17 @@ def fit_rules(recipe: Recipe, max_rules: int | None, dataset: Dataset, **options
     kept = dataset.table.select([column.name for column in tree.columns])
     dataset = attrs.evolve(dataset, table=Table(tree.columns, kept.cells, len(dataset)))
 
-    rows = training_rows(tree, dataset, weighting.factors, options.get("seed", 0))
-    candidates = find_candidates(tree, rows)
+    factors = np.ones(len(tree.classes)) if weighting.factors is None else weighting.factors
+    rows = training_rows(tree, dataset, factors, options.get("seed", 0))
+    candidates = find_candidates(tree, rows._replace(weights=rows.weights * factors[rows.y]))
     if (fewer := merge_alike(rows, candidates.bits)) is not None:
         rows, candidates = (
             fewer,
             candidates._replace(bits=passing(as_sieves(candidates.clauses), fewer.cells)),
         )
-    selection = Selection(candidates, rows, max_rules)
+    selection = Selection(candidates, rows, factors, max_rules)
     selection.run()
-    classes, base = candidates.classes[selection.chosen], _as_points(selection.base - selection.base.max())
+    classes, base = candidates.classes[selection.chosen], _as_points(selection.steered_base)
     points = np.maximum(_as_points(selection.strengths[selection.chosen]), 1 - base[classes])
     base = _without_costs(base, weighting)
 
@@ -116,7 +117,7 @@ def _as_points(log_odds: Floats) -> Ints:
 
 
 def _without_costs(base: Ints, weighting: ClassWeighting) -> Ints:
-    """Costs steered the search as class weights do. They must not stay, or choosing a label would count them twice."""
+    """Costs moved the base as class weights do. They must not stay, or choosing a label would count them twice."""
     priors, factors, costs = weighting
     if costs is None or factors is None:
         return base

@@ -4,6 +4,8 @@ A rule is in the set while it lowers the training rows' log loss by more than it
 on half of the public sets: see docs/rule-sets.md.
 """
 
+import math
+
 import numpy as np
 
 from dtcore.arrays import Floats, Ints
@@ -11,11 +13,14 @@ from dtcore.models.rules import scores
 from dtcore.models.rules.bits import WORD
 from dtcore.models.rules.candidates import Candidates
 from dtcore.models.rules.curvature import inverse_hessian
-from dtcore.models.rules.rule import POINT
+from dtcore.models.rules.rule import POINT, Clause
 from dtcore.models.rules.training import Training
 
-RULE_PRICE, CLAUSE_PRICE = 1.75, 0.5
+RULE_PRICE, CLAUSE_PRICE = 1.9, 0.35
 """In nats of log loss: for a rule, and for each of its clauses."""
+
+FEW_CHOICES = 12
+"""A list of categories that was chosen from more lists than this costs more, as one of many may fit by luck."""
 
 HALF_PRICE_ROWS = 50
 """Prices are halved on a table of this weight, and lower still on a smaller one, which could pay for no rule."""
@@ -49,12 +54,16 @@ SURE = 0.9
 
 
 class Selection:
-    """A set of rules that is being chosen. After `run`, `chosen`, `strengths` and `base` describe it."""
+    """A set of rules that is being chosen. After `run`, `chosen`, `strengths` and `steered_base` describe it."""
 
-    def __init__(self, candidates: Candidates, rows: Training, max_rules: int | None) -> None:
-        _, bits, premises, classes = candidates
+    def __init__(
+        self, candidates: Candidates, rows: Training, factors: Floats, max_rules: int | None
+    ) -> None:
+        clauses, bits, premises, classes = candidates
         n_rows, total = len(rows.y), rows.weights.sum()
-        prices = (RULE_PRICE + CLAUSE_PRICE * np.diff(premises.first)) * total / (total + HALF_PRICE_ROWS)
+        by_clause = np.array(list(map(_price_of, clauses)), np.float64)
+        prices = RULE_PRICE + np.add.reduceat(by_clause[premises.members], premises.first[:-1])
+        prices *= total / (total + HALF_PRICE_ROWS)
         self._pool = scores.Pool(bits, premises, classes, prices, *np.zeros((2, len(classes))))
         self._odds = scores.Odds(rows.y, rows.weights, np.ones((rows.n_classes, n_rows)), np.empty(n_rows))
         words, listed = np.empty(bits.shape[1], np.uint64), np.empty(n_rows, np.int32)
@@ -62,7 +71,7 @@ class Selection:
         self._covered = scores.Covered(words, listed, chances, weights, np.empty((len(words), 2)))
         self._class_totals = np.bincount(rows.y, rows.weights, rows.n_classes) + BASE_ROWS
         self._max_rules = len(classes) if max_rules is None else min(max_rules, len(classes))
-        self._ridge = FIRST_RIDGE
+        self._ridge, self._steering = FIRST_RIDGE, np.log(np.where(factors > 0, factors, 1))
         self.base = np.zeros(rows.n_classes)
         """[class]: its log odds where no rule fires."""
         self._move_base(np.log(self._class_totals / self._class_totals.max()))
@@ -75,6 +84,12 @@ class Selection:
     @property
     def chosen(self) -> Ints:
         return np.flatnonzero(self.strengths)
+
+    @property
+    def steered_base(self) -> Floats:
+        """[class]: `base`, with the greatest at 0, after class weights and costs. Those only multiply the odds."""
+        steered = self.base + self._steering
+        return steered - steered.max()  # type: ignore[no-any-return]
 
     def run(self) -> None:
         for _ in range(ROUNDS):
@@ -96,7 +111,7 @@ class Selection:
     @property
     def _model(self) -> tuple[scores.Odds, scores.Prior, scores.Covered]:
         """The last arguments of each kernel."""
-        return self._odds, scores.Prior(self._ridge, self.base.max() - self.base + POINT), self._covered
+        return self._odds, scores.Prior(self._ridge, POINT - self.steered_base), self._covered
 
     def _add(self) -> int:
         """Add rules, about the best first, while any gains. Gains mostly fall, so only the leaders are tried again."""
@@ -185,6 +200,15 @@ class Selection:
     def _move_base(self, change: Floats) -> None:
         self.base += change
         scores.multiply_odds(self._odds, np.exp(change))
+
+
+def _price_of(clause: Clause) -> float:
+    """Luck can give no more than about half a nat for each category, however many lists there are."""
+    n_categories, n_listed = len(clause.condition.column.categories), len(clause.condition.codes or ())
+    log_lists = (
+        math.lgamma(n_categories + 1) - math.lgamma(n_listed + 1) - math.lgamma(n_categories - n_listed + 1)
+    )
+    return CLAUSE_PRICE + max(min(log_lists, n_categories / 2) - math.log(FEW_CHOICES), 0.0)
 
 
 def _rising(gains: Floats) -> Ints:

@@ -19,15 +19,14 @@ class Training(NamedTuple):
     """[row, column]"""
     y: Ints
     weights: Floats
-    """[row], with class weights and costs multiplied in."""
+    """[row], before class weights and costs. It is 0 in a class that those leave out."""
     n_classes: int
 
 
-def training_rows(tree: Tree, dataset: Dataset, factors: Floats | None, seed: int) -> Training:
+def training_rows(tree: Tree, dataset: Dataset, factors: Floats, seed: int) -> Training:
     """In the order of their leaves, so that a rule mostly fires on all of a word's rows or on none."""
     y, n_classes = dataset.y.astype(np.int64), len(dataset.target.categories)
-    weights = np.ones(len(y)) if dataset.weights is None else np.array(dataset.weights)
-    weights = weights if factors is None else weights * factors[y]
+    weights = _as_evidence(dataset) * (factors > 0)[y]
     most = max(min(MAX_SEARCH_ROWS, MAX_SEARCH_CELLS // max(n_classes, len(dataset.table.columns))), 1)
     rows: Any = slice(None)
     if len(y) > most:
@@ -35,6 +34,14 @@ def training_rows(tree: Tree, dataset: Dataset, factors: Floats | None, seed: in
     cells = dataset.cells(rows)
     order = np.argsort(_depth_first_ranks(tree)[tree._predictor.ends(cells, 1)], kind="stable")
     return Training(cells.T.take(order, axis=1).T, y[rows][order], weights[order], n_classes)
+
+
+def _as_evidence(dataset: Dataset) -> Floats:
+    """[row]: its weight. Relative ones sum to Kish's effective size, or a heavy row could pay for a rule of its own."""
+    if dataset.weights is None:
+        return np.ones(len(dataset))
+    weights = np.array(dataset.weights)
+    return weights if dataset.weights_are == "counts" else weights * (weights.sum() / (weights @ weights))
 
 
 def _sample(y: Ints, weights: Floats, keys: Any, size: int) -> tuple[Ints, Floats]:
