@@ -18,9 +18,8 @@ from dtcore.comparing.learners import Learner
 from dtcore.comparing.models import FoldedDataset, Model, Outcome
 from dtcore.comparing.running import Finished, FoldJob
 from dtcore.errors import DtcoreError
-from dtcore.recipes import SLOTS, Recipe, resolve_recipe
+from dtcore.recipes import Recipe
 from dtcore.sklearn.base import TreeEstimator
-from dtcore.sklearn.parameters import build_recipe
 
 _ROUNDING = 1e-9
 """An estimator that adds on several threads gives the same numbers only to about this relative error."""
@@ -106,9 +105,8 @@ def _named_recipes(learner: Any) -> list[Recipe]:
     recipes = []
     for part in () if isinstance(learner, Learner) else (learner, *learner.get_params().values()):
         if isinstance(part, TreeEstimator):
-            slots = {slot: given for slot in (*SLOTS, "add") if (given := getattr(part, slot)) is not None}
             with contextlib.suppress(DtcoreError):  # its fits will say what is wrong
-                recipes.append(build_recipe(resolve_recipe(part.recipe), slots))
+                recipes.append(part._recipe())
     return recipes
 
 

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/rule-sets.md: `python -m tests.benchmarks.rules [quality|speed]`.
+"""Prints the figures of docs/rule-sets.md: `python -m tests.benchmarks.rules [quality|others|speed]`.
 
 Times are CPU seconds on one thread. It needs R with C50.
 """
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from sklearn import datasets
 
 import dtcore
 from tests.benchmarks import workloads
@@ -46,19 +47,34 @@ def _quality_row(name, ours, theirs, size, their_size):
 
 
 def quality():
-    """The constants were chosen on the first, third, fifth... table by name, and not on the others."""
-    heading("Accuracy and size", "Table", "Accuracy", "C50's", "Rules", "C50's", "Ratio")
-    paths, found = Path(os.environ["DTCORE_REFERENCE"], "data", "classification").iterdir(), []
-    for name in sorted(path.name.partition(".")[0] for path in paths):
-        X, y, _ = workloads.public(name)
+    data = Path(os.environ["DTCORE_REFERENCE"], "data", "classification")
+    names = sorted(path.name.partition(".")[0] for path in data.iterdir())
+    _compare(
+        "The tables that the constants were chosen on",
+        ((name, *workloads.public(name)[:2]) for name in names),
+    )
+
+
+def others():
+    """No price was chosen on these."""
+    paths = sorted(Path(os.environ["DTCORE_REFERENCE"], "data", "scoring").iterdir())
+    tables = [(path.stem, *workloads.from_file(path)[:2]) for path in paths]
+    for name in ("breast_cancer", "digits", "wine"):
+        tables.append((name, *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)))
+    _compare("Other tables", ((name, X, y.astype("category")) for name, X, y in tables))
+
+
+def _compare(title, tables):
+    heading(title, "Table", "Accuracy", "C50's", "Rules", "C50's", "Ratio")
+    found = []
+    for name, X, y in tables:
         seeds = range(REPEATS if len(y) < FEW_ROWS else 1)
         found.append(np.mean([_cross_validate(X, y, seed) for seed in seeds], axis=0))
         _quality_row(name, *found[-1])
-    for tables, own in (("All", found), ("Chosen on", found[::2]), ("The others", found[1::2])):
-        accuracies, sizes = np.split(np.transpose(own), 2)
-        sizes_in_mean = map(statistics.geometric_mean, np.maximum(sizes, 1))
-        _quality_row(f"{tables}, with sizes in geometric mean", *accuracies.mean(axis=1), *sizes_in_mean)
-        _quality_row(f"{tables}, with sizes summed", *accuracies.mean(axis=1), *sizes.sum(axis=1))
+    accuracies, sizes = np.split(np.transpose(found), 2)
+    sizes_in_mean = map(statistics.geometric_mean, np.maximum(sizes, 1))
+    _quality_row("Mean, with sizes in geometric mean", *accuracies.mean(axis=1), *sizes_in_mean)
+    _quality_row("Mean", *accuracies.mean(axis=1), *sizes.mean(axis=1))
 
 
 def speed():
@@ -74,5 +90,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ("quality", "speed"):
-        {"quality": quality, "speed": speed}[section]()
+    for section in sys.argv[1:] or ("quality", "others", "speed"):
+        {"quality": quality, "others": others, "speed": speed}[section]()

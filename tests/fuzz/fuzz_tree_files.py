@@ -125,11 +125,10 @@ def exercise_tree(tree):
         row = {column.name: (*column.categories, 1.5)[0] if known else None for column in tree.columns}
         with contextlib.suppress(DataError):
             tree.explain(row)
-    assert all((str(tree), tree.to_text(full=True)))
+    assert all((str(tree), tree.to_text(full=True), repr(tree.importances)))
     if tree.kind == "tree":
         tree.with_empty_branches().validate()
         assert all((str(tree.rules()), tree.to_dot(), tree.to_html(), repr(tree.to_dict())))
-        assert repr(tree.importances)
     with contextlib.suppress(ExportError):
         compile(tree.to_python(), "exported", "exec")
     with contextlib.suppress(ExportError):
@@ -153,5 +152,6 @@ if __name__ == "__main__":
     with atheris.instrument_imports(include=["dtcore"]):
         importlib.import_module("dtcore.tree.files")
     importlib.import_module("dtcore.models.forest")
+    importlib.import_module("dtcore.models.rules")
     atheris.Setup(sys.argv, one_input)
     atheris.Fuzz()

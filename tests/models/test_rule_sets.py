@@ -84,6 +84,10 @@ def test_twenty_points_double_the_odds():
     np.testing.assert_allclose(chances, 0.01 + 0.98 * np.array([[2, 1], [1, 2]]) / 3)
 
 
+def test_a_rule_s_columns_share_its_importance():
+    assert people().importances == pytest.approx({"age": 35 / 95, "income": 40 / 95, "colour": 20 / 95})
+
+
 def test_rules_print_in_the_trees_words():
     rules = people(left_out={"id": "most values occur once"})
     assert str(rules).splitlines()[:6] == [

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 import dtcore
 from dtcore.errors import DataError, DataTypeError, RecipeError
@@ -46,7 +47,7 @@ def test_paths_are_generalised_to_the_rules_that_made_the_table():
 def test_any_recipe_gives_accurate_rules_with_true_figures(recipe):
     (X, y, _), (new, _, chance) = messy(), messy(3000, seed=1)
     weights = np.random.default_rng(0).integers(1, 3, len(y))
-    rules = dtcore.Rules(recipe).fit(X, y, sample_weight=weights)
+    rules = dtcore.Rules(recipe, n_trees=2).fit(X, y, sample_weight=weights)
     assert len(rules) > 0 and rules.left_out.keys() == {"id"}
     assert (rules.predict(new) == np.where(chance > 0.5, "yes", "no")).mean() > 0.8
     cells = rules.encode(X)
@@ -118,6 +119,20 @@ def test_limits():
     assert {len(rule.clauses) for rule in dtcore.Rules().fit(X, y, max_depth=1)} == {1}
 
 
+def test_one_tree_gives_only_its_own_tests_and_a_small_table_gets_more():
+    X, y = load_wine(return_X_y=True)
+    tests = [node.test for node in dtcore.C45.fit(X, y).nodes() if node.test]
+
+    def others(rules):
+        clauses = [clause for rule in rules for clause in rule.clauses]
+        cuts = {
+            (one.position, cut) for one in clauses for cut in (one.condition.above, one.condition.at_most)
+        }
+        return {cut for cut in cuts if cut[1] is not None} - {(test.position, test.cut) for test in tests}
+
+    assert not others(dtcore.Rules("c45", n_trees=1).fit(X, y)) and others(dtcore.Rules("c45").fit(X, y))
+
+
 def test_a_recipe_that_refuses_missing_values_gives_rules_that_do():
     X, y, _ = messy()
     rules = dtcore.Rules(dtcore.C45.replace(missing="refuse")).fit(X.fillna(9.0), y)
@@ -152,6 +167,7 @@ def test_a_deep_tree_gives_short_rules():
         (lambda X, y: dtcore.Rules(dtcore.CART.add("monotonic({'a': 1})")), RecipeError, "monotonic"),
         (lambda X, y: dtcore.Rules("c46"), RecipeError, "Did you mean 'c45'"),
         (lambda X, y: dtcore.Rules(max_rules=0), RecipeError, "max_rules"),
+        (lambda X, y: dtcore.Rules(n_trees=1.5), RecipeError, "n_trees"),
         (lambda X, y: dtcore.Rules().fit(X, y, cost=1), DataTypeError, "Did you mean 'costs'"),
         (lambda X, y: dtcore.Rules().fit(X, y[1:]), DataError, "lengths must be equal"),
         (lambda X, y: dtcore.Rules().fit(X, y, seed=0.5), DataTypeError, "seed"),

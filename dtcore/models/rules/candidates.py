@@ -1,6 +1,7 @@
 """The rules to choose among: the path to each node of a tree, and what is left as its clauses are dropped."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,11 +46,12 @@ class Candidates(NamedTuple):
     premises: Premises
     classes: Ints
     """[candidate]"""
+    n_trees: int
 
 
-def find_candidates(tree: Tree, rows: Training) -> Candidates:
+def find_candidates(trees: Sequence[Tree], rows: Training) -> Candidates:
     """Shortest first. Each is there once, and its class has more than its share of the rows that it covers."""
-    clauses, paths, classes = _paths(tree, rows)
+    clauses, paths, classes = _paths(trees, rows)
     bits = passing(as_sieves(clauses), rows.cells)
     weights = np.empty(0) if (rows.weights == 1).all() else rows.weights
     totals, everyone = (
@@ -67,28 +69,21 @@ def find_candidates(tree: Tree, rows: Training) -> Candidates:
                 found[label, premise] = None
     ordered = sorted(found, key=lambda candidate: len(candidate[1]))
     labels = np.array([label for label, _ in ordered], np.int64)
-    return Candidates(clauses, bits, Premises.of([premise for _, premise in ordered]), labels)
+    return Candidates(clauses, bits, Premises.of([premise for _, premise in ordered]), labels, len(trees))
 
 
-def _paths(tree: Tree, rows: Training) -> tuple[list[Clause], list[tuple[int, ...]], Ints]:
+def _paths(trees: Sequence[Tree], rows: Training) -> tuple[list[Clause], list[tuple[int, ...]], Ints]:
     """The distinct clauses and, for some nodes, the numbers of those that lead there, and the node's class."""
-    counts = tree.structure.counts
-    weights = (counts / np.sqrt(np.where(counts[0] > 0, counts[0], 1))).sum(
-        axis=1
-    )  # so a rare class has a say
-    n_wanted = min(NODES_TIMES_ROWS // len(rows.y), MAX_NODES)
-    is_wanted = np.zeros(tree.n_nodes, np.bool_)
-    is_wanted[np.argsort(-weights, kind="stable")[:n_wanted]] = True
-    is_wanted &= weights > 0
+    n_wanted = min(NODES_TIMES_ROWS // len(rows.y), MAX_NODES) // len(trees)
     has_gaps = np.asarray(np.isnan(rows.cells).any(axis=0))
     numbers: dict[tuple[Any, ...], int] = {}
     clauses: list[Clause] = []
-    paths, classes, stack = [], [], [(tree.root, tuple[int, ...]())]
+    found: dict[tuple[tuple[int, ...], int], None] = {}
+    stack = [(tree.root, _heaviest(tree, n_wanted), tuple[int, ...]()) for tree in reversed(trees)]
     while stack:
-        node, path = stack.pop()
+        node, is_wanted, path = stack.pop()
         if path:
-            paths.append(path)
-            classes.append(node.class_index)
+            found[path, node.class_index] = None
         for branch in range(len(node.conditions)):
             if is_wanted[(child := node.child(branch)).index]:
                 onward = path
@@ -96,8 +91,16 @@ def _paths(tree: Tree, rows: Training) -> tuple[list[Clause], list[tuple[int, ..
                     if (number := numbers.setdefault(clause.key, len(clauses))) == len(clauses):
                         clauses.append(clause)
                     onward = (*[at for at in onward if not _implies(clause, clauses[at])], number)
-                stack.append((child, onward[-MAX_CLAUSES:]))
-    return clauses, paths, np.array(classes, np.int64)
+                stack.append((child, is_wanted, onward[-MAX_CLAUSES:]))
+    return clauses, [path for path, _ in found], np.array([label for _, label in found], np.int64)
+
+
+def _heaviest(tree: Tree, n_nodes: int) -> Bools:
+    """[node]: it is one of so many. A rare class's rows count for more, so that it keeps its nodes."""
+    counts, is_wanted = tree.structure.counts, np.zeros(tree.n_nodes, np.bool_)
+    weights = (counts / np.sqrt(np.where(counts[0] > 0, counts[0], 1))).sum(axis=1)
+    is_wanted[np.argsort(-weights, kind="stable")[:n_nodes]] = True
+    return is_wanted & (weights > 0)  # type: ignore[no-any-return]
 
 
 def _clauses_into(node: Node, parent: Node, has_gaps: Bools) -> list[Clause]:

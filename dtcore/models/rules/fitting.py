@@ -21,10 +21,16 @@ from dtcore.models.rules.training import merge_alike, training_rows
 from dtcore.recipes import Recipe
 from dtcore.recipes.limits import LIMITS, with_limits
 from dtcore.targets.weighting import ClassWeighting, weigh_classes
-from dtcore.tree import Model
+from dtcore.tree import Model, Tree
 
 MAX_CERTAINTY = 1e9
 """No probability is below 1 / (the rows' weight + the classes), with a weight of at most this."""
+
+MOST_TREES, ROWS_OF_ALL_TREES = 16, 16_000
+"""A small table's tree hangs on a few rows, so more trees offer rules: as many as have this many rows together."""
+
+COLUMN_SHARE = 0.3
+"""Each node of the later trees tries this share of the columns, so that they differ."""
 
 FOR_CLASSES = "A rule set predicts classes. For a number, fit a tree: tree.rules() lists its paths."
 
@@ -42,8 +48,8 @@ def default_recipe() -> Recipe:
         numeric_split="threshold",
         categorical_split="one_vs_rest",
         missing="best_branch",
-        stopping=["min_branch(1, share=0.1, cap=25)", "min_gain", "significance(0.4)"],
-        pruning=["tuned(price=5)"],
+        stopping=["min_branch(2, share=0.1, cap=25)", "min_gain", "significance(0.4)"],
+        pruning=["tuned(price=4)"],
         leaf="frequency",
         extras=["identifiers", "fair_columns"],
     )
@@ -61,22 +67,28 @@ def check_recipe(recipe: Recipe) -> None:
             )
 
 
-def fit_rules(recipe: Recipe, max_rules: int | None, dataset: Dataset, **options: Any) -> dict[str, Any]:
+def fit_rules(
+    recipe: Recipe, max_rules: int | None, n_trees: int | None, dataset: Dataset, **options: Any
+) -> dict[str, Any]:
     """The fields of a fitted `Rules`. The options are those of `Recipe.fit` that are not about the columns."""
     if not dataset.target.categories:
         raise DataError(f"The target {dataset.target.name!r} is numeric. {FOR_CLASSES}")
     if dataset.weights_are is None:  # a rule's price is in rows
         raise DataError(UNSETTLED_WEIGHTS)
-    tree = fit(with_limits(recipe, **{name: options.pop(name, None) for name in LIMITS}), dataset, **options)
+    recipe = with_limits(recipe, **{name: options.pop(name, None) for name in LIMITS})
+    tree = fit(recipe, dataset, **options)
     if tree.target != dataset.target:
         raise RecipeError(f"This recipe has a target of its own. {FOR_CLASSES}")
+    others = [
+        other for other in _other_trees(recipe, n_trees, dataset, options) if other.columns == tree.columns
+    ]
     weighting = weigh_classes(dataset, options.get("class_weight"), options.get("costs"))
     kept = dataset.table.select([column.name for column in tree.columns])
     dataset = attrs.evolve(dataset, table=Table(tree.columns, kept.cells, len(dataset)))
 
     factors = np.ones(len(tree.classes)) if weighting.factors is None else weighting.factors
     rows = training_rows(tree, dataset, factors, options.get("seed", 0))
-    candidates = find_candidates(tree, rows._replace(weights=rows.weights * factors[rows.y]))
+    candidates = find_candidates([tree, *others], rows._replace(weights=rows.weights * factors[rows.y]))
     if (fewer := merge_alike(rows, candidates.bits)) is not None:
         rows, candidates = (
             fewer,
@@ -110,6 +122,24 @@ def fit_rules(recipe: Recipe, max_rules: int | None, dataset: Dataset, **options
         "counts": tuple(counts.tolist()),
         "refuses_missing": bool(inner.any()) and not tree.structure.shares[1:].any(),
     }
+
+
+def _other_trees(
+    recipe: Recipe, n_trees: int | None, dataset: Dataset, options: dict[str, Any]
+) -> list[Tree]:
+    if n_trees is None:
+        n_rows = len(dataset) if dataset.weights is None else max(len(dataset), round(dataset.weights.sum()))
+        n_trees = min(MOST_TREES, ROWS_OF_ALL_TREES // n_rows)
+    if n_trees < 2 or len(dataset.table.columns) < 2:
+        return []
+    varied, seed = _varied(recipe), int(options.get("seed", 0))
+    shared = {name: value for name, value in options.items() if name not in ("seed", "progress")}
+    return [fit(varied, dataset, seed=seed + at, **shared) for at in range(1, n_trees)]
+
+
+def _varied(recipe: Recipe) -> Recipe:
+    is_varied = any(name_of(one) == "random_columns" for one in recipe.components)
+    return recipe if is_varied else recipe.add(f"random_columns({COLUMN_SHARE})")
 
 
 def _as_points(log_odds: Floats) -> Ints:

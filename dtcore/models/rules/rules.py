@@ -27,6 +27,13 @@ _OPTIONS = tuple(inspect.signature(Recipe.fit).parameters)[3:]
 _OF_DATA = _OPTIONS[: _OPTIONS.index("class_weight")]
 
 
+def _count(name: str, given: Any) -> int | None:
+    is_whole = isinstance(given, int | np.integer) and not isinstance(given, bool)
+    if given is not None and not (is_whole and given > 0):
+        raise RecipeError(f"{name} must be a whole number of at least 1, or None; got {given!r}.")
+    return None if given is None else int(given)
+
+
 @attrs.frozen(eq=False, repr=False, init=False)
 class Rules(Model):
     """A short set of rules for classes, generalised from a recipe's tree.
@@ -36,6 +43,8 @@ class Rules(Model):
 
     recipe: a Recipe, its name or a TOML file; or None, for `Rules.default_recipe()`.
     max_rules: the most rules to keep, not counting the default.
+    n_trees: how many trees offer rules. The first is the recipe's own, and the others try random columns.
+        None gives up to 16 for a small table, and 1 for a large one.
 
     As with a recipe, `fit` changes nothing: it returns the fitted rule set, which is a sequence of its rules.
     """
@@ -54,18 +63,20 @@ class Rules(Model):
     refuses_missing: bool = attrs.field(default=False, kw_only=True)
     """As its recipe asked, a row is refused if it lacks a value that some rule reads."""
     max_rules: int | None = attrs.field(default=None, kw_only=True)
+    n_trees: int | None = attrs.field(default=None, kw_only=True)
     _given: Recipe | None = attrs.field(default=None, kw_only=True)
 
-    def __init__(self, recipe: Any = None, *, max_rules: int | None = None) -> None:
+    def __init__(
+        self, recipe: Any = None, *, max_rules: int | None = None, n_trees: int | None = None
+    ) -> None:
         from dtcore.models.rules.fitting import check_recipe
 
         given = self.default_recipe() if recipe is None else resolve_recipe(recipe)
         check_recipe(given)
-        is_whole = isinstance(max_rules, int | np.integer) and not isinstance(max_rules, bool)
-        if max_rules is not None and not (is_whole and max_rules > 0):
-            raise RecipeError(f"max_rules must be a whole number of at least 1, or None; got {max_rules!r}.")
-        limit = None if max_rules is None else int(max_rules)
-        self.__attrs_init__((), _NO_TARGET, recipe=given.to_dict(), max_rules=limit, given=given)
+        max_rules, n_trees = _count("max_rules", max_rules), _count("n_trees", n_trees)
+        self.__attrs_init__(
+            (), _NO_TARGET, recipe=given.to_dict(), max_rules=max_rules, n_trees=n_trees, given=given
+        )
 
     @classmethod
     def _of(cls, **fields: Any) -> "Rules":
@@ -102,8 +113,8 @@ class Rules(Model):
 
         if self._given is None:
             raise DataError("A loaded rule set only records its recipe. Fit dtcore.Rules(recipe) instead.")
-        fields = fit_rules(self._given, self.max_rules, dataset, **options)
-        return self._of(**fields, max_rules=self.max_rules, given=self._given)
+        fields = fit_rules(self._given, self.max_rules, self.n_trees, dataset, **options)
+        return self._of(**fields, max_rules=self.max_rules, n_trees=self.n_trees, given=self._given)
 
     @property
     def default(self) -> Rule:
@@ -123,6 +134,16 @@ class Rules(Model):
 
     def __getitem__(self, index: int) -> Rule:
         return self.rules[index]
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's part of the rules' points times their support. A rule's columns share its part equally."""
+        parts = np.zeros(len(self.columns))
+        for rule in self:
+            read = list({position for clause in rule.clauses for position in clause.positions})
+            parts[read] += rule.points * rule.support / len(read)
+        shares = (parts / (parts.sum() or 1)).tolist()
+        return {column.name: share for column, share in zip(self.columns, shares, strict=True)}
 
     def explain(self, row: Any, *, full: bool = False) -> "Explanation":
         """The rules that fire for one row, and the points that they lead to. `full` keeps long lists whole."""
@@ -212,7 +233,7 @@ class Rules(Model):
 
     def _contents(self) -> tuple[Any, ...]:
         if self._default is None:
-            return self._given, self.max_rules
+            return self._given, self.max_rules, self.n_trees
         costs = None if self.costs is None else self.costs.tolist()
         return (
             self.columns,

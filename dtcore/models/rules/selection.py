@@ -1,7 +1,7 @@
 """Choose a short set among the candidates, and each rule's strength.
 
 A rule is in the set while it lowers the training rows' log loss by more than its price. The constants were chosen
-on half of the public sets: see docs/rule-sets.md.
+on the public sets: see docs/rule-sets.md.
 """
 
 import math
@@ -16,14 +16,17 @@ from dtcore.models.rules.curvature import inverse_hessian
 from dtcore.models.rules.rule import POINT, Clause
 from dtcore.models.rules.training import Training
 
-RULE_PRICE, CLAUSE_PRICE = 1.9, 0.35
+RULE_PRICE, CLAUSE_PRICE = 1.6, 0.35
 """In nats of log loss: for a rule, and for each of its clauses."""
+
+LUCK_OF_TREES = 0.1
+"""Times the logarithm of the number of trees, it is added to each clause's price."""
 
 FEW_CHOICES = 12
 """A list of categories that was chosen from more lists than this costs more, as one of many may fit by luck."""
 
-HALF_PRICE_ROWS = 50
-"""Prices are halved on a table of this weight, and lower still on a smaller one, which could pay for no rule."""
+HALF_PRICE_ROWS, TINY_ROWS = 200, 25
+"""The weights at which a rule's price is halved, and a clause's price and the ridge. Few rows can pay little."""
 
 FIRST_RIDGE, RIDGE_LOSS, FIRST_RIDGE_RULES = 0.7, 2.5, 3
 """The ridge is then set so that it costs a rule RIDGE_LOSS on average, counting the first as that of a few rules.
@@ -49,8 +52,8 @@ JOINT_WORK, MOST_MISSES, JOINT_PASSES = 2**29, 3, 2
 A trial that failed may succeed once other rules are gone, so there is another pass.
 """
 
-SURE = 0.9
-"""A rule is also dropped if every row's class stays this likely. On a clean table it only shares the others' ridge."""
+IDLE_PRICE = 2.5
+"""In nats: how much more a rule must save if the set makes no more errors without it."""
 
 
 class Selection:
@@ -59,11 +62,13 @@ class Selection:
     def __init__(
         self, candidates: Candidates, rows: Training, factors: Floats, max_rules: int | None
     ) -> None:
-        clauses, bits, premises, classes = candidates
+        clauses, bits, premises, classes, n_trees = candidates
         n_rows, total = len(rows.y), rows.weights.sum()
-        by_clause = np.array(list(map(_price_of, clauses)), np.float64)
-        prices = RULE_PRICE + np.add.reduceat(by_clause[premises.members], premises.first[:-1])
-        prices *= total / (total + HALF_PRICE_ROWS)
+        by_clause = np.array(list(map(_price_of, clauses)), np.float64) + LUCK_OF_TREES * math.log(n_trees)
+        caution = total / (total + TINY_ROWS)
+        by_clause *= caution
+        prices = np.add.reduceat(by_clause[premises.members], premises.first[:-1])
+        prices += RULE_PRICE * total / (total + HALF_PRICE_ROWS)
         self._pool = scores.Pool(bits, premises, classes, prices, *np.zeros((2, len(classes))))
         self._odds = scores.Odds(rows.y, rows.weights, np.ones((rows.n_classes, n_rows)), np.empty(n_rows))
         words, listed = np.empty(bits.shape[1], np.uint64), np.empty(n_rows, np.int32)
@@ -71,7 +76,8 @@ class Selection:
         self._covered = scores.Covered(words, listed, chances, weights, np.empty((len(words), 2)))
         self._class_totals = np.bincount(rows.y, rows.weights, rows.n_classes) + BASE_ROWS
         self._max_rules = len(classes) if max_rules is None else min(max_rules, len(classes))
-        self._ridge, self._steering = FIRST_RIDGE, np.log(np.where(factors > 0, factors, 1))
+        self._ridge, self._ridge_loss = caution * FIRST_RIDGE, caution * RIDGE_LOSS
+        self._steering = np.log(np.where(factors > 0, factors, 1))
         self.base = np.zeros(rows.n_classes)
         """[class]: its log odds where no rule fires."""
         self._move_base(np.log(self._class_totals / self._class_totals.max()))
@@ -149,7 +155,7 @@ class Selection:
     def _drop_jointly(self) -> None:
         """Drop the rules that the others can make up for, as the Hessian foresees and the loss then confirms."""
         pool, odds, rules = self._pool, self._odds, self.chosen
-        inverse, loss = inverse_hessian(pool, rules, odds, self._ridge), self._loss()
+        inverse, loss, errors = inverse_hessian(pool, rules, odds, self._ridge), self._loss(), self._errors()
         untried, n_misses = np.ones(len(rules), np.bool_), 0
         while untried.any() and n_misses < MOST_MISSES:
             strengths, left = self.strengths[rules], np.flatnonzero(untried)
@@ -163,30 +169,34 @@ class Selection:
             moved[at] = 0.0
             scores.set_strengths(pool, rules, moved, odds, self._covered)
             self._reweigh(2)
-            if (new_loss := self._loss()) < loss or self._chances().min() > SURE:
+            new_loss, new_errors = self._loss(), self._errors()
+            if new_loss < loss + IDLE_PRICE * (new_errors <= errors):
                 inverse -= np.outer(along, inverse[at])
-                loss, n_misses = new_loss, 0
+                loss, errors, n_misses = new_loss, new_errors, 0
             else:
                 self.strengths[:], self.base[:], odds.odds[:], odds.totals[:] = before
                 n_misses += 1
 
-    def _chances(self) -> Floats:
-        """[row]: the probability of its own class."""
+    def _errors(self) -> float:
+        """In single precision, so that the order of the sum does not matter."""
         odds = self._odds
-        return odds.odds[odds.y, np.arange(len(odds.y))] / odds.totals
+        steered = odds.odds * np.exp(self._steering)[:, None]
+        is_wrong = steered[odds.y, np.arange(len(odds.y))] < steered.max(axis=0)
+        return float(np.float32((odds.weights * np.exp(self._steering)[odds.y]) @ is_wrong))
 
     def _loss(self) -> float:
         """The log loss, the ridge and the prices."""
         odds, chosen = self._odds, self.chosen
+        chances = odds.odds[odds.y, np.arange(len(odds.y))] / odds.totals
         at_base = np.logaddexp.reduce(self.base) - self.base
-        log_loss = BASE_ROWS * at_base.sum() - odds.weights @ np.log(np.maximum(self._chances(), 1e-300))
+        log_loss = BASE_ROWS * at_base.sum() - odds.weights @ np.log(np.maximum(chances, 1e-300))
         return float(
             log_loss + (self._ridge / 2 * self.strengths[chosen] ** 2 + self._pool.prices[chosen]).sum()
         )
 
     def _fit_ridge(self) -> None:
         squares = self.strengths @ self.strengths / 2 + FIRST_RIDGE_RULES * RIDGE_LOSS / FIRST_RIDGE
-        self._ridge = float(RIDGE_LOSS * (len(self.chosen) + FIRST_RIDGE_RULES) / squares)
+        self._ridge = float(self._ridge_loss * (len(self.chosen) + FIRST_RIDGE_RULES) / squares)
 
     def _reweigh(self, n_sweeps: int) -> None:
         """Fit the base, and then each strength in turn."""
