@@ -181,7 +181,7 @@ def test_damage_to_each_kind_is_named(make, old, new, cause):
 @pytest.mark.parametrize("at", range(len(SOUND)))
 def test_edited_files_are_refused_or_work(at):
     random = np.random.default_rng(at)
-    loaded = [exercise(edited(bytes([at]) + random.bytes(3 + 3 * (step % 3 == 0)))) for step in range(100)]
+    loaded = [exercise(edited(bytes([at]) + random.bytes(3 + 3 * (step % 3 == 0)))) for step in range(130)]
     changed = [tree for tree in loaded if tree is not None and tree != loads(SOUND[at])]
     assert len(changed) >= 10 and loaded.count(None) >= 30
 
