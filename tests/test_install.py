@@ -11,13 +11,19 @@ import pytest
 pytestmark = pytest.mark.peer
 
 ROOT = Path(__file__).parent.parent
-LENSES = "tear-prod-rate = reduced: none (12.0)"
+LENSES = "tear-prod-rate != normal (or missing): none (12.0)"
 
 
 class Environment:
     def __init__(self, folder):
         self.folder = folder
-        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+        self.uv("venv", "--quiet", "--python", sys.executable, "venv")
+
+    def uv(self, *arguments):
+        subprocess.run([sys.executable, "-m", "uv", *map(str, arguments)], cwd=self.folder, check=True)
+
+    def install(self, *what):
+        self.uv("pip", "install", "--quiet", "--python", "venv", *what)
 
     def attempt(self, program, *arguments):
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -33,23 +39,24 @@ class Environment:
 @pytest.fixture(scope="module")
 def bare(tmp_path_factory):
     environment = Environment(tmp_path_factory.mktemp("bare"))
-    environment.run("pip", "wheel", "--no-deps", ROOT)
-    environment.run("pip", "install", *environment.folder.glob("dtcore-*.whl"))
+    environment.uv("build", "--quiet", "--wheel", "--out-dir", ".", ROOT)
+    environment.install(*environment.folder.glob("dtcore-*.whl"))
     return environment
 
 
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
     environment = Environment(tmp_path_factory.mktemp("full"))
-    environment.run("pip", "install", "pytest", f"dtcore[all] @ git+file://localhost{ROOT}")
+    environment.install("pytest", f"dtcore[all] @ git+file://localhost{ROOT}")
     return environment
 
 
 def test_the_main_job_runs_without_extras_and_compiles_once(bare):
-    first = bare.run("dtcore", "fit", "lenses", "--folds", "3", "--save", "lenses.json")
-    assert LENSES in first.stdout
-    assert "compiling" in first.stderr.lower()
-    assert "compiling" not in bare.run("dtcore", "fit", "lenses").stderr.lower()
+    assert LENSES in bare.run("dtcore", "fit", "lenses", "--folds", "3", "--save", "lenses.json").stdout
+    (bare.folder / "long.csv").write_text("x,y\n" + "".join(f"{x % 9},c{x % 3}\n" for x in range(4000)))
+    for compiles in (True, False):
+        said = bare.run("dtcore", "fit", "long.csv", "--recipe", "id3").stderr
+        assert ("compiling" in said.lower()) == compiles
     assert len(bare.run("dtcore", "predict", "lenses.json", "lenses").stdout.splitlines()) == 25
     assert "SELECT" in bare.run("dtcore", "show", "lenses.json", "--as", "sql").stdout
     assert "<html" in bare.run("dtcore", "show", "lenses.json", "--as", "html").stdout
@@ -81,7 +88,7 @@ def test_the_extras_work(full):
 def test_the_example_plugin_installs_and_is_used_by_name(full):
     example = shutil.copytree(ROOT / "plugins" / "dtcore-example", full.folder / "example")
     assert "hellinger" not in full.run("dtcore", "plugins").stdout
-    full.run("pip", "install", example)
+    full.install(example)
     assert "dtcore-example" in full.run("dtcore", "plugins").stdout
     fitted = full.run(
         "dtcore", "fit", "weather", "--recipe", "cart", "--criterion", "hellinger", "--pruning", "none"
@@ -94,6 +101,6 @@ def test_the_example_plugin_installs_and_is_used_by_name(full):
 @pytest.mark.parametrize("name", ["survival", "uplift"])
 def test_a_plugin_with_a_target_installs_and_its_readme_runs(full, name):
     package = shutil.copytree(ROOT / "plugins" / f"dtcore-{name}", full.folder / name)
-    full.run("pip", "install", package)
+    full.install(package)
     assert f"dtcore-{name}" in full.run("dtcore", "plugins").stdout
     assert " passed" in full.run("pytest", package, "-k", "readme").stdout

@@ -259,3 +259,12 @@ def test_a_kernel_that_may_need_the_compiler_gets_it(package):
     with uncompiled_if_few(1):
         assert kernels.total(1) == 11111 and kernels.times(3)(2) == 6
     assert package.cached_files()
+
+
+def test_code_that_checks_no_bounds_is_not_used_where_they_are_to_be_checked(package, monkeypatch):
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", None)
+    package.left()
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    kernel, groups = package.kernels().left_of, importlib.import_module("sample.far.groups")
+    with pytest.raises(IndexError):
+        kernel(groups.Nested(groups.Pair(np.zeros(2)[:0], np.zeros(1)), np.zeros(1)))

@@ -63,7 +63,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return Path(self._numba.locator.get_cache_path(), name)
 
     def _checksum(self, code: bytes) -> bytes:
-        return hashlib.sha256(_VERSIONS.encode() + fingerprint(self._kernel) + code).digest()
+        return hashlib.sha256(
+            f"{_VERSIONS} {numba.config.BOUNDSCHECK}".encode() + fingerprint(self._kernel) + code
+        ).digest()
 
 
 def _describe_type(argument: Any) -> Any:
