@@ -83,7 +83,7 @@ class Recipe:
         own = traits_of(self.criterion)
         if Trait.EITHER_TASK not in own:
             return "regression" if Trait.REGRESSION in own else "classification"
-        if self.has(Trait.CLASSIFICATION) or self.has(Trait.TWO_CLASSES):
+        if self.has(Trait.CLASSIFICATION):
             return "classification"
         return "regression" if self.has(Trait.REGRESSION) else None
 
@@ -151,7 +151,7 @@ class Recipe:
         if other in declares:
             decider = f"the criterion {criterion}"
             if Trait.EITHER_TASK in declares:
-                decider = declares.get(task) or declares[Trait.TWO_CLASSES]
+                decider = declares[task]
             return f"{declares[other]} is for {other}, but {decider} is for {task}."
         return None
 

@@ -1,7 +1,18 @@
 import attrs
 import numpy as np
 
-from dtcore.plugin import Context, Floats, InOrder, Ints, OpenNodes, Proposals, Rivals, hookimpl, number
+from dtcore.plugin import (
+    Context,
+    Floats,
+    InOrder,
+    Ints,
+    OpenNodes,
+    Proposals,
+    Rivals,
+    Trait,
+    hookimpl,
+    number,
+)
 from dtcore.plugin.compiled import kernel
 from dtcore_plugins.categorical_split.merging import MOST_VALUES, merged, missing_floats
 from dtcore_plugins.criterion.p_values import Testing
@@ -57,17 +68,19 @@ class Intervals(Testing):
         is_bound = (groups == place) & (place > 0) & (place < n_bins[test])
         test, above = test[is_bound], starts[: len(groups)][is_bound]
         cuts = self.dtcore_threshold(values[above - 1], values[above], values)
+        cuts = np.where(is_ordinal[test], np.floor(cuts), cuts)
         n_bounds = np.bincount(test, minlength=len(node))
         bounds = np.full((len(node), n_bounds.max()), np.nan)
-        bounds[np.arange(bounds.shape[1]) < n_bounds[:, None]] = np.where(
-            is_ordinal[test], np.floor(cuts), cuts
-        )
+        bounds[np.arange(bounds.shape[1]) < n_bounds[:, None]] = cuts
 
-        two, more = n_bounds == 1, n_bounds > 1
+        # A constraint may refuse the intervals for one of their bounds, so each bound then competes alone too.
+        more = n_bounds > 1
+        alone = ~more[test] | context.recipe.has(Trait.CONSTRAINS_PREDICTIONS)
+        two = test[alone]
         one = (n_bounds == 0) & (nodes.missing_weight[node, column] > 0) & missing_floats(context)
         return [
             Proposals.known(node[one], column[one]).merged_from(n_bins[one]),
-            Proposals.cuts(node[two], column[two], bounds[two, :1].ravel()).merged_from(n_bins[two]),
+            Proposals.cuts(node[two], column[two], cuts[alone]).merged_from(n_bins[two]),
             Proposals.intervals(node[more], column[more], bounds[more]).merged_from(n_bins[more]),
         ]
 

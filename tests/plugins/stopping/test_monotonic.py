@@ -138,6 +138,15 @@ def test_it_keeps_the_laws_on_a_constrained_column():
     check_component("monotonic({'x0': 1})", max_examples=15)
 
 
+@pytest.mark.parametrize("base", [dtcore.CHAID, dtcore.CTREE], ids=["chaid", "ctree"])
+def test_the_statistical_trees_follow_a_number_that_rises_with_dips(base):
+    y = 4 * X[:, 0] + np.sin(14 * X[:, 0]) + NOISE / 4
+    rising = np.column_stack([np.linspace(0, 1, 200), np.full((200, 2), 0.5)])
+    steps = np.diff(base.add(RULE).fit(X, y).predict(rising))
+    assert steps.min() >= 0
+    assert steps.sum() > 2  # the dips cost the column only some of its cuts
+
+
 @pytest.mark.parametrize(
     ("rule", "y", "message"),
     [
