@@ -5,16 +5,21 @@ import sqlite3
 import attrs
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import dtcore
 from dtcore.cli import main
 from dtcore.data.table import Column
 from dtcore.errors import DataError, ExportError
 from dtcore.export import wording
 from dtcore.export.sql.writer import Writer
+from dtcore.kernels.records import NONE
 from dtcore.pictures.outline import outline
 from dtcore.tree import Test
-from tests.export.databases import assert_equals_predict
+from tests.export.databases import assert_equals_predict, assert_same_predictions
 from tests.export.test_python import exported
+from tests.export.test_sql import probes
 from tests.tree.by_hand import (
     NUMBER,
     PEOPLE,
@@ -29,6 +34,7 @@ from tests.tree.by_hand import (
     linear_leaves,
     term,
 )
+from tests.tree.strategies import trees
 from tests.tree.test_ranges import EXPECTED, limited
 
 
@@ -179,3 +185,37 @@ def test_a_term_s_range_is_printed_and_exported(database):
     assert "2 * (clip(x, -1, 5) - 1.5)" in tree.to_text(full=True) and "nearer end" in str(tree)
     assert [exported(tree)["predict"]({"x": x, "c": "a"}) for x in rows["x"]] == EXPECTED
     assert database.predict(tree, [{"x": x, "c": "a"} for x in rows["x"]]) == EXPECTED
+
+
+@st.composite
+def clipped_trees(draw):
+    """Trees with linear leaves, whose terms on numbers are limited below, above, or both."""
+    tree = draw(trees(leaves=["linear"]).filter(lambda tree: tree.slopes is not None))
+    terms, reach = tree.slopes.terms, st.sampled_from([0.0, 0.1, 2.5, np.inf])
+    reaches = np.array([[-draw(reach), draw(reach)] for _ in terms]).reshape(-1, 2)
+    reaches[terms["category"] != NONE] = -np.inf, np.inf
+    return attrs.evolve(tree, slopes=attrs.evolve(tree.slopes, ranges=terms["centre"][:, None] + reaches))
+
+
+def model_tree():
+    """One that M5 grew, and rows of which many lie far outside its training rows."""
+    random = np.random.default_rng(0)
+    x, z, kind = random.random(300), random.random(300), random.choice(list("abc"), 300)
+    y = np.where(x > 0.5, 5 * z, -3 * z) + 2 * x + (kind == "a") + random.normal(size=300) / 20
+    tree = dtcore.M5.fit({"x": x, "z": z, "kind": kind}, y)
+    assert tree.n_leaves > 1 and np.isfinite(tree.slopes.ranges).any()
+    numbers = (-1e6, 0.3, 0.8, 1e6, None)
+    return tree, [{"x": x, "z": z, "kind": kind} for x in numbers for z in numbers for kind in ("a", "new")]
+
+
+@settings(max_examples=settings().max_examples // 4)
+@given(tree=clipped_trees())
+def test_any_tree_whose_terms_have_ranges(database, tree):
+    assert_equals_predict(database, tree, probes(database, tree))
+
+
+@pytest.mark.compiled
+def test_a_model_tree_beyond_its_training_range(database):
+    tree, rows = model_tree()
+    assert_equals_predict(database, tree, rows)
+    assert_same_predictions(tree, rows, list(map(exported(tree)["predict"], rows)))

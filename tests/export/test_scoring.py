@@ -11,7 +11,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import dtcore
@@ -19,6 +19,7 @@ from dtcore.data.notation import Notation
 from dtcore.data.table import Column
 from tests.export.scorers import assert_agrees, forest_of, onnx_scorer, pmml_scorer
 from tests.export.test_fitted import holed_rows
+from tests.export.test_kinds import clipped_trees, model_tree
 from tests.export.test_sql_storage import naming
 from tests.tree.by_hand import build, chain, curves, cut, fork, leaf
 from tests.tree.strategies import AWKWARD, probe_rows, trees
@@ -67,6 +68,17 @@ def test_any_forest(agrees, tree, data):
     assume(tree.n_nodes > 1)
     cuts = data.draw(st.lists(st.integers(0, tree.n_nodes - 1), min_size=1, max_size=3))
     agrees(forest_of(tree, *(tree.cut([node]) for node in cuts)), probe_rows(tree, 15)[0])
+
+
+@settings(max_examples=settings().max_examples // 4)
+@given(tree=clipped_trees())
+def test_any_tree_whose_terms_have_ranges(agrees, tree):
+    agrees(tree, probe_rows(tree, 15)[0])
+
+
+@pytest.mark.compiled
+def test_a_model_tree_beyond_its_training_range(agrees):
+    agrees(*model_tree())
 
 
 @pytest.mark.parametrize(("step", "wanted"), [(0.0, "a"), (4e-7, "a"), (9e-7, "c"), (-9e-7, "a")])

@@ -101,10 +101,12 @@ def test_the_deepest_sharing_among_the_most_classes(database):
 
 def test_a_bushy_tree_stays_within_the_parsers_nesting(database):
     level = [leaf(at % 2, 1 - at % 2) for at in range(2**11)]
+    # Spark would take minutes to parse the sharing of so many.
+    missing = {"surrogates": [cut(1, 0.0)], "shares": [1, 0] if database.dialect == "spark" else [0.5, 0.5]}
     while len(level) > 1:
         span = 2**12 // len(level)
         pairs = enumerate(zip(level[::2], level[1::2], strict=True))
-        level = [fork(cut(0, (at + 0.5) * span - 0.5), *pair, surrogates=[cut(1, 0.0)]) for at, pair in pairs]
+        level = [fork(cut(0, (at + 0.5) * span - 0.5), *pair, **missing) for at, pair in pairs]
     rows = [{"x": x, "z": None} for x in (*map(float, range(0, 2**11, 37)), None)]
     assert_equals_predict(database, build(level[0], [X, Column("z", "numeric")]), rows)
 
