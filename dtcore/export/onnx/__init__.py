@@ -17,6 +17,7 @@ from dtcore.tree.model import Model
 
 import_extra("onnx", "onnx")
 
+from dtcore.export.onnx.ensemble import checked_zero  # noqa: E402
 from dtcore.export.onnx.graph import Graph  # noqa: E402
 from dtcore.export.onnx.inputs import ROWS, read_column  # noqa: E402
 from dtcore.export.onnx.shared_rows import mix  # noqa: E402
@@ -66,7 +67,7 @@ def _graph(model: Model, trees: Sequence["Tree"]) -> Graph:
         else:
             own = mix(graph, tree, values, cells, features)
         total = graph.op("Add", total, own) if total else own
-    mean = graph.op("Div", total, float(len(trees)))
+    mean = graph.op("Div", total, graph.op("Add", checked_zero(graph), float(len(trees))))
     if not model.classes:
         numbers, shape = (graph.columns(mean, 0), [ROWS]) if width == 1 else (mean, [ROWS, width])
         graph.output("prediction", numbers, np.float64, shape)  # type: ignore[arg-type]

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _AT_MOST, _MEMBER = 0, 6
 """ONNX's modes BRANCH_LEQ and BRANCH_MEMBER."""
 
+FAULTY_RUNTIME = "This runtime would follow the trees wrongly. Use a newer one, such as ONNX Runtime 1.32"
+
 Place = int
 """A two-way node's index or, as its complement, a leaf's."""
 
@@ -118,6 +120,22 @@ class Ensemble:
             products = graph.op("Mul", graph.columns(cells, features), np.array(weights))
             total = graph.op("Add", total, graph.op("Where", is_there, products, 0.0))
         return total
+
+
+def checked_zero(graph: Graph) -> str:
+    """A scalar 0, from two small trees that ONNX Runtime 1.22 gets wrong. There the run fails, and does not mislead.
+
+    That release takes a root for a leaf if it leads to a node and a leaf of the same index, and loses members
+    of a set that has 0.
+    """
+    probe = Ensemble({0: 0})
+    for has_cut_above in True, False:
+        no, yes = probe.leaf(0.0), probe.leaf(1.0)
+        among = probe._halves(0, [yes, no], [[0, 3]], no)
+        probe.finish_tree(probe._cut(0, math.inf, among, no, no) if has_cut_above else among)
+    found = probe.run(graph, graph.constant([[0.0], [3.0], [1.0]]))
+    n_wrong = graph.op("ReduceL1", graph.op("Sub", found, [[1.0], [1.0], [0.0]]), keepdims=0)
+    return graph.op("Gather", np.zeros(1), graph.cast(n_wrong, np.int64), name=FAULTY_RUNTIME)
 
 
 def by_place(lists: Sequence[Sequence[Any]], filler: Any) -> Iterator[tuple[Any, list[Any]]]:
