@@ -179,16 +179,19 @@ class TreeContext(Context):
             grown = zip(some, trees, together._grow_together(trees), strict=True)
             return [visit(at, inner._pruned(structure, pruners), inner) for at, inner, structure in grown]
 
-        row_cells = (
-            len(self.columns)
-            if self._index.bins is None
-            else max(2, len(self.columns) // 32) + len(self._index.listed)
-        )
-        most = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1
-        n_groups = min(len(positions), max(self.n_threads, -(-n_rows * row_cells // most)))
+        n_groups = min(len(positions), self._count_groups(n_rows))
         edges = [len(positions) * group // (n_groups or 1) for group in range(n_groups + 1)]
         groups = [positions[start:stop] for start, stop in itertools.pairwise(edges)]
         return list(itertools.chain(*self.map(grow_some, groups)))
+
+    def _count_groups(self, n_rows: int) -> int:
+        """How many groups of trees grow apart, if their samples have this many rows in all."""
+        most, index = min(SHARED_CELLS, self._fit.tuning.batch_bytes) or 1, self._index
+        if index.bins is None:
+            return max(self.n_threads, -(-n_rows * len(self.columns) // most))
+        # Few columns have lists, so much of the memory is in the nodes' arrays by column and by label.
+        row_cells = max(2, len(self.columns) // 32) + self.n_classes // 8 + len(index.listed)
+        return -(-n_rows * row_cells // (most * self.n_threads)) * self.n_threads  # as many for each thread
 
     def _grow_together(self, trees: list[TreeContext]) -> Iterator[Structure]:
         """The structures of these contexts' trees, which are grown under this one and then share its cache."""

@@ -11,7 +11,7 @@ import numpy as np
 from dtcore.arrays import Bools, Floats, Ints
 from dtcore.kernels.jit import kernel, signed, step, unsigned
 from dtcore.kernels.layouts import SPAN, Entries, Fetched, SortedLists, Tally
-from dtcore.kernels.packing import NO_KEY, pack_item, pack_rank_key
+from dtcore.kernels.packing import NO_KEY, bin_of, pack_bin_slot, pack_item, pack_rank_key, position_of
 from dtcore.kernels.segments import add_segment
 from dtcore.kernels.weights import weight_of
 
@@ -23,7 +23,7 @@ COPY_BITS = 2
 
 
 class Bins(NamedTuple):
-    """Where one histogram is counted. A slot is a bin and one of the labels that the node has."""
+    """Where one histogram is counted. See `packing` for its slots."""
 
     weights: Floats
     """[slot and copy]; starts and ends as 0."""
@@ -129,8 +129,8 @@ def _count(
             if keys[at] != NO_KEY
             else unsigned(n_bins)
         )
-        slots[at] = (
-            own << (bin_shift & 31) | unsigned(positions[at]) << (copy_bits & 31) | unsigned(at) & last_copy
+        slots[at] = pack_bin_slot(
+            own, unsigned(positions[at]), unsigned(at) & last_copy, label_bits, copy_bits
         )
     for at in range(len(keys)):
         counts[slots[at]] += weight_of(at, weights)
@@ -139,7 +139,7 @@ def _count(
     for term in range(len(terms)):
         amounts, sums = terms[term, start:], bins.sums[term]
         for at in range(len(keys)):
-            sums[unsigned(slots[at] >> bin_shift << copy_bits | slots[at] & last_copy)] += amounts[at]
+            sums[unsigned(bin_of(slots[at], bin_shift) << copy_bits | slots[at] & last_copy)] += amounts[at]
         if copy_bits:
             _fold_copies(sums, n_bins + 1)
 
@@ -157,12 +157,13 @@ def _empty_bins(
     labels, sources = cells.labels[first:], cells.sources[first:]
     for at in range(n_filled):
         slot = signed(filled[at])
-        labels[at] = bins.present[unsigned(slot & (1 << label_bits) - 1)]
-        sources[at] = low + (slot >> label_bits << shift)
+        labels[at] = bins.present[unsigned(position_of(slot, label_bits))]
+        sources[at] = low + (bin_of(slot, label_bits) << shift)
     for term in range(len(cells.terms)):
         sums, own = bins.sums[term], cells.terms[term, first:]
         for at in range(n_filled):  # a bin's sums go with its first cell
-            own[at], sums[filled[at] >> label_bits] = sums[filled[at] >> label_bits], 0.0
+            which = bin_of(filled[at], label_bits)
+            own[at], sums[which] = sums[which], 0.0
         sums[n_bins] = 0.0
     return n_filled
 

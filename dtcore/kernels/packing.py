@@ -6,7 +6,7 @@ outside this file shifts them.
 
 import numpy as np
 
-from dtcore.kernels.jit import signed, step
+from dtcore.kernels.jit import signed, step, unsigned
 from dtcore.kernels.records import MISSING
 
 # An ITEM is one place in a sorted list: an entry, and whether its value differs from the one before.
@@ -136,6 +136,27 @@ def code_of(key: int, coarse_bits: int) -> int:
 @step
 def pack_rank_key(key: int, position: int) -> int:
     return (key << 8) | position
+
+
+# A BIN SLOT is where an entry is counted: its bin, its label's position among the node's labels, and one of a few
+# copies. With 1 bit for positions and 2 for copies, bin 5, position 1 and copy 2 are the slot 0b101_1_10.
+# Once the copies have been added up, it is 0b101_1.
+
+
+@step
+def pack_bin_slot(which: int, position: int, copy: int, label_bits: int, copy_bits: int) -> int:
+    """Shifts are held below 32, so that many slots are worked out at once."""
+    return which << (unsigned(label_bits + copy_bits) & 31) | position << (copy_bits & 31) | copy
+
+
+@step
+def bin_of(slot: int, lower_bits: int) -> int:
+    return slot >> lower_bits
+
+
+@step
+def position_of(folded_slot: int, label_bits: int) -> int:
+    return folded_slot & (1 << label_bits) - 1
 
 
 # A PACKED ROW has a field for each column, just wide enough for its codes plus 1. The codes 2 and 0, in fields of

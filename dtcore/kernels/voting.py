@@ -141,16 +141,13 @@ def lay_out_hops(
 
 
 @kernel
-def find_slots(cells: Floats, n_slots: Ints, slots: Ints) -> bool:
-    """Fill `slots[row, column]`. A column's last slot is for what is no category. Returns whether any is missing."""
-    n_missing = 0
+def find_slots(cells: Floats, n_slots: Ints, slots: Ints) -> None:
+    """Fill `slots[row, column]`. A column's last slot is for what is no category."""
     for row in range(len(cells)):
         for column in range(len(n_slots)):
             value, last = cells[row, column], n_slots[column] - 1
             code = signed(value) if 0 <= value < last else last
             slots[row, column] = (min(code + 1, last) if code == value else last) if value == value else 0
-            n_missing += value != value
-    return n_missing > 0
 
 
 @step

@@ -24,7 +24,7 @@ MANY_ROWS = 500_000
 """A larger workload gets a fifth of the trees, or the peers would take minutes over it."""
 
 
-def timed(function, options, budget=2.0):
+def timed(function, options, budget=1.0):
     """The best seconds of as many runs as fit in the budget, and the last result."""
     clock, seconds = time.process_time if options.threads == 1 else time.perf_counter, []
     while sum(seconds) < budget and len(seconds) < 5:
@@ -81,9 +81,9 @@ def speed(options):
             timed(make(X[~held], y[~held], n_trees, options), options)[0] for make in (yggdrasil, intel)
         )
         predicting, predicted = timed(
-            functools.partial(forest.predict, rows, n_jobs=options.threads), options, 1
+            functools.partial(forest.predict, rows, n_jobs=options.threads), options
         )
-        their_predicting, their_predicted = timed(functools.partial(peer.predict, cells), options, 1)
+        their_predicting, their_predicted = timed(functools.partial(peer.predict, cells), options)
         leads.append(
             [other / seconds for other in theirs] + [theirs[0] / in_numpy, their_predicting / predicting]
         )

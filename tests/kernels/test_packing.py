@@ -61,6 +61,12 @@ def test_keys_and_rank_keys():
     assert plain.pack_rank_key(5, 255) < plain.pack_rank_key(6, 0) < plain.pack_rank_key(NO_KEY, 255) < 2**32
 
 
+def test_bin_slots():
+    assert plain.pack_bin_slot(5, 1, 2, 1, 2) == 0b101_1_10
+    assert plain.pack_bin_slot(5, 1, 0, 1, 0) == 0b101_1
+    assert (plain.bin_of(0b101_1_10, 3), plain.bin_of(0b101_1, 1), plain.position_of(0b101_1, 1)) == (5, 5, 1)
+
+
 def test_absence_flags():
     assert plain.flag_of(0) | plain.flag_of(2) == 0b101
     assert [plain.lowest_flag(0b101), plain.lowest_flag(0b100)] == [(0, 0b100), (2, 0)]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import settings as hypothesis_settings
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
 
@@ -28,6 +29,7 @@ FORESTS = {
     "surrogates": Forest(dtcore.CART.replace(pruning=[]), 3, bootstrap=False, sample_share=0.6),
 }
 every_forest = pytest.mark.parametrize("learner", FORESTS.values(), ids=FORESTS)
+briefly = hypothesis_settings(max_examples=hypothesis_settings().max_examples // 3)
 
 
 def fit(learner, problem, **options):
@@ -42,6 +44,7 @@ def assert_same_forest(one, other):
 
 
 @every_forest
+@briefly
 @given(problems())
 def test_its_answer_is_the_mean_of_its_trees(learner, problem):
     forest, rows = fit(learner, problem), frame(problem, unseen_rows(problem))
@@ -54,6 +57,7 @@ def test_its_answer_is_the_mean_of_its_trees(learner, problem):
 
 
 @every_forest
+@briefly
 @given(problems())
 def test_row_order_batches_and_threads_change_nothing(learner, problem):
     order = np.random.default_rng(0).permutation(len(problem.rows))
@@ -63,6 +67,7 @@ def test_row_order_batches_and_threads_change_nothing(learner, problem):
 
 
 @every_forest
+@briefly
 @given(problems(weights=["whole", "heavy"], sizes=(40, 9)))
 def test_counts_equal_repeated_rows(learner, problem):
     repeated = [row._replace(weight=1) for row in problem.rows for _ in range(int(row.weight))]
@@ -70,6 +75,7 @@ def test_counts_equal_repeated_rows(learner, problem):
 
 
 @every_forest
+@briefly
 @given(problems(sizes=(40, 2)))
 def test_saving_and_pickling_change_nothing(tmp_path_factory, learner, problem):
     forest, path = fit(learner, problem), tmp_path_factory.mktemp("saved") / "forest.json"

@@ -36,6 +36,16 @@ def test_the_score_is_weighted_and_its_rows_are_those_of_x():
     assert judged.score == pytest.approx(r2_score(y[used], judged.outputs[used], sample_weight=weights[used]))
 
 
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
+def test_each_of_several_targets_is_scored_on_the_rows_that_have_it(criterion):
+    y = np.column_stack([Y, X[:, 2]])[:60]
+    y[::4, 0] = np.nan
+    judged = Forest(dtcore.component(criterion), 3, out_of_bag=True).fit(X[:60], y).out_of_bag
+    known = (judged.n_trees > 0) & ~np.isnan(y.T)
+    each = [r2_score(y[rows, at], judged.outputs[rows, at]) for at, rows in enumerate(known)]
+    assert judged.score == pytest.approx(np.mean(each))
+
+
 @pytest.mark.parametrize("settings", [{}, {"bootstrap": False, "sample_share": 0.5}])
 def test_neither_a_copy_nor_a_group_leaks_into_the_score(settings):
     forest = Forest(None, 30, out_of_bag=True, **settings)

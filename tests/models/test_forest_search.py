@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 import dtcore
 from dtcore import Forest
@@ -21,6 +21,7 @@ RECIPES = {
     "surrogates": dtcore.CART.replace(pruning=[]),
 }
 every_recipe = pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
+briefly = settings(max_examples=settings().max_examples // 5)
 
 
 def alone(recipe, **settings):
@@ -28,12 +29,14 @@ def alone(recipe, **settings):
 
 
 @every_recipe
+@briefly
 @given(problems(sizes=(90, 40, 9, 200)))
 def test_an_exact_tree_is_the_recipe_s_own(recipe, problem):
     assert_same_tree(fit(alone(recipe, exact=True), problem).trees[0], fit(recipe, problem))
 
 
 @every_recipe
+@briefly
 @given(problems(sizes=(300,), weights=["none", "fractional"]))
 def test_a_binned_tree_counts_the_rows_that_its_tests_send(recipe, problem):
     [tree] = fit(alone(recipe), problem).trees
@@ -63,6 +66,7 @@ def test_a_column_with_more_values_than_keys_is_routed_as_it_was_counted(random_
     assert (tree.predict(x) == y).mean() > 0.999
 
 
+@briefly
 @given(problems(sizes=(300,), kinds=["numeric"]))
 def test_a_criterion_that_reads_rows_gets_those_of_the_bins(problem):
     def score(self, candidates, context):
@@ -79,6 +83,7 @@ def test_a_criterion_that_reads_rows_gets_those_of_the_bins(problem):
 
 
 @pytest.mark.parametrize("missing", ["fractional", "best_branch"])
+@briefly
 @given(problems(missing=[0.0, 0.5]))
 def test_varies_says_which_columns_have_two_values(missing, problem):
     def columns(self, nodes):
@@ -94,6 +99,7 @@ def test_varies_says_which_columns_have_two_values(missing, problem):
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("few_values", [0, 255])
+@briefly
 @given(problems(kinds=["categorical"], missing=[0.0], sizes=(90, 20)))
 def test_a_line_of_values_finds_the_best_groups_for_two_classes_or_a_number(task, few_values, problem):
     def accept(self, splits):

@@ -20,7 +20,7 @@ from dtcore.models.forest.packing import PackedTrees
 from dtcore.models.forest.prediction import ForestPredictor
 from dtcore.models.forest.settings import Settings
 from dtcore.recipes.limits import LIMITS, with_limits
-from dtcore.targets import Classes, Numbers
+from dtcore.targets import Classes, Numbers, Target
 
 _POSITION = "\0position"
 
@@ -72,6 +72,14 @@ def fit_trees(
     return trees, _out_of_bag(trees, bags, context, places, settings.out_of_bag == "importances", n_jobs)
 
 
+def _estimates_y(target: Target, dataset: Dataset) -> bool:
+    """Medians do, as means do. A plugin's own kind of target may estimate anything."""
+    if not isinstance(target, Numbers):
+        return type(target) is Classes
+    y = dataset.y.reshape(len(dataset), -1).T
+    return len(target.outputs) <= len(y) and np.array_equal(target.quantities, y, equal_nan=True)
+
+
 def _out_of_bag(
     trees: PackedTrees, bags: Bags, context: Context, places: Ints, shuffles: bool, n_jobs: int | None
 ) -> scoring.OutOfBag:
@@ -92,7 +100,7 @@ def _out_of_bag(
         return scoring.r_squared(outputs, y, weights)
 
     cells, importances = dataset.cells(), None
-    outputs, has_score = predict(cells), type(target) in (Classes, Numbers) and len(judged) > 0
+    outputs, has_score = predict(cells), _estimates_y(target, dataset) and len(judged) > 0
     if shuffles and has_score:
         importances = scoring.falls_when_shuffled(
             lambda own: score(predict(own)), cells, context.columns, predictor.needed, 1, context.seed

@@ -94,8 +94,9 @@ class ForestPredictor:
         self, all_cells: Floats, asked: Bools | None, all_sums: Floats, pool: threads.ThreadPool, rows: slice
     ) -> None:
         cells, sums, n_trees = self._plain(all_cells[rows]), all_sums[rows], len(self._trees)
-        slots, flight = np.zeros(cells.shape, np.uint8), np.empty((3, ROWS_IN_FLIGHT), np.uint32)
-        are_plain = not find_slots(cells, self._n_slots, slots) and self._has_only_cuts
+        slots, flight = np.ones(cells.shape, np.uint8), np.empty((3, ROWS_IN_FLIGHT), np.uint32)
+        if not (are_plain := self._has_only_cuts and not np.isnan(cells).any()):
+            find_slots(cells, self._n_slots, slots)
         flat, scratch = (
             Rows(cells, cells.ravel(), slots.ravel(), are_plain),
             np.empty((4, len(cells) + 1), np.uint32),

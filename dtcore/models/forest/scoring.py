@@ -36,10 +36,16 @@ def accuracy(outputs: Floats, y: Ints, weights: Floats | None, costs: Floats | N
 
 
 def r_squared(outputs: Floats, y: NDArray[Any], weights: Floats | None) -> float:
-    """The mean over the targets. One that is constant scores 1 if it is predicted exactly, and otherwise 0."""
+    """The mean over the targets, each on the rows that have it.
+
+    One that is constant scores 1 if it is predicted exactly, and otherwise 0.
+    """
     y = y.reshape(len(y), -1)
-    error = np.average((outputs - y) ** 2, 0, weights)
-    spread = np.average((y - y[0] - np.average(y - y[0], 0, weights)) ** 2, 0, weights)
+    weights = ~np.isnan(y) * (1.0 if weights is None else weights[:, None])
+    y, outputs, weights = (own[:, weights.any(axis=0)] for own in (y, outputs, weights))
+    error = np.average(np.where(weights > 0, outputs - y, 0) ** 2, 0, weights)
+    y = np.where(weights > 0, y - np.nanmin(y, axis=0), 0)
+    spread = np.average((y - np.average(y, 0, weights)) ** 2, 0, weights)
     return float(np.mean(1 - np.divide(error, spread, out=np.sign(error), where=spread > 0)))
 
 
