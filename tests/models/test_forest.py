@@ -177,6 +177,19 @@ def test_class_weights_move_trees_whose_leaves_are_pure(groups):
     np.testing.assert_allclose(np.mean([tree.root.counts for tree in forest.trees], axis=0), 150, rtol=0.1)
 
 
+def test_a_column_of_many_idle_categories_does_not_crowd_out_the_others():
+    table = pd.DataFrame(X).assign(
+        postcode=[f"p{n}" for n in np.random.default_rng(1).integers(40, size=300)]
+    )
+    fair = Forest(None, 5, max_columns=2).fit(table, Y)
+    plain = Forest(Forest.default_recipe("regression").add("random_columns(2)"), 5, max_columns=None).fit(
+        table, Y
+    )
+    assert fair.importances["postcode"] < 0.1 < plain.importances["postcode"]
+    with_ids = table.assign(postcode=[f"p{n}" for n in range(300)])
+    assert "fair_columns" not in str(Forest(None, 1, max_columns=2).fit(with_ids, Y).recipe)
+
+
 def test_no_tree_is_left_without_rows_by_class_weights():
     forest = Forest(None, 30).fit(X[:3], [0, 0, 1], class_weight={0: 1e-9, 1: 1})
     assert {tree.root.label for tree in forest.trees} == {0, 1}

@@ -55,6 +55,7 @@ def fit_trees(
     recipe.check(len(dataset.target.categories))
     if dataset.weights_are is None:  # a forest's draws always depend on it
         raise DataError(UNSETTLED_WEIGHTS)
+    recipe = settings.fair_to(dataset, recipe)
     n_trees, n_jobs = settings.n_trees, options.get("n_jobs")
     with (
         begin(recipe, dataset, n_trees, settings.bins, **options) as context,

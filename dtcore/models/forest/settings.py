@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from dtcore.data.dataset import Task
+from dtcore.data.dataset import Dataset, Task
 from dtcore.errors import RecipeError
 from dtcore.hooks.components import class_of, configure, has_hooks, name_of
 from dtcore.hooks.parameters import flag, number, option
@@ -15,6 +15,9 @@ from dtcore.recipes import Recipe, component, resolve_recipe
 
 BINS = 64
 """Unless a forest is exact, a node cuts a column only between this many bins, which span the node's own values."""
+
+MANY_CATEGORIES = 20
+"""With more, a column's best grouping wins by chance so often that it must be charged, though that takes time."""
 
 
 @functools.cache
@@ -32,6 +35,11 @@ def default_recipe(task: Task) -> Recipe:
     if task == "classification":
         return classes
     return classes.replace(name="forest", criterion="squared_error", stopping=["min_split(5)"], leaf="mean")
+
+
+def _has_many_categories(dataset: Dataset) -> bool:
+    columns = dataset.table.columns
+    return any(own.kind == "categorical" and len(own.categories) > MANY_CATEGORIES for own in columns)
 
 
 def _as_recipe(given: Any) -> Any:
@@ -105,6 +113,18 @@ class Settings:
             others = [one for one in recipe.stopping if name_of(one) != "random_columns"]
             recipe = recipe.replace(stopping=[*others, self._column_rule()])
         return recipe.replace(name=base.name)
+
+    def fair_to(self, dataset: Dataset, recipe: Recipe) -> Recipe:
+        """The trees' recipe, with `fair_columns` if `quick_subset` would have many categories to group."""
+        if (
+            self.max_columns is None
+            or name_of(recipe.categorical_split) != "quick_subset"
+            or any(name_of(one) == "fair_columns" for one in recipe.components)
+            or not _has_many_categories(dataset)
+            or not _has_many_categories(recipe.hooks.prepare(dataset, 0))  # which leaves out identifiers
+        ):
+            return recipe
+        return recipe.add("fair_columns(memory=0)").replace(name=recipe.name)
 
     def _default(self, task: Task) -> Recipe:
         return (
