@@ -43,7 +43,14 @@ def _cross_validate(X, y, seed):
 
 
 def _quality_row(name, ours, theirs, size, their_size):
-    row(name, f"{ours:.2%}", f"{theirs:.2%}", f"{size:.1f}", f"{their_size:.1f}", f"{size / their_size:.2f}")
+    row(
+        name,
+        f"{ours:.2%}",
+        f"{theirs:.2%}",
+        f"{size:.1f}",
+        f"{their_size:.1f}",
+        f"{size / max(their_size, 1):.2f}",
+    )
 
 
 def quality():
