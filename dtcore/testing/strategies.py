@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from dtcore.arrays import Floats
 from dtcore.data.dataset import Task
-from dtcore.errors import RecipeError
+from dtcore.errors import DataError, RecipeError
 from dtcore.hooks.components import default_of, fields_of, slot_of
 from dtcore.hooks.traits import Trait, traits_of
 from dtcore.recipes import LIST_SLOTS, SLOTS, Recipe, component
@@ -151,9 +151,12 @@ def recipes(draw: st.DrawFn, task: Task = "classification") -> Recipe:
         declared.update(*map(traits_of, chosen[slot] if slot in LIST_SLOTS else [chosen[slot]]))
     recipe = Recipe(**chosen)
     try:
-        recipe.check()
+        # Some mixes are refused only once the target is known.
+        recipe.fit({"x": [0.0, 1.0]}, [0, 1], task=task)
     except RecipeError:
         assume(False)
+    except DataError:  # such as a lack of the extra column that a plugin needs
+        pass
     return recipe
 
 

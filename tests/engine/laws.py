@@ -64,7 +64,9 @@ def statistics_equal_a_recount(recipe, problem, random):
 def predictions_are_mixtures_of_the_targets(recipe, problem, random):
     tree, X = fit(recipe, problem), _new_rows(recipe, problem)
     tree.validate()
-    if tree.is_regression:
+    if tree.slopes is not None:  # a line may pass beyond its points
+        assert np.isfinite(tree.predict(X)).all()
+    elif tree.is_regression:
         assert (
             np.abs(tree.predict(X) - (problem.n_classes - 1) / 2) < (problem.n_classes - 1) / 2 + 1e-9
         ).all()

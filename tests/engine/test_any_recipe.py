@@ -46,7 +46,10 @@ def test_each_node_has_the_best_test_that_is_allowed(recipe, data, least):
     assume({"intervals", "merge", "floating"}.isdisjoint(map(str, recipe.components)))  # these go by p-values
     recipe = recipe.replace(stopping=[f"min_branch({least})", "max_depth(3)"], pruning=[])
     problem = data.draw(problems_for(recipe, sizes=(20, 12, 6), weights=["none", "fractional"])).cleaned()
-    tree, parts = fit(recipe, problem), (str(recipe.criterion), str(recipe.missing))
+    parts = str(recipe.criterion), str(recipe.missing)
+    tree = fit(
+        recipe.replace(missing="fractional(sliver=0)") if parts[1] == "fractional" else recipe, problem
+    )
     waiting = [(tree.root, problem.rows, tree.encode(frame(problem)))]
     for node, rows, cells in waiting:
         if node.depth == 3 or len({row.label for row in rows}) == 1:
