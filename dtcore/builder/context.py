@@ -13,7 +13,8 @@ from dtcore.builder.children import NodeSeeds
 from dtcore.builder.grow import Grower
 from dtcore.builder.splitter import Splitter
 from dtcore.data import Sample
-from dtcore.hooks.context import Context, RecipeLike, Result
+from dtcore.hooks.context import Context, Result
+from dtcore.hooks.fit import RecipeLike
 from dtcore.hooks.nodes import NodeFacts, OpenNodes
 from dtcore.hooks.splits import Rivals
 from dtcore.hooks.traits import Trait
@@ -49,7 +50,7 @@ class TreeContext(Context):
             raise ValueError("labels must be at least 0 and below n_labels, which is at most 65,536")
         rows, other = nodes._rows.relabelled(labels.astype(np.uint16)), self._inner(recipe, self.sample)
         tally = rows.tally(n_labels, None, None)
-        other.target, other.n_classes, other.is_regression = Labels(self.dataset, n_labels), n_labels, False
+        other._aim_at(Labels(self.dataset, n_labels))
         vars(other).update(
             _index=self._index, _weighted=self._weighted, root_counts=frozen(tally.totals.sum(axis=0))
         )

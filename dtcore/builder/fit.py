@@ -16,7 +16,8 @@ from dtcore.data.preparing import with_validation
 from dtcore.data.weights import as_used
 from dtcore.errors import DataError, DataTypeError, RecipeError
 from dtcore.hooks.components import name_of
-from dtcore.hooks.context import Context, Fit, RecipeLike
+from dtcore.hooks.context import Context
+from dtcore.hooks.fit import Fit, RecipeLike
 from dtcore.hooks.traits import Trait
 from dtcore.rows.refit import with_shares_by
 from dtcore.targets import Classes, Numbers, Target
@@ -101,16 +102,17 @@ def conclude(tree: Tree, context: Context) -> Tree:
 
 
 def target_for(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
-    if (target := recipe.hooks.target(dataset)) is not None:
+    target = recipe.hooks.target(dataset)
+    if dataset.target_names and not recipe.has(Trait.SEVERAL_TARGETS):
+        raise RecipeError(
+            f"{name_of(recipe.criterion)} takes one target, and y has {len(dataset.target_names)} columns."
+        )
+    if target is not None:
         if class_weight is not None or costs is not None:
             raise DataError(
                 "class_weight and costs are for classes, and this recipe has a target of its own."
             )
         return target
-    if dataset.target_names and not recipe.has(Trait.SEVERAL_TARGETS):
-        raise RecipeError(
-            f"{name_of(recipe.criterion)} takes one target, and y has {len(dataset.target_names)} columns."
-        )
     weighting = weigh_classes(dataset, class_weight, costs)
     return Classes(dataset, weighting) if dataset.target.categories else Numbers(dataset)
 

@@ -23,7 +23,7 @@ def why_one_leaf(context: Context, pruned: Sequence[tuple[object, int]]) -> str:
         return ", and ".join(f"{step} down to {end}" for step, end in zip(steps, ends, strict=True))
     summary = summarise(context.target, [context._weighted])
     if not context.target.is_mixed(summary)[0]:
-        return f"every row has the same {'target' if context.is_regression else 'class'}"
+        return "every row has the same target"
     if not context.columns:
         return "every column was left out"
     if not any(_varies(cells[context.sample.rows]) for cells in context.dataset.table.cells):

@@ -11,7 +11,8 @@ from typing import Any
 
 import attrs
 
-from dtcore.hooks.context import Context, RecipeLike
+from dtcore.hooks.context import Context
+from dtcore.hooks.fit import RecipeLike
 from dtcore.hooks.markers import hookimpl
 
 PATIENCE = 0.5

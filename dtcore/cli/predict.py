@@ -33,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a model saved by fit --save")
     add("data", metavar="DATA", help=tables.DATA_HELP)
     add("--proba", action="store_true", help="add a column with each class's probability")
+    add(
+        "--outputs",
+        action="store_true",
+        help="add the leaf's further numbers, such as an interval or a curve",
+    )
     add("--leaf", action="store_true", help="add a column with the number of the node where the row ends")
     add("--explain", action="store_true", help="add a column with the tests that the row passed")
     add("--contributions", action="store_true", help="add the three columns that moved the row most")
@@ -48,8 +53,12 @@ def run(options: argparse.Namespace) -> None:
     check_outputs([("--output", options.output)], [options.model, options.data])
     options.form = results.choose_form(options.form, options.output)
     model = load(options.model)
-    if options.proba and model.is_regression:
+    if options.proba and not model.classes:
         raise DataError(f"--proba needs a {model.kind} that classifies, and this one predicts a number.")
+    if options.outputs and len(model.outputs) <= model.n_predicted:
+        raise DataError(
+            f"--outputs needs leaves that hold more than the prediction, and this {model.kind} has none."
+        )
     if options.leaf and model.kind != "tree":
         raise DataError(
             f"--leaf needs a single tree, and {options.model} holds a model of the kind {model.kind!r}."
@@ -91,13 +100,16 @@ def _predicted(model: Any, table: Table, options: argparse.Namespace) -> Columns
     """The columns that the flags ask for."""
     cells = model.encode(table)
     predicted = model.labels_encoded(cells, n_jobs=options.jobs)
-    if options.form == "parquet" and not model.is_regression:
+    if options.form == "parquet" and model.classes:
         columns: Columns = [("prediction", results.arrow_labels(predicted, model.classes))]
     else:
         columns = list(zip(prediction_names(model), np.atleast_2d(predicted.T), strict=True))
     if options.proba:
         probabilities = model.predict_encoded(cells, n_jobs=options.jobs)
         columns += zip((f"P({label})" for label in model.classes), probabilities.T, strict=True)
+    if options.outputs:
+        outputs = model.predict_encoded(cells, n_jobs=options.jobs)
+        columns += list(zip(model.outputs, outputs.T, strict=True))[model.n_predicted :]
     if options.leaf:
         columns.append(("leaf", model.apply(table, n_jobs=options.jobs)))
     if options.explain:

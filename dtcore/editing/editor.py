@@ -24,7 +24,7 @@ from dtcore.editing.subtrees import Subtrees
 from dtcore.editing.typed import typed_test
 from dtcore.errors import DataError, DataTypeError, RecipeError
 from dtcore.hooks.components import hooks_of
-from dtcore.hooks.context import Fit
+from dtcore.hooks.fit import Fit
 from dtcore.hooks.traits import Trait
 from dtcore.kernels.records import LINK, NO_TEST
 from dtcore.recipes import Recipe, resolve_recipe

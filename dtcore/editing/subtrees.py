@@ -15,7 +15,7 @@ from dtcore.editing.typed import TypedTest
 from dtcore.errors import DataError
 from dtcore.hooks.candidates import Candidates
 from dtcore.hooks.components import hooks_of, text_of
-from dtcore.hooks.context import RecipeLike
+from dtcore.hooks.fit import RecipeLike
 from dtcore.hooks.manager import Hooks
 from dtcore.hooks.markers import hookimpl
 from dtcore.hooks.nodes import OpenNodes

@@ -164,5 +164,5 @@ def _ending(node: Node, cells: Floats, weight: float, full: bool) -> str:
     if isinstance(leaf, LinearModel) and leaf.terms:
         label += f" = {wording.output_text(node.tree, leaf.at(cells))}"
     part = "" if weight == 1 else f", for {wording.percent_text(weight)} of the row"
-    counted = " in the training rows, not reweighted" if node.tree.adjustment else ""
+    counted = f" in the training rows{wording.unweighted_text(node.tree)}" if node.tree.adjustment else ""
     return f"{cause}-> {label} {wording.support_text(node)}{counted}{part}"

@@ -71,7 +71,9 @@ def _figures(tree: "Tree") -> list[str]:
     """Why a label may not be the commonest class of its node."""
     sentences = []
     if how := wording.adjustment_text(tree):
-        sentences.append(f"Counts are of the training rows, not reweighted. Predictions are {how}.")
+        sentences.append(
+            f"Counts are of the training rows{wording.unweighted_text(tree)}. Predictions are {how}."
+        )
     if tree.costs is not None:
         sentences.append("Each label is the class of least expected cost, which may not be the commonest.")
     return sentences

@@ -260,6 +260,11 @@ def adjustment_text(tree: "Tree") -> str:
     return "smoothed and reweighted by class" if len(set(tree.class_weights.tolist())) > 1 else "smoothed"
 
 
+def unweighted_text(tree: "Tree") -> str:
+    """What is said of the counts where the predictions have class weights, and the counts do not."""
+    return ", not reweighted" if "reweighted" in adjustment_text(tree) else ""
+
+
 def output_text(tree: "Tree", number: float, output: int = 0) -> str:
     """A predicted number. It gets more digits if it is large beside its target's spread."""
     moments = tree.structure.moments

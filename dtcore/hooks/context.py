@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from dtcore.arrays import Bools, Floats, Ints, Records, Seeds, frozen, lazy, sum
 from dtcore.data import Column, Dataset, Sample, deal_folds, hold_out
 from dtcore.data.precision import clear_of_both_readings
 from dtcore.hooks.candidates import Candidates, by_branch
-from dtcore.hooks.manager import Hooks
+from dtcore.hooks.fit import Fit, RecipeLike
 from dtcore.hooks.nodes import OpenNodes
 from dtcore.hooks.splits import Rivals
 from dtcore.hooks.traits import Trait, traits_of
@@ -26,64 +25,12 @@ from dtcore.kernels.values import refuse_light
 from dtcore.kernels.weights import round_weights
 from dtcore.rows.recount import FreshRecount, OwnRecount
 from dtcore.seeds import as_seeds, child_seeds
-from dtcore.targets import Recount, Target
-from dtcore.threads import ThreadPool
+from dtcore.targets import Classes, Recount, Target
 from dtcore.tree import Structure, Tree
 from dtcore.tree.grafting import has_branch_per_value
-from dtcore.tuning import Tuning
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-class RecipeLike(Protocol):
-    """A `Recipe`, as the engine and its hooks see it."""
-
-    @property
-    def criterion(self) -> Any: ...
-    @property
-    def categorical_split(self) -> Any: ...
-    @property
-    def pruning(self) -> tuple[Any, ...]: ...
-    @property
-    def leaf(self) -> Any: ...
-    @property
-    def extras(self) -> tuple[Any, ...]: ...
-    @property
-    def components(self) -> tuple[Any, ...]: ...
-    @property
-    def hooks(self) -> Hooks: ...
-    def has(self, trait: Trait) -> bool: ...
-    def check(self, n_classes: int | None = None) -> None: ...
-    def replace(self, **slots: Any) -> RecipeLike: ...
-    def add(self, *members: Any) -> RecipeLike: ...
-    def to_dict(self) -> dict[str, Any]: ...
-
-
-class Fit:
-    """What all the trees of one fit share."""
-
-    def __init__(
-        self,
-        dataset: Dataset,
-        target: Target,
-        seed: int,
-        tuning: Tuning,
-        pool: ThreadPool,
-        bins: int | None = None,
-    ) -> None:
-        self._bins = bins
-        self.dataset, self.target, self.seed, self.tuning, self.pool = dataset, target, seed, tuning, pool
-        self._indexes: dict[float, ColumnIndex] = {}
-        self._lock = threading.RLock()
-
-    def index(self, gap: float) -> ColumnIndex:
-        """It is built when first needed, so that a component can refuse the data before any work."""
-        with self._lock:
-            if gap not in self._indexes:
-                table, n_labels = self.dataset.table, self.target.n_labels
-                self._indexes[gap] = ColumnIndex(table, n_labels, gap, self.tuning, self.pool, self._bins)
-            return self._indexes[gap]
 
 
 class CodedTree(NamedTuple):
@@ -334,6 +281,9 @@ class Context(ABC):
     def check(self) -> None:
         """Raise another thread's error here. Long work calls this now and then, so that it ends promptly."""
         self._fit.pool.check()
+
+    def _aim_at(self, classes: Classes) -> None:
+        self.target, self.n_classes, self.is_regression = classes, classes.n_labels, False
 
     @lazy
     def _index(self) -> ColumnIndex:

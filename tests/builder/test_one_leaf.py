@@ -11,7 +11,7 @@ Y = list("nnnnnnyn")
 @pytest.mark.parametrize(
     ("recipe", "X", "y", "why"),
     [
-        (dtcore.C45, X, ["n"] * 8, "every row has the same class"),
+        (dtcore.C45, X, ["n"] * 8, "every row has the same target"),
         (dtcore.CART_REGRESSION, X, [1.5] * 8, "every row has the same target"),
         (dtcore.ID3, {"a": [1, None] * 4, "b": ["p"] * 8}, Y, "no column has two different values"),
         (dtcore.ID3, {"id": [f"P{n}" for n in range(40)]}, Y * 5, "every column was left out"),

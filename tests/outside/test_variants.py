@@ -1,5 +1,6 @@
 """Two published variants, written as outside plugins, against naive references and through the public surface."""
 
+import io
 import itertools
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from scipy import stats
 
 import dtcore
+from dtcore.cli import main
 from dtcore.plugin import DataError
 from tests.outside.guide import GUIDE, ResidualSigns, log_p_value
 from tests.outside.quantile import QUANTILE, Pinball
@@ -160,6 +162,27 @@ def test_it_is_shown_saved_and_exported(recipe, tmp_path):
         np.testing.assert_allclose(
             [line[-1] for line in database.execute(tree.to_sql())], tree.predict(table)
         )
+
+
+def test_the_command_writes_further_outputs(tmp_path, capsys):
+    table = messy(1)
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    command = ["predict", str(tmp_path / "tree.json"), str(tmp_path / "rows.csv"), "--outputs"]
+    tree = fit(QUANTILE.replace(pruning=[]), table, max_depth=2)
+    tree.save(command[1])
+    assert main(command) == 0
+    written = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert list(written)[1:] == list(tree.outputs[1:])
+    np.testing.assert_allclose(written, tree.predict_outputs(table))
+    fit(GUIDE.replace(pruning=[]), table, max_depth=2).save(command[1])
+    assert main(command) != 0
+    assert "--outputs needs leaves that hold more" in capsys.readouterr().err
+
+
+def test_a_target_of_its_own_does_not_pass_over_further_columns_of_y():
+    table = messy(0)
+    with pytest.raises(dtcore.RecipeError, match="takes one target, and y has 2 columns"):
+        QUANTILE.fit(table[COLUMNS], table[["y", "w"]])
 
 
 def test_both_work_by_name_on_the_command_line(tmp_path):

@@ -57,7 +57,7 @@ def default_recipe() -> Recipe:
 
 def check_recipe(recipe: Recipe) -> None:
     recipe.check()
-    if recipe.is_regression:
+    if recipe.task == "regression":
         raise RecipeError(f"This recipe is for regression. {FOR_CLASSES}")
     for component in recipe.components:
         if Trait.CONSTRAINS_PREDICTIONS in traits_of(component):

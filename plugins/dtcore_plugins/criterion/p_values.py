@@ -19,7 +19,8 @@ CONVERGED = 1e-15
 
 
 def require_plain_target(component: object, context: Context) -> None:
-    if len(context.target.quantities) != (context.is_regression and context.n_classes == 1):
+    n_quantities = len(context.target.quantities)
+    if n_quantities > 1 or (n_quantities and context.n_classes > 1):
         raise DataError(f"{component} tests classes or one number, and this target is neither.")
 
 

@@ -57,16 +57,15 @@ def keep_order(candidates: Candidates, directions: Ints, ranges: Floats, context
     if not direction.any():
         return None
     # A number's sums are of its distances from the node's mean.
-    limits = np.column_stack(
-        [ranges - nodes.means if context.is_regression else ranges, np.sqrt(nodes.variance)]
-    )
+    is_number = len(context.target.quantities) > 0
+    limits = np.column_stack([ranges - nodes.means if is_number else ranges, np.sqrt(nodes.variance)])
     allowed = np.ones(len(candidates), np.bool_)
     if candidates.sweep is not None:
         _check_sweep(candidates.sweep, direction, candidates.node, limits, allowed)
         return allowed
     if context.has_missing:  # a test of known against missing has no order
         direction *= (candidates.known_share < 1) | (candidates.spread(nodes.missing_weight) == 0)
-    tables, statistic = by_branch(candidates.statistics), nodes.own_sums.start if context.is_regression else 1
+    tables, statistic = by_branch(candidates.statistics), nodes.own_sums.start if is_number else 1
     _check_tables(tables, context.n_classes, statistic, direction, candidates.node, limits, allowed)
     return allowed
 
