@@ -102,12 +102,11 @@ def conclude(tree: Tree, context: Context) -> Tree:
 
 
 def target_for(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
-    target = recipe.hooks.target(dataset)
     if dataset.target_names and not recipe.has(Trait.SEVERAL_TARGETS):
         raise RecipeError(
             f"{name_of(recipe.criterion)} takes one target, and y has {len(dataset.target_names)} columns."
         )
-    if target is not None:
+    if (target := recipe.hooks.target(dataset)) is not None:
         if class_weight is not None or costs is not None:
             raise DataError(
                 "class_weight and costs are for classes, and this recipe has a target of its own."

@@ -60,7 +60,7 @@ def typed_array(objects: Sequence[Any], types: Set[type]) -> NDArray[Any] | None
     """Narrow floats of one width, or fine durations, and gaps, as an array. None for any other objects."""
     names = {kind.__name__ for kind in types}
     if names & FINE_DURATIONS and names <= {*FINE_DURATIONS, *_MISSING_TYPES, "timedelta"}:
-        return np.array(list(map(_as_timedelta64, objects)))
+        return _as_durations(objects)
     for kind, bits in NARROW_FLOATS.items():
         if kind in types and types <= {kind, float, np.float64, type(None)}:
             floats = np.array(objects, np.float64)
@@ -69,10 +69,18 @@ def typed_array(objects: Sequence[Any], types: Set[type]) -> NDArray[Any] | None
     return None
 
 
-def _as_timedelta64(value: Any) -> Any:
-    if type(value).__name__ in _MISSING_TYPES:
-        return np.timedelta64("NaT", "s")
-    return value.to_timedelta64() if hasattr(value, "to_timedelta64") else np.timedelta64(value)
+def _as_durations(objects: Sequence[Any]) -> NDArray[Any]:
+    known = {at: value for at, value in enumerate(objects) if type(value).__name__ not in _MISSING_TYPES}
+    values = np.array(
+        [
+            one.to_timedelta64() if hasattr(one, "to_timedelta64") else np.timedelta64(one)
+            for one in known.values()
+        ]
+    )
+    # NumPy 2.0 turns a NaT of another unit into 0.
+    durations = np.full(len(objects), "NaT", values.dtype)
+    durations[list(known)] = values
+    return durations
 
 
 def to_microseconds(array: NDArray[Any]) -> NDArray[Any]:

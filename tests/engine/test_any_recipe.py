@@ -69,5 +69,8 @@ def test_each_node_has_the_best_test_that_is_allowed(recipe, data, least):
                 for condition in node.conditions
             ]
             missing = [row for row in rows if row.values[node.test.position] is None]
-            assert score([*filter(None, branches)], missing, *parts) == pytest.approx(best, abs=1e-8)
+            branches = [*filter(None, branches)]
+            # Where no test gains anything, surrogate parts the known rows from the rest.
+            is_stuck = parts[1] == "surrogate" and len(branches) == 1
+            assert (0 if is_stuck else score(branches, missing, *parts)) == pytest.approx(best, abs=1e-8)
             waiting += [(child, *rows_at(child, rows, cells)) for child in node.children]
