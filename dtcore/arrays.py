@@ -1,6 +1,6 @@
 """Short names for the array types in annotations, read-only views, and arrays made on first use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -28,6 +28,13 @@ def frozen(array: Anything) -> Anything:
 def sum_by(groups: Ints, values: Floats | None, n_groups: Any = 0) -> Floats:
     """`[group]`: the sum of the values in each group, or their number."""
     return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
+
+
+def join_records(arrays: Sequence[NDArray[Any]]) -> Records:
+    """A copy of some records, end to end. NumPy's own takes many times as long, as it goes field by field."""
+    return np.concatenate([np.ascontiguousarray(array).view(np.uint8) for array in arrays]).view(
+        arrays[0].dtype
+    )
 
 
 def as_frozen(array: Any) -> Any:

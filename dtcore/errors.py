@@ -22,6 +22,21 @@ class RecipeError(DtcoreError, ValueError):
     """A recipe, component or parameter is unknown, malformed or has no meaning."""
 
 
+class RowsApartError(RecipeError):
+    """A part of a recipe needs rows in one place, and they are spread over a cluster."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message
+            or "A part of this recipe needs all of a node's rows in one place, which a cluster cannot give. "
+            "Leave it out, or fit in memory"
+        )
+
+    @classmethod
+    def naming(cls, part: str) -> "RowsApartError":
+        return cls(f"{cls()} (in {part})")
+
+
 class PluginError(DtcoreError, ValueError):
     """A plugin broke the contract of a hook."""
 

@@ -14,6 +14,9 @@ MAX_CLASSES = 65_000
 MAX_CATEGORIES = 20_000_000
 """In one column. Each is a Python object that the tree keeps and saves: over 1 GB at this size."""
 
+MAX_CLUSTER_CATEGORIES = 1_000_000
+"""In one column, on a cluster. Each worker is sent them all."""
+
 MAX_CATEGORIES_TIMES_CLASSES = 500_000_000
 """In one column. Its table of class weights by category then takes 4 GB."""
 

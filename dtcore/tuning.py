@@ -19,5 +19,7 @@ class Tuning:
     """
     few_values: int = 255
     """A column with no more values gets a histogram, and no sorted list. At most 255."""
+    worker_bytes: int | None = None
+    """What one task on a cluster may use. By default it follows the workers' memory."""
     shortcuts: bool = True
     """Whether to skip cuts that declared traits show cannot win."""

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from dtcore.kernels.records import BRANCH, CATEGORIES, CUT, KNOWN, LINK, NONE
 from dtcore.rows.node_rows import NodeRows
 from dtcore.rows.partition import Partition
 from dtcore.seeds import child_seeds
+from dtcore.targets import Summary
 from dtcore.threads import ThreadPool
 from dtcore.tree.structure import offsets, spans
 from dtcore.tuning import Tuning
@@ -67,24 +68,9 @@ class Offspring:
     """The children of some splits, counted but not yet gathered."""
 
     def __init__(self, splits: Splits, routing: Routing, hooks: Hooks, context: Context) -> None:
-        self._hooks, self._context, self._parents, rows = (
-            hooks,
-            context,
-            splits.nodes._facts,
-            splits.nodes._rows,
-        )
+        self._hooks, self._context, self._parents = hooks, context, splits.nodes._facts
         self.links, self.shares, self.tests = _links_and_shares(splits, routing)
-        routes = self.tests.routes(self.links)
-        branches = rows.branches(splits.node, routes, self.tests.codes_of(rows.index))
-        division = Division(splits.node, self.links, self.shares, branches)
-        above = self._parents.summary.moments.take(splits.node, 0)
-        self._partition = Partition(
-            rows, division, splits.first, splits.branch_statistics, context.target, above
-        )
-        if self._partition.stranded != NONE:
-            name = context.columns[splits.column[self._partition.stranded]].name
-            raise DataError(f"The column {name!r} has missing values, and the recipe gives them no branch.")
-        self.summary, self._split = self._partition.children, self._partition.sizes.split
+        self.summary, self._split = self._count(splits)
         self._parent, self._n_statistics = splits.node[self._split], splits.branch_statistics.shape[1]
         self._inherited: dict[int, Any] = {}
         if "dtcore_inherit" in hooks.answered:
@@ -94,6 +80,23 @@ class Offspring:
                 splits, Children(self._facts(every), context, self._split, branch), context
             )
 
+    def _count(self, splits: Splits) -> tuple[Summary, Ints]:
+        """The children, and `[child]`: the split that it comes from."""
+        rows, routes = splits.nodes._rows, self.tests.routes(self.links)
+        branches = rows.branches(splits.node, routes, self.tests.codes_of(rows.index))
+        division = Division(splits.node, self.links, self.shares, branches)
+        above = self._parents.summary.moments.take(splits.node, 0)
+        self._partition = Partition(
+            rows, division, splits.first, splits.branch_statistics, self._context.target, above
+        )
+        if self._partition.stranded != NONE:
+            raise self._no_branch(splits.column[self._partition.stranded])
+        return self._partition.children, self._partition.sizes.split
+
+    def _no_branch(self, column: int) -> DataError:
+        name = self._context.columns[column].name
+        return DataError(f"The column {name!r} has missing values, and the recipe gives them no branch.")
+
     def still_open(self) -> Ints:
         """The children whose targets differ and that no rule stops."""
         mixed = self._context.target.is_mixed(self.summary).nonzero()[0]
@@ -101,7 +104,7 @@ class Offspring:
 
     def in_batches(
         self, chosen: Ints, first_id: int, pool: ThreadPool, tuning: Tuning, *, is_last_use: bool
-    ) -> list["Pending"]:
+    ) -> Sequence[Callable[[], Batch]]:
         """Batches that fit in memory, largest first. A thread with nothing to do is given a half.
 
         With `is_last_use`, no other split will be made from the parents' batch.

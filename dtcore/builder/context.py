@@ -4,27 +4,30 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from typing import Self
 
 import attrs
 import numpy as np
 
-from dtcore.arrays import Bools, Ints, frozen
+from dtcore.arrays import Bools, Ints, Seeds, frozen
 from dtcore.builder.children import NodeSeeds
 from dtcore.builder.grow import Grower
 from dtcore.builder.splitter import Splitter
 from dtcore.data import Sample
+from dtcore.hooks import answers
 from dtcore.hooks.context import Context, Result
 from dtcore.hooks.fit import RecipeLike
 from dtcore.hooks.nodes import NodeFacts, OpenNodes
 from dtcore.hooks.splits import Rivals
 from dtcore.hooks.traits import Trait
 from dtcore.rows.node_rows import NodeRows, summarise
-from dtcore.rows.recount import OwnRecount
+from dtcore.rows.recount import FreshRecount, OwnRecount
 from dtcore.rows.refit import refit, with_room_for
 from dtcore.seeds import as_seeds, child_seeds
 from dtcore.targets.classes import Labels
 from dtcore.targets.target import MOST_LABELS, Summary
 from dtcore.tree import Structure, Tree
+from dtcore.tree.grafting import graft
 
 SHARED_CELLS = 2**21
 """Folds grow in the same batches while their rows times columns come to less than this."""
@@ -64,11 +67,9 @@ class TreeContext(Context):
         return splitter.rivals(OpenNodes(facts, other, rows, tally, [slice(n_labels, n_labels)]), columns)
 
     def root(self) -> OpenNodes:
-        samples, seeds = [self._weighted], NodeSeeds(as_seeds(self._tree_seed))
+        samples = [self._weighted]
         rows = NodeRows.at_roots(self._index, self.target, samples, self._index.lists_of(samples, once=False))
-        return self._splitter().open(
-            NodeFacts(summarise(self.target, samples), self._root_depth, seeds, np.zeros(1, np.int64)), rows
-        )
+        return self._splitter().open(self._at_roots(self._summarise(), as_seeds(self._tree_seed)), rows)
 
     def grow(
         self,
@@ -112,6 +113,28 @@ class TreeContext(Context):
         inner.notes, inner.cache = self.notes, self.cache
         return inner.finish(structure, steered=True)
 
+    def map_subtrees(self, tree: Tree, change: Callable[[Tree, Context], Tree]) -> Tree:
+        self.recount(tree)  # refuses a tree that does not fit
+        structure, changed = tree.structure, {}
+        stump = structure.compact(structure.depths > 0)[0]
+        parts, seeds = FreshRecount(stump, self.target, self.sample).parts, self.seeds(stump)
+        for child in np.flatnonzero((structure.depths == 1) & ~structure.is_leaf).tolist():
+            own = slice(parts.first[child], parts.stop[child])
+            inner = self._beneath(Sample(parts.row[own], parts.weight[own]), seeds.item(child))
+            changed[child] = inner._changed(structure.compact(root=child)[0], change)
+        return self.finish(graft(structure, changed)[0], check=False)
+
+    def _beneath(self, sample: Sample, seed: int) -> Self:
+        """The context of one of the root's children."""
+        inner = self._inner(None, sample, seed, kept=self.kept)
+        inner._root_depth += 1
+        inner.notes, inner.cache, inner._restricted = self.notes, self.cache, self._restricted
+        return inner
+
+    def _changed(self, structure: Structure, change: Callable[[Tree, Context], Tree]) -> Structure:
+        before = self.finish(structure, check=False)
+        return answers.pruned(change(before, self), before).structure
+
     def finish(self, structure: Structure, *, steered: bool = False, check: bool = True) -> Tree:
         target, factors = self.target, self.target.label_weights
         if check:
@@ -145,9 +168,14 @@ class TreeContext(Context):
 
     def _inner(
         self, recipe: RecipeLike | None, sample: Sample, seed: int | None = None, *, kept: bool = False
-    ) -> TreeContext:
+    ) -> Self:
         seed = self._tree_seed if seed is None else seed
-        return TreeContext(self._fit, recipe or self.recipe, sample, seed=seed, nested=True, kept=kept)
+        inner = type(self)(self._fit, recipe or self.recipe, sample, seed=seed, nested=True, kept=kept)
+        inner._root_depth = self._root_depth
+        return inner
+
+    def _at_roots(self, summary: Summary, seeds: Seeds) -> NodeFacts:
+        return NodeFacts(summary, self._root_depth, NodeSeeds(seeds), np.arange(len(seeds)))
 
     def _splitter(self) -> Splitter:
         return Splitter(self._hooks, self, self._fit.tuning, self._fit.pool)
@@ -200,9 +228,8 @@ class TreeContext(Context):
             raise ValueError("a tree needs at least one row")
         self._hooks.notify("dtcore_start", context=self)
         samples, seeds = [tree._weighted for tree in trees], as_seeds(*(tree._tree_seed for tree in trees))
-        draft = Grower(
-            self._index, samples, seeds, self._hooks, self, self._fit.tuning, self._fit.pool
-        ).grow()
+        roots = self._at_roots(summarise(self.target, samples), seeds)
+        draft = Grower(self._splitter(), self, samples, roots).grow()
         for tree in trees:
             tree.cache, tree._restricted = self.cache, self._restricted
         if self._index.bins is not None:  # its trees share their columns' values

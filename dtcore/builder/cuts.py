@@ -42,7 +42,7 @@ class CutSearch:
         cuts = ListedCuts(segments, nodes._tally, nodes.least_weight, self._skippable(nodes, may_skip))
         if not cuts.n_cuts:
             return None
-        scores, allowed = self._score(nodes, cuts)
+        scores, allowed = self.score(nodes, cuts)
         in_doubt, n_allowed, unruled = np.zeros(best.score.shape, np.bool_), cuts.n_allowed, scores
         if allowed is not None:
             if may_skip and self._hooks.chooses_cuts:
@@ -73,7 +73,7 @@ class CutSearch:
             return np.zeros(nodes.missing_weight.shape, np.bool_)
         return nodes.missing_weight <= (np.inf if self._hooks.all_declare(Trait.CONCAVE, True) else 0)
 
-    def _score(self, nodes: OpenNodes, cuts: ListedCuts) -> tuple[Floats, Bools | None]:
+    def score(self, nodes: OpenNodes, cuts: ListedCuts) -> tuple[Floats, Bools | None]:
         """`[cut]`: its score, and whether the rules allow it. That is None if no rule answered."""
         hooks, context, first = self._hooks, self._context, cuts.first
         if self._sweeps and (not nodes._has_missing or hooks.all_declare(Trait.SWEEPS, True)):

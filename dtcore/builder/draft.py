@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import attrs
 import numpy as np
 
-from dtcore.arrays import Floats, Ints, Records, lazy
+from dtcore.arrays import Floats, Ints, Records, join_records, lazy
 from dtcore.builder.children import Offspring
-from dtcore.index.ranked import RankedTests, join_records, join_tests
+from dtcore.index.ranked import RankedTests, join_tests
 from dtcore.kernels.records import LINK, NO_TEST, NONE
 from dtcore.targets import Summary
 from dtcore.tree import Structure
@@ -58,6 +58,10 @@ class Draft:
         used = np.append(test_of[kept], spans(links["first_surrogate"], links["n_surrogates"]))
         placed, links["first_surrogate"] = place(tests.take(used)), offsets(links["n_surrogates"])
         return attrs.evolve(tree, tests=placed[:size], links=links, surrogates=placed[size:])
+
+    def places(self, root: int) -> dict[int, int]:
+        """Where each node of one root's tree is in its `structure`, by its place in the draft."""
+        return {node: place for place, node in enumerate(self._ranked.compact(root=root)[1].tolist())}
 
     @lazy
     def _ranked(self) -> Structure:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import numbers
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
@@ -21,7 +21,7 @@ from dtcore.hooks.fit import Fit, RecipeLike
 from dtcore.hooks.traits import Trait
 from dtcore.rows.refit import with_shares_by
 from dtcore.targets import Classes, Numbers, Target
-from dtcore.targets.weighting import weigh_classes
+from dtcore.targets.weighting import ClassWeighting, weigh_classes
 from dtcore.threads import ThreadPool, count_threads
 from dtcore.tree import Tree
 from dtcore.tuning import Tuning
@@ -38,23 +38,32 @@ UNSETTLED_WEIGHTS = (
 def fit(recipe: RecipeLike, dataset: Dataset, *, progress: bool = False, **options: Any) -> Tree:
     """The options are those of `Recipe.fit` that are not about the columns."""
     recipe.check(len(dataset.target.categories))
-    fit_as_given = _fit if dataset.weights_are else _fit_either_way
+    return watched(_fit if dataset.weights_are else _fit_either_way, recipe, dataset, progress, **options)
+
+
+def watched(
+    fit_by: Callable[..., Tree], recipe: RecipeLike, dataset: Dataset, progress: bool, **options: Any
+) -> Tree:
+    """With a progress bar, if one is wanted."""
     if not progress:
-        return fit_as_given(recipe, dataset, **options)
+        return fit_by(recipe, dataset, **options)
     from dtcore.builder.progress import watching
 
-    with watching(recipe) as watched:
-        return attrs.evolve(fit_as_given(watched, dataset, **options), recipe=recipe.to_dict())
+    with watching(recipe) as with_bar:
+        return attrs.evolve(fit_by(with_bar, dataset, **options), recipe=recipe.to_dict())
 
 
 def _fit(recipe: RecipeLike, dataset: Dataset, **options: Any) -> Tree:
     with begin(recipe, dataset, **options) as context:
-        tree = conclude(context._build(recipe.pruning), context)
-        if tree.n_nodes > 1:
-            return tree
-        return attrs.evolve(
-            tree, why_one_leaf=f"The tree is one leaf: {why_one_leaf(context, context._cuts)}."
-        )
+        return build(context)
+
+
+def build(context: TreeContext) -> Tree:
+    """Grow and prune the tree of a whole fit."""
+    tree = conclude(context._build(context.recipe.pruning), context)
+    if tree.n_nodes > 1:
+        return tree
+    return attrs.evolve(tree, why_one_leaf=f"The tree is one leaf: {why_one_leaf(context, context._cuts)}.")
 
 
 @contextlib.contextmanager
@@ -102,17 +111,27 @@ def conclude(tree: Tree, context: Context) -> Tree:
 
 
 def target_for(recipe: RecipeLike, dataset: Dataset, class_weight: Any, costs: Any) -> Target:
+    check_several_targets(recipe, dataset)
+    target = recipe.hooks.target(dataset)
+    weighting = weighting_for(dataset, class_weight, costs, is_own=target is not None)
+    return usual_target(dataset, weighting) if target is None else target
+
+
+def check_several_targets(recipe: RecipeLike, dataset: Dataset) -> None:
     if dataset.target_names and not recipe.has(Trait.SEVERAL_TARGETS):
         raise RecipeError(
             f"{name_of(recipe.criterion)} takes one target, and y has {len(dataset.target_names)} columns."
         )
-    if (target := recipe.hooks.target(dataset)) is not None:
-        if class_weight is not None or costs is not None:
-            raise DataError(
-                "class_weight and costs are for classes, and this recipe has a target of its own."
-            )
-        return target
-    weighting = weigh_classes(dataset, class_weight, costs)
+
+
+def weighting_for(dataset: Dataset, class_weight: Any, costs: Any, *, is_own: bool) -> ClassWeighting:
+    """`is_own` says that a component brings the target."""
+    if is_own and (class_weight is not None or costs is not None):
+        raise DataError("class_weight and costs are for classes, and this recipe has a target of its own.")
+    return weigh_classes(dataset, class_weight, costs)
+
+
+def usual_target(dataset: Dataset, weighting: ClassWeighting) -> Target:
     return Classes(dataset, weighting) if dataset.target.categories else Numbers(dataset)
 
 

@@ -4,46 +4,39 @@ import functools
 
 import numpy as np
 
-from dtcore.arrays import Ints, Seeds
+from dtcore.arrays import Ints
 from dtcore.builder.children import Batch, NodeSeeds, Offspring, still_open
 from dtcore.builder.draft import Draft
 from dtcore.builder.frontier import ByLevel, ByPriority, Frontier, Step, Waiting
 from dtcore.builder.splitter import Splitter
 from dtcore.data import Sample
 from dtcore.hooks.context import Context
-from dtcore.hooks.manager import Hooks
 from dtcore.hooks.nodes import NodeFacts
 from dtcore.hooks.splits import Splits
-from dtcore.index.columns import ColumnIndex
-from dtcore.rows.node_rows import NodeRows, summarise
-from dtcore.threads import ThreadPool
-from dtcore.tuning import Tuning
+from dtcore.rows.node_rows import NodeRows
 
 
 class Grower:
     """Grows a tree on each of some samples of one index. Their nodes share batches, and so each level's Python."""
 
-    def __init__(
-        self,
-        index: ColumnIndex,
-        samples: list[Sample],
-        seeds: Seeds,
-        hooks: Hooks,
-        context: Context,
-        tuning: Tuning,
-        pool: ThreadPool,
-    ) -> None:
-        self._index, self._samples, self._seeds = index, samples, seeds
-        self._hooks, self._context, self._tuning, self._pool = hooks, context, tuning, pool
-        self._splitter, self._roots = (
-            Splitter(hooks, context, tuning, pool),
-            summarise(context.target, samples),
-        )
+    _offspring = Offspring
+
+    def __init__(self, splitter: Splitter, context: Context, samples: list[Sample], roots: NodeFacts) -> None:
+        """`roots` has a node for each sample."""
+        self._splitter, self._context, self._samples, self._first_facts = splitter, context, samples, roots
+        self._hooks, self._tuning, self._pool = context._hooks, context._fit.tuning, context._fit.pool
+        self._roots = roots.summary
         self._draft = Draft(self._roots)
-        self._reports = "dtcore_settled" in hooks.answered
+        self._reports = "dtcore_settled" in self._hooks.answered
         self._reported: list[float] = []
 
     def grow(self) -> Draft:
+        self._grow()
+        if self._reports:
+            self._report(float(self._roots.weight.sum()) - sum(self._reported))
+        return self._draft
+
+    def _grow(self) -> None:
         mixed = self._context.target.is_mixed(self._roots).nonzero()[0][
             : None if self._context.columns else 0
         ]
@@ -54,9 +47,6 @@ class Grower:
                 self._descend(frontier, [functools.partial(self._root_batch, root)])
         elif len(roots):
             self._descend(self._by_level(), [functools.partial(self._root_batch, roots)])
-        if self._reports:
-            self._report(float(self._roots.weight.sum()) - sum(self._reported))
-        return self._draft
 
     def _descend(self, frontier: Frontier, batches: Waiting) -> None:
         frontier.push(batches)
@@ -72,7 +62,7 @@ class Grower:
         """Make some splits. Returns the batches of their children that are still open."""
         if step is None:
             return []
-        children = Offspring(step.splits, step.routing, self._hooks, self._context)
+        children = self._offspring(step.splits, step.routing, self._hooks, self._context)
         first_id = self._draft.attach(step.ids, children)
         chosen = children.still_open()
         if self._reports:
@@ -83,21 +73,20 @@ class Grower:
         return ByLevel(self._splitter, self._hooks, self._context, self._settle)
 
     def _root_facts(self, roots: Ints) -> NodeFacts:
-        return NodeFacts(
-            self._roots.take(roots),
-            self._context._root_depth,
-            NodeSeeds(self._seeds[roots]),
-            np.arange(len(roots)),
-        )
+        first = self._first_facts
+        inherited = {key: state[roots] for key, state in first.inherited.items()}
+        seeds = NodeSeeds(first.seeds()[roots])
+        return NodeFacts(first.summary.take(roots), first.depth, seeds, np.arange(len(roots)), inherited)
 
     def _root_batch(self, roots: Ints) -> Batch:
-        samples = [self._samples[root] for root in roots.tolist()]
-        lists = self._index.lists_of(samples, once=not self._context.nested)
         return Batch(
-            roots,
-            self._root_facts(roots),
-            NodeRows.at_roots(self._index, self._context.target, samples, lists),
+            roots, self._root_facts(roots), self._root_rows([self._samples[at] for at in roots.tolist()])
         )
+
+    def _root_rows(self, samples: list[Sample]) -> NodeRows:
+        index = self._context._index
+        lists = index.lists_of(samples, once=not self._context.nested)
+        return NodeRows.at_roots(index, self._context.target, samples, lists)
 
     def _settle(self, batch: Batch, splits: Splits | None) -> None:
         if self._reports:

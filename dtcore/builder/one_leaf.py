@@ -9,7 +9,6 @@ from dtcore.data.phrases import count_text
 from dtcore.hooks.components import hooks_of, slot_of, text_of
 from dtcore.hooks.context import Context
 from dtcore.hooks.nodes import NodeFacts, Nodes
-from dtcore.rows.node_rows import summarise
 from dtcore.seeds import as_seeds
 
 _VETOES = ("dtcore_columns", "dtcore_least_weight", "dtcore_allow", "dtcore_accept")
@@ -21,12 +20,14 @@ def why_one_leaf(context: Context, pruned: Sequence[tuple[object, int]]) -> str:
         steps = (f"{text_of(pruner)} cut {count_text(size, 'leaf', 'leaves')}" for pruner, size in pruned)
         ends = (*(f"{size:,}" for _, size in pruned[1:]), "one")
         return ", and ".join(f"{step} down to {end}" for step, end in zip(steps, ends, strict=True))
-    summary = summarise(context.target, [context._weighted])
+    summary = context._summarise()
     if not context.target.is_mixed(summary)[0]:
         return "every row has the same target"
     if not context.columns:
         return "every column was left out"
-    if not any(_varies(cells[context.sample.rows]) for cells in context.dataset.table.cells):
+    if context.rows_at_hand and not any(
+        _varies(cells[context.sample.rows]) for cells in context.dataset.table.cells
+    ):
         return "no column has two different values, so none can be tested"
     seeds = NodeSeeds(as_seeds(context._tree_seed))
     root = Nodes(NodeFacts(summary, 0, seeds, np.zeros(1, np.int64)), context)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from dtcore.arrays import Floats, Ints
+from dtcore.errors import RowsApartError
 from dtcore.hooks.candidates import TIE_TOLERANCE, Candidates
+from dtcore.hooks.components import hooks_of, text_of
 from dtcore.hooks.context import Context
 from dtcore.hooks.manager import Hooks
 from dtcore.hooks.nodes import OpenNodes
@@ -20,6 +22,9 @@ from dtcore.tree.structure import spans
 def enter_proposals(found: list[Proposals], rivals: Rivals, hooks: Hooks, context: Context) -> Rivals:
     """The rivals, with each proposal in its column's place if it scores at least as well as the test there."""
     nodes, best, index = rivals.nodes, rivals._best, rivals.nodes._rows.index
+    if not context.rows_at_hand and any((one._records["kind"] != KNOWN).any() for one in found):
+        proposers = (one for one in context.recipe.components if hooks_of(one).get("dtcore_propose") is False)
+        raise RowsApartError.naming(" or ".join(map(text_of, proposers)))
     ranked = [rank_tests(one._records, one._groups, one._bounds, one._terms, index) for one in found]
     tests = ranked[0] if len(ranked) == 1 else join_tests(ranked)
     node, n_branches, penalty = map(

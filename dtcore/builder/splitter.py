@@ -69,14 +69,7 @@ class Splitter:
         best = no_splits_yet(rows, nodes._tally, tried)
         lead = np.full(len(nodes), -np.inf) if winners_only else NO_LEAD
         direction = self._hooks.line_up(nodes, self._context) if rows.index.has_categories else None
-        run = functools.partial(self._run, tried, direction, best, lead)
-        tasks = self._tasks(nodes, tried, direction is not None)
-        if len(rows) * tried.shape[1] >= self._tuning.thread_cells:
-            _ = nodes.least_weight, nodes.scale  # asked once, before the threads each would
-            self._pool.map(run, tasks)
-        else:
-            for task in tasks:
-                run(task)
+        self._search(nodes, tried, direction, best, lead)
         if nodes.most_branches < NO_LIMIT:
             too_wide = best.n_branches > nodes.most_branches
             best.score[too_wide], best.n_branches[too_wide] = -np.inf, 0
@@ -84,6 +77,19 @@ class Splitter:
         if proposals := self._hooks.propose(rivals, self._context):
             return enter_proposals(proposals, rivals, self._hooks, self._context)
         return rivals
+
+    def _search(
+        self, nodes: OpenNodes, tried: Bools, direction: Floats | None, best: BestSplits, lead: Floats
+    ) -> None:
+        """Fill `best`."""
+        run = functools.partial(self._run, tried, direction, best, lead)
+        tasks = self._tasks(nodes, tried, direction is not None)
+        if len(nodes._rows) * tried.shape[1] >= self._tuning.thread_cells:
+            _ = nodes.least_weight, nodes.scale  # asked once, before the threads each would
+            self._pool.map(run, tasks)
+        else:
+            for task in tasks:
+                run(task)
 
     def _tasks(self, nodes: OpenNodes, tried: Bools, is_lined_up: bool) -> list[tuple[OpenNodes, Task]]:
         """Each task, with the nodes that its hooks are shown."""

@@ -1,20 +1,22 @@
 """The checked and encoded data of a fit."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Seeds, as_frozen, frozen
-from dtcore.data.hashing import hash_rows
+from dtcore.data.hashing import add_columns, first_keys
 from dtcore.data.sample import Sample
 from dtcore.data.table import Column, Table, row_positions
 from dtcore.errors import DataError, suggest
+from dtcore.seeds import mixed
 
 Task = Literal["classification", "regression"]
 WeightKind = Literal["counts", "relative"]
+Result = TypeVar("Result")
 
 
 @attrs.frozen(eq=False)
@@ -63,12 +65,25 @@ class Dataset:
             raise DataError(f"The recipe needs the extra column {name!r}. {hint}")
         return frozen(self.extra[name])
 
-    def row_keys(self, seed: int = 0) -> Seeds:
-        """`[row]`: a random number that is the same for rows with the same cells and target."""
-        # A number counts by its rank, so that its unit and offset change nothing.
-        targets = self.y.reshape(len(self), -1).T
-        ranks = targets if self.target.categories else [np.unique(y, return_inverse=True)[1] for y in targets]
-        return hash_rows([*self.table.cells, *ranks], len(self), seed)
+    def by_block(self, measure: Callable[["Dataset"], Result], columns: Sequence[str] = ()) -> list[Result]:
+        """What `measure` makes of each block of rows. In memory there is one, and on a cluster there are many.
+
+        A block has the targets, the weights and the extras, and at least the named columns.
+        """
+        return [measure(self)]
+
+    def row_keys(self, seed: int = 0, *, by_rank: bool = True) -> Seeds:
+        """`[row]`: a random number that is the same for rows with the same cells and target.
+
+        A numeric target counts `by_rank`, so that its unit changes nothing. Without that, blocks have the same keys.
+        """
+        targets = list(self.y.reshape(len(self), -1).T)
+        if by_rank and not self.target.categories:
+            targets = [np.unique(y, return_inverse=True)[1] for y in targets]
+        return mixed(add_columns(self._cell_keys(seed), targets))
+
+    def _cell_keys(self, seed: int) -> Seeds:
+        return add_columns(first_keys(len(self), seed), self.table.cells)
 
     def sample(self, rows: Any = slice(None)) -> Sample:
         """The rows at some positions, in a slice or under a mask. One that is listed twice weighs twice."""

@@ -53,6 +53,11 @@ class Layout:
         for position in self.categorical.intersection(self.ordinal):
             raise DataError(f"Column {self.names[position]!r} cannot be both categorical and ordinal.")
 
+    @property
+    def named(self) -> frozenset[str]:
+        """The columns that `categorical=` or `ordinal=` named."""
+        return frozenset(self.names[position] for position in self.categorical.union(self.ordinal))
+
     def find(self, keys: Any) -> list[int]:
         return self.source.find(keys, self.names)
 

@@ -5,7 +5,7 @@ copies, or some of the copies of a common row.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -36,7 +36,14 @@ MANY_KINDS = 50
 MOST_UNITS = 2_000_000
 """Common rows are dealt in larger units once they would make about this many."""
 
+LOT_ROWS = 2**21
+"""A larger table is dealt in lots of about this many rows, so that no machine of a cluster needs them all."""
+MOST_LOTS = 2**10
+
 SEVERAL = -1
+
+Pattern = Callable[[int], tuple[Ints, int]]
+"""From a number of units, the fold of each place in their line, and the length after which that repeats."""
 
 
 @attrs.frozen(eq=False)
@@ -65,23 +72,61 @@ class Folds:
 
 def deal_folds(dataset: Dataset, n_folds: int, seed: int) -> Folds:
     """Folds that differ by at most one unit in size, and in each class. With too few units, there are fewer."""
-    if not isinstance(n_folds, int | np.integer) or n_folds < 2:
-        raise DataError(f"The number of folds must be a whole number of at least 2, not {n_folds!r}.")
-    return _deal(dataset, seed, lambda n_units: (np.arange(n_units) % n_folds, int(n_folds)))
+    return deal(dataset, seed, in_turn(n_folds))
 
 
 def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Sample, Sample]:
     """The rows to learn from, and about this share held out. Given two units, each side gets at least one."""
+    return deal(dataset, seed, every_so_often(share)).split(1)
+
+
+def in_turn(n_folds: int) -> Pattern:
+    if not isinstance(n_folds, int | np.integer) or n_folds < 2:
+        raise DataError(f"The number of folds must be a whole number of at least 2, not {n_folds!r}.")
+    return lambda n_units: (np.arange(n_units) % n_folds, int(n_folds))
+
+
+def every_so_often(share: float) -> Pattern:
     if not 0 < share < 1:
         raise DataError(f"The share of rows to hold out must be between 0 and 1, not {share!r}.")
 
-    def every_so_often(n_units: int) -> tuple[Ints, int]:
+    def pattern(n_units: int) -> tuple[Ints, int]:
         count = min(max(round(n_units * share), 1), n_units - 1)
         is_held = np.zeros(n_units, np.intp)
         is_held[(2 * np.arange(count) + 1) * n_units // (2 * count or 1)] = 1
         return is_held, math.ceil(n_units / (min(count, n_units - count) or 1))
 
-    return _deal(dataset, seed, every_so_often).split(1)
+    return pattern
+
+
+def count_lots(n_copies: float) -> int:
+    return min(math.ceil(n_copies / LOT_ROWS), MOST_LOTS)
+
+
+def lots_of(dataset: Dataset, seed: int, n_lots: int) -> Ints:
+    """[row]: its lot. Equal rows have the same."""
+    return (dataset.row_keys(seed, by_rank=False) % np.uint64(n_lots)).astype(np.int16)
+
+
+def deal(dataset: Dataset, seed: int, pattern: Pattern) -> Folds:
+    n_lots = count_lots(len(dataset) if dataset.weights is None else dataset.copies.sum())
+    if n_lots == 1 or dataset.groups is not None:
+        return deal_lot(dataset, seed, pattern)
+    lots = lots_of(dataset, seed, n_lots)
+    members = np.split(lots.argsort(kind="stable"), np.bincount(lots).cumsum()[:-1])
+    dealt = [(rows, deal_lot(dataset.take(rows), seed, pattern, n_lots)) for rows in members if len(rows)]
+    return joined(dealt, dataset.weights)
+
+
+def joined(dealt: Sequence[tuple[Ints, Folds]], weights: Floats | None) -> Folds:
+    """From each lot's rows and their folds."""
+    n_folds = max(folds.n_folds for _, folds in dealt)
+    of_row = np.empty(sum(len(rows) for rows, _ in dealt), code_type(n_folds + 1))
+    for rows, folds in dealt:
+        of_row[rows] = folds.of_row
+    divided = np.vstack([np.pad(folds.divided, [(0, 0), (0, n_folds - len(folds))]) for _, folds in dealt])
+    order = np.concatenate([rows[folds.of_row == SEVERAL] for rows, folds in dealt]).argsort()
+    return Folds(n_folds, of_row, weights, divided[order])
 
 
 class _Kinds(NamedTuple):
@@ -98,14 +143,17 @@ class _Kinds(NamedTuple):
     """[kind]: into how many units it is cut."""
 
 
-def kinds_of_rows(dataset: Dataset, keys: Seeds) -> _Kinds:
+def kinds_of_rows(dataset: Dataset, keys: Seeds, most_units: int = MOST_UNITS) -> _Kinds:
     """The groups if there are any, and otherwise the sets of rows whose `keys[row]` are equal."""
-    return _equal_rows(dataset, keys) if dataset.groups is None else _groups(dataset, dataset.groups, keys)
+    return (
+        _equal_rows(dataset, keys, most_units)
+        if dataset.groups is None
+        else _groups(dataset, dataset.groups, keys)
+    )
 
 
-def _deal(dataset: Dataset, seed: int, pattern: Callable[[int], tuple[Ints, int]]) -> Folds:
-    """`pattern` gives the fold of each place in a line of units, and the length after which it repeats."""
-    kinds = kinds_of_rows(dataset, dataset.row_keys(seed))
+def deal_lot(dataset: Dataset, seed: int, pattern: Pattern, n_lots: int = 1) -> Folds:
+    kinds = kinds_of_rows(dataset, dataset.row_keys(seed), MOST_UNITS // n_lots)
     kind = np.arange(len(kinds.keys)).repeat(kinds.n_units)
     number = np.arange(len(kind)) - (kinds.n_units.cumsum() - kinds.n_units)[kind]
     is_cut = kinds.n_units[kind] > 1
@@ -121,10 +169,10 @@ def _deal(dataset: Dataset, seed: int, pattern: Callable[[int], tuple[Ints, int]
     least, n_larger = np.divmod(kinds.copies[kind], kinds.n_units[kind])
     places = ((kinds.n_units > 1).cumsum() - 1)[kind] * n_folds + folds
     held = sum_by(places, least + (number < n_larger), np.count_nonzero(kinds.n_units > 1) * n_folds)
-    return _share_among_rows(dataset, kinds, of_kind[kinds.of_row], held.reshape(-1, n_folds), seed)
+    return share_among_rows(dataset, kinds.of_row, of_kind[kinds.of_row], held.reshape(-1, n_folds), seed)
 
 
-def _equal_rows(dataset: Dataset, row_keys: Seeds) -> _Kinds:
+def _equal_rows(dataset: Dataset, row_keys: Seeds, most_units: int) -> _Kinds:
     keys, of_row = np.unique(row_keys, return_inverse=True)
     copies, strata = sum_by(of_row, dataset.copies), np.empty(len(keys), dataset.y.dtype)
     strata[of_row] = dataset.y.reshape(len(dataset), -1)[:, 0]
@@ -136,7 +184,7 @@ def _equal_rows(dataset: Dataset, row_keys: Seeds) -> _Kinds:
             np.gcd.at(factors, classes, n_units)
             n_units //= np.where(np.bincount(classes) >= MANY_KINDS, factors, 1)[classes]
         n_units[n_units <= FEW_COPIES] = 1
-    most = min(max(MOST_UNITS // (np.count_nonzero(n_units > 1) or 1), 10), 1000)
+    most = min(max(most_units // (np.count_nonzero(n_units > 1) or 1), 10), 1000)
     return _Kinds(of_row, keys, strata, copies, np.minimum(n_units, most))
 
 
@@ -172,12 +220,12 @@ def _line_up(keys: Seeds, strata: NDArray[Any], round_size: int) -> Ints:
     return order
 
 
-def _share_among_rows(dataset: Dataset, kinds: _Kinds, of_row: Ints, held: Floats, seed: int) -> Folds:
+def share_among_rows(dataset: Dataset, kinds: Ints, of_row: Ints, held: Floats, seed: int) -> Folds:
     """Give the rows of each kind that was cut its `held[kind, fold]` copies, in turn."""
     rows, n_folds = np.flatnonzero(of_row == SEVERAL), held.shape[1]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     extras = [read_values(dataset.extra[name][rows], name).coded().codes for name in sorted(dataset.extra)]
-    order = np.lexsort((hash_rows([weights, *extras], len(rows), seed), kinds.of_row[rows]))
+    order = np.lexsort((hash_rows([weights, *extras], len(rows), seed), kinds[rows]))
     rows, weights, copies = rows[order], weights[order], dataset.copies[rows[order]]
     edges, stop = np.append(0, held.cumsum()), copies.cumsum()
     first, last = edges.searchsorted(stop - copies, "right") - 1, edges.searchsorted(stop) - 1

@@ -15,10 +15,18 @@ _BLOCK_ROWS = 2**14
 
 
 def hash_rows(columns: Sequence[NDArray[Any]], n_rows: int, seed: int) -> Seeds:
+    return mixed(add_columns(first_keys(n_rows, seed), columns))
+
+
+def first_keys(n_rows: int, seed: int) -> Seeds:
     if not isinstance(seed, int | np.integer):
         raise DataError(f"The seed must be a whole number, not {seed!r}.")
-    keys = np.full(n_rows, mixed(as_seeds(int(seed) + 1))[0])
-    for start in range(0, n_rows, _BLOCK_ROWS):
+    return np.full(n_rows, mixed(as_seeds(int(seed) + 1))[0])
+
+
+def add_columns(keys: Seeds, columns: Sequence[NDArray[Any]]) -> Seeds:
+    """Stir these columns into the keys, in place. They are not yet `mixed`, so that more columns can follow."""
+    for start in range(0, len(keys), _BLOCK_ROWS):
         block = keys[start : start + _BLOCK_ROWS]
         for column in columns:
             cells = np.add(column[start : start + _BLOCK_ROWS], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
@@ -27,4 +35,4 @@ def hash_rows(columns: Sequence[NDArray[Any]], n_rows: int, seed: int) -> Seeds:
             block ^= cells.view(np.uint64)
             block ^= block >> np.uint64(32)
             block *= MULTIPLIERS[0]
-    return mixed(keys)
+    return keys

@@ -50,7 +50,7 @@ def prepare(
             "A fit requires y to be passed, but the target y is None. Give values or a column's name."
         )
     layout = Layout(source, feature_names, categorical, ordinal, to_ignore(X, ignore))
-    roles = _Roles(layout)
+    roles = Roles(layout)
     given = roles.read_targets(y, several=task != "classification")
     if isinstance(sample_weight, numbers.Real):  # one weight for all says nothing, unless it is a count
         sample_weight, weights_are = np.full(source.n_rows, sample_weight), weights_are or "relative"
@@ -65,24 +65,19 @@ def prepare(
         extras = {key: values.take(rows) for key, values in extras.items()}
     kind = kind_of(weights, weights_are)
     weights = as_used(weights, kind)
-    target, cells, names = _as_target(given, task, layout, weights)
+    target, cells, names = as_target(given, task, layout, weights)
     if source.notations and given[0].position is not None:
         target = attrs.evolve(target, notation=source.notations[given[0].position])
 
-    unwanted = set() if only is None else set(range(len(layout.names))).difference(layout.find(only))
-    table = layout.table(roles.taken | unwanted, rows)
-    table = attrs.evolve(table, cells=tuple(map(frozen, table.cells)))  # they may be the user's own arrays
-    if not table.columns:
-        raise DataError("The table has no feature columns: none is left to split on.")
+    table = roles.features(only, rows)
     if target.categories:
         targets.check_class_tables(table, len(target.categories))
     extra_arrays = {key: frozen(values.user_values()) for key, values in extras.items()}
-    named = frozenset(layout.names[position] for position in layout.categorical.union(layout.ordinal))
-    return Dataset(table, target, cells, weights, extra_arrays, kind, grouping, names, named)
+    return Dataset(table, target, cells, weights, extra_arrays, kind, grouping, names, layout.named)
 
 
 @attrs.frozen
-class _Given:
+class Given:
     """A column that is given beside the features."""
 
     values: Values
@@ -91,23 +86,23 @@ class _Given:
     """Where it is in X, if it is there."""
 
 
-class _Roles:
+class Roles:
     """Reads what is given beside the features, and notes which columns of X it uses up."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.taken: set[int] = set()
 
-    def read(self, given: Any, role: str) -> _Given:
+    def read(self, given: Any, role: str) -> Given:
         layout = self.layout
         if isinstance(given, str | int | np.integer):
             [position] = layout.find([given])
             self.taken.add(position)
             name = layout.names[position]
-            return _Given(read_values(layout.source.columns[position], name), name, position)
+            return Given(read_values(layout.source.columns[position], name), name, position)
         return self._beside_x(*targets.read_vector(given, role), role)
 
-    def read_targets(self, y: Any, several: bool) -> list[_Given]:
+    def read_targets(self, y: Any, several: bool) -> list[Given]:
         """One target or, if there may be several, a table of them or a list of their names."""
         layout = self.layout
         is_short_list = several and isinstance(y, list | tuple) and 0 < len(y) <= len(layout.names)
@@ -123,7 +118,16 @@ class _Roles:
         self.taken.update(position for position, name in enumerate(self.layout.names) if name in given)
         return {str(key): self.read(column, f"extra[{key!r}]").values for key, column in given.items()}
 
-    def _beside_x(self, values: Values, name: str | None, role: str) -> _Given:
+    def features(self, only: Any, rows: Any) -> Table:
+        """The columns that are left to be tested, on all rows or those at `rows`."""
+        layout = self.layout
+        unwanted = set() if only is None else set(range(len(layout.names))).difference(layout.find(only))
+        table = layout.table(self.taken | unwanted, rows)
+        if not table.columns:
+            raise DataError("The table has no feature columns: none is left to split on.")
+        return attrs.evolve(table, cells=tuple(map(frozen, table.cells)))  # they may be the user's own arrays
+
+    def _beside_x(self, values: Values, name: str | None, role: str) -> Given:
         """`frame["y"]` means what `"y"` does: a column of X with the same name and values is no feature."""
         layout = self.layout
         if len(values) != layout.source.n_rows:
@@ -136,8 +140,8 @@ class _Roles:
             position = layout.names.index(name)
             if _are_equal(values, read_values(layout.source.columns[position], name)):
                 self.taken.add(position)
-                return _Given(values, name, position)
-        return _Given(values, name, None)
+                return Given(values, name, position)
+        return Given(values, name, None)
 
 
 def _are_equal(one: Values, other: Values) -> bool:
@@ -148,7 +152,7 @@ def _are_equal(one: Values, other: Values) -> bool:
     return bool((recoded[mine.codes] == theirs.codes).all())
 
 
-def _usable_rows(given: list[_Given], weights: Floats | None) -> Any:
+def _usable_rows(given: list[Given], weights: Floats | None) -> Any:
     """The positions of the rows with a target and a weight, or None if all have both."""
     dropped: Bools = np.ones(len(given[0].values), np.bool_)
     for place, one in enumerate(given):
@@ -163,8 +167,8 @@ def _usable_rows(given: list[_Given], weights: Floats | None) -> Any:
     return np.flatnonzero(~dropped) if dropped.any() else None
 
 
-def _as_target(
-    given: list[_Given], task: Task | None, layout: Layout, weights: Floats | None
+def as_target(
+    given: list[Given], task: Task | None, layout: Layout, weights: Floats | None
 ) -> tuple[Column, Any, tuple[str, ...]]:
     """The target's column, its cells, and the names of several."""
     values, name, position = given[0].values, given[0].name or "y", given[0].position

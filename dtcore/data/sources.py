@@ -1,7 +1,9 @@
 """Taking any kind of table apart into its names and its columns, still in their own library's form."""
 
+import contextlib
 import math
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
 from itertools import chain
@@ -74,6 +76,18 @@ def check_distinct(names: Sequence[str]) -> None:
 def is_single(value: Any) -> bool:
     """Whether this is one cell's value, not a row or a column."""
     return isinstance(value, str | bytes) or not isinstance(value, Sized | Iterator) or value is np.ma.masked
+
+
+def is_dask_frame(X: Any) -> bool:
+    return hasattr(type(X), "to_delayed") and hasattr(type(X), "columns")
+
+
+def dask_client(X: Any) -> Any:
+    """The current client, if X is a Dask frame and there is one. Without one, a fit collects the frame."""
+    if is_dask_frame(X) and "distributed" in sys.modules:
+        with contextlib.suppress(ValueError):
+            return sys.modules["distributed"].get_client()
+    return None
 
 
 def is_sparse(X: Any) -> bool:

@@ -1,6 +1,6 @@
 """Reading the rows' weights, and settling whether they are counts or only relative."""
 
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -33,13 +33,26 @@ def as_weights(values: Values) -> Floats:
     return weights
 
 
-def kind_of(weights: Floats | None, declared: Any) -> WeightKind | None:
+class WeightTotals(NamedTuple):
+    """All that it takes to tell what some positive weights are. Each adds up over blocks of rows."""
+
+    n_rows: float
+    total: float
+    n_fractions: float
+
+    @classmethod
+    def of(cls, weights: Floats) -> "WeightTotals":
+        return cls(len(weights), float(weights.sum()), int(np.count_nonzero(weights != np.rint(weights))))
+
+
+def kind_of(weights: Floats | WeightTotals | None, declared: Any) -> WeightKind | None:
     """What positive weights are, or None if they could be either."""
     if declared is not None and declared not in get_args(WeightKind):
         raise DataError(f"weights_are must be 'counts' or 'relative'; got {declared!r}.")
     if weights is None:
         return "counts"
-    if weights.sum() > MAX_TOTAL_COUNT:
+    n_rows, total, n_fractions = weights if isinstance(weights, WeightTotals) else WeightTotals.of(weights)
+    if total > MAX_TOTAL_COUNT:
         if declared == "counts":
             raise DataError(
                 f"The weights add up to more than {MAX_TOTAL_COUNT:g}, which is too many for counts."
@@ -47,9 +60,9 @@ def kind_of(weights: Floats | None, declared: Any) -> WeightKind | None:
         return "relative"
     if declared is not None:
         return declared  # type: ignore[no-any-return]
-    if (weights != np.rint(weights)).any():
+    if n_fractions:
         return "relative"
-    return "counts" if weights.mean() <= SMALL_COUNT else None
+    return "counts" if total <= SMALL_COUNT * n_rows else None
 
 
 def as_used(weights: Floats | None, kind: WeightKind | None) -> Floats | None:

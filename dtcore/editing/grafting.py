@@ -3,13 +3,13 @@
 import heapq
 from collections.abc import Mapping
 
+import attrs
 import numpy as np
 
-from dtcore.arrays import Bools, Ints
-from dtcore.index.ranked import join_records
+from dtcore.arrays import Bools
 from dtcore.targets import Summary, Target
 from dtcore.tree import Structure
-from dtcore.tree.structure import LISTS
+from dtcore.tree.grafting import graft
 
 
 def grafted(stock: Structure, subtrees: Mapping[int, Structure]) -> tuple[Structure, Bools]:
@@ -17,36 +17,17 @@ def grafted(stock: Structure, subtrees: Mapping[int, Structure]) -> tuple[Struct
 
     The counts of the new nodes are still to be made.
     """
-    pieces, joined = [stock, *subtrees.values()], {}
-    tests, links, surrogates = (
-        [getattr(one, name).copy() for one in pieces] for name in ("tests", "links", "surrogates")
-    )
-    for kind, name in LISTS.items():
-        lists = [getattr(one, name) for one in pieces]
-        joined[name] = np.concatenate(lists, dtype=lists[0].dtype)
-        for own_tests, own_surrogates, start in zip(tests, surrogates, _starts(lists), strict=True):
-            for records in (own_tests, own_surrogates):
-                records["first_value"][records["kind"] == kind] += start
-    for own, first_node, first_surrogate in zip(links, _starts(links), _starts(surrogates), strict=True):
-        own["first_child"] += first_node
-        own["first_surrogate"] += first_surrogate
-    for node, own_tests, own_links in zip(subtrees, tests[1:], links[1:], strict=True):
-        tests[0][node], links[0][node] = own_tests[0], own_links[0]
-    added = [(0, sum(one.n_nodes for one in pieces[1:])), (0, 0)]
-    whole, sources = Structure(
-        tests=join_records(tests),
-        links=join_records(links),
-        surrogates=join_records(surrogates),
-        shares=np.concatenate([one.shares for one in pieces]),
-        counts=np.pad(stock.counts, added),
-        moments=np.pad(stock.moments, added),
-        **joined,
-    ).compact()
-    return whole.packed(), (sources >= stock.n_nodes) | np.isin(sources, list(subtrees))
-
-
-def _starts(arrays: list[np.ndarray]) -> Ints:
-    return np.cumsum([0, *map(len, arrays[:-1])])
+    blank = {
+        node: attrs.evolve(
+            one,
+            **{
+                name: np.zeros((one.n_nodes, getattr(stock, name).shape[1])) for name in ("counts", "moments")
+            },
+        )
+        for node, one in subtrees.items()
+    }
+    whole, sources = graft(stock, blank)
+    return whole, sources >= stock.n_nodes
 
 
 def within_leaves(structure: Structure, is_new: Bools, most_leaves: int, target: Target) -> Structure:

@@ -1,6 +1,7 @@
 """The engine, at work on the rows of one node. It never sees the tests above, so no pruner can remove them."""
 
 import copy
+from typing import Self
 
 import attrs
 import numpy as np
@@ -40,10 +41,9 @@ class SubtreeContext(TreeContext):
 
     def _inner(
         self, recipe: RecipeLike | None, sample: Sample, seed: int | None = None, *, kept: bool = False
-    ) -> "SubtreeContext":
-        seed = self._tree_seed if seed is None else seed
-        inner = type(self)(self._fit, recipe or self.recipe, sample, seed=seed, nested=True, kept=kept)
-        inner._root_depth, inner._whole_counts = self._root_depth, self._whole_counts
+    ) -> Self:
+        inner = super()._inner(recipe, sample, seed, kept=kept)
+        inner._whole_counts = self._whole_counts
         return inner
 
     def grown(self) -> Tree:

@@ -101,8 +101,15 @@ def dataset(answer: Any, given: Dataset) -> Dataset:
     return answer  # type: ignore[no-any-return]
 
 
+def target_maker(answer: Any) -> Any:
+    if answer is not None and not callable(answer):
+        raise ValueError("on a cluster, it must be a function that makes the target of any block of rows")
+    return answer
+
+
 def target(answer: Any, given: Dataset) -> Target | None:
     if answer is not None:
+        answer = answer(given) if callable(answer) else answer
         _require_type(answer, Target)
         if answer.dataset is not given:
             raise ValueError("the target is for another data set")

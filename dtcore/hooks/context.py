@@ -23,9 +23,10 @@ from dtcore.kernels.records import Routes
 from dtcore.kernels.route import Codes
 from dtcore.kernels.values import refuse_light
 from dtcore.kernels.weights import round_weights
+from dtcore.rows.node_rows import summarise
 from dtcore.rows.recount import FreshRecount, OwnRecount
 from dtcore.seeds import as_seeds, child_seeds
-from dtcore.targets import Classes, Recount, Target
+from dtcore.targets import Classes, Recount, Summary, Target
 from dtcore.tree import Structure, Tree
 from dtcore.tree.grafting import has_branch_per_value
 
@@ -53,6 +54,9 @@ class Context(ABC):
 
     _root_depth = 0
     """It is more where the tree will be put beneath the tests of another."""
+
+    rows_at_hand = True
+    """False on a cluster, where the rows are too many for one worker. What reads them is then refused."""
 
     def __init__(
         self, fit: Fit, recipe: RecipeLike, sample: Sample, *, seed: int, nested: bool, kept: bool
@@ -215,6 +219,13 @@ class Context(ABC):
         """
 
     @abstractmethod
+    def map_subtrees(self, tree: Tree, change: Callable[[Tree, Context], Tree]) -> Tree:
+        """The tree with what `change` makes of each subtree beneath its root, given the context of that one's rows.
+
+        On a cluster, it runs on a worker if they fit there. So a pruner can descend until it has `rows_at_hand`.
+        """
+
+    @abstractmethod
     def finish(self, structure: Structure, *, steered: bool = False, check: bool = True) -> Tree:
         """The tree of a structure, with the recipe's leaves. `steered` says that its counts are steered."""
 
@@ -311,17 +322,27 @@ class Context(ABC):
         """The records of these tests, with the thresholds that `dtcore_threshold` gives their cuts."""
 
         def place(column: int, below: Ints, above: Ints) -> Floats:
-            levels, own = self._index.levels(column), frozen(self._index.levels_in(column, self._weighted))
-            placed = self._hooks.threshold(frozen(levels[below]), frozen(levels[above]), own, self)
-            if self.columns[column].kind != "numeric":
-                return np.floor(placed)
-            return clear_of_both_readings(placed, self.columns[column].bits)
+            levels, own = self._index.levels(column), self._index.levels_in(column, self._weighted)
+            return self._thresholds(column, levels[below], levels[above], own)
 
         return tests.placed(lambda cuts: self.map(lambda own: place(*own), cuts))
 
+    def _thresholds(self, column: int, low: Floats, high: Floats, values: Floats) -> Floats:
+        placed = self._hooks.threshold(frozen(low), frozen(high), frozen(values), self)
+        if self.columns[column].kind != "numeric":
+            return np.floor(placed)
+        return clear_of_both_readings(placed, self.columns[column].bits)
 
-def weighted(sample: Sample, target: Target) -> Sample:
-    """The sample as the builder weighs it: with class weights and costs, and rounded so that sums are exact."""
+    def _summarise(self) -> Summary:
+        """Its root."""
+        return summarise(self.target, [self._weighted])
+
+
+def weighted(sample: Sample, target: Target, total: float | None = None) -> Sample:
+    """The sample as the builder weighs it: with class weights and costs, and rounded so that sums are exact.
+
+    `total` is the weight of all the rows that it will be summed with, if it is only a block of them.
+    """
     rows, weights = sample.rows, sample.weights
     if len(rows) and not rows.max() < len(target.labels):
         raise ValueError("a sample has rows that the data set lacks")
@@ -330,5 +351,5 @@ def weighted(sample: Sample, target: Target) -> Sample:
         rows, weights = rows[weights > 0], weights[weights > 0]
     if weights is not None:
         weights = weights.copy()
-        round_weights(weights, float(weights.sum()))
+        round_weights(weights, total or float(weights.sum()))
     return Sample(rows, weights)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeVar
 
 import pluggy
 
-from dtcore.errors import DtcoreError, PluginError
+from dtcore.errors import DtcoreError, PluginError, RowsApartError
 from dtcore.hooks import spec
 from dtcore.hooks.components import HOOKS, hooks_of, text_of
 from dtcore.hooks.markers import PROJECT
@@ -87,9 +87,8 @@ class Dispatcher:
         )
 
     def _raise_named(self, hook: str, error: Exception) -> NoReturn:
-        if isinstance(error, PluginError | MemoryError) or (
-            isinstance(error, DtcoreError) and hook in _REFUSING
-        ):
+        speaks_for_itself = isinstance(error, DtcoreError) and not isinstance(error, RowsApartError)
+        if isinstance(error, PluginError | MemoryError) or (speaks_for_itself and hook in _REFUSING):
             raise error
         selves = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
         suspects = [one for own in selves for one in self.components if one is own] or self.implementing(hook)

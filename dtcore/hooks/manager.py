@@ -104,6 +104,10 @@ class Hooks:
     def target(self, dataset: Dataset) -> Target | None:
         return self._if_answered("dtcore_target", {"dataset": dataset}, answers.target, dataset)
 
+    def target_maker(self, dataset: Dataset) -> Callable[[Dataset], Target] | None:
+        """For a data set whose rows are apart: what makes the target of any block of them."""
+        return self._if_answered("dtcore_target", {"dataset": dataset}, answers.target_maker)
+
     def order(self, context: Context) -> BestFirst | None:
         return self._if_answered("dtcore_order", {"context": context}, answers.order)
 
@@ -116,8 +120,13 @@ class Hooks:
             "dtcore_stop", arguments, _joined, np.logical_or, answers.mask, (len(nodes),)
         )
 
-    def statistics(self, rows: Rows, context: Context) -> tuple[Floats | None, list[slice]]:
-        """`[sum, row]`, and which statistics are the criterion's sums and then each other component's."""
+    def statistics(
+        self, rows: Rows, context: Context, *, are_all: bool = True
+    ) -> tuple[Floats | None, list[slice]]:
+        """`[sum, row]`, and which statistics are the criterion's sums and then each other component's.
+
+        Unless the rows `are_all` that their nodes have, sums that are equal here may differ elsewhere.
+        """
         start = context.n_classes
         if "dtcore_statistics" not in self.answered:
             return None, [slice(start, start)]
@@ -131,7 +140,7 @@ class Hooks:
                 else "dtcore_statistics"
             )
             own = dispatcher.ask(key, arguments, answers.statistics, len(rows))
-            if found and np.array_equal(own, found[0]):  # the criterion's are not summed twice
+            if found and are_all and np.array_equal(own, found[0]):  # the criterion's are not summed twice
                 places.append(places[0])
                 continue
             found.append(own)

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from dtcore.hooks.markers import hookspec
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from numpy.typing import ArrayLike
 
     from dtcore.arrays import Bools, Floats, Ints
@@ -36,8 +38,11 @@ def dtcore_prepare(dataset: Dataset, seed: int) -> Dataset:
 
 
 @hookspec(firstresult=True)
-def dtcore_target(dataset: Dataset) -> Target:
-    """What is to be predicted, and by what loss. The default is the classes, or the numbers, of `dataset.y`."""
+def dtcore_target(dataset: Dataset) -> Target | Callable[[Dataset], Target]:
+    """What is to be predicted, and by what loss. The default is the classes, or the numbers, of `dataset.y`.
+
+    It may be a function that makes the target of any block of the rows, which a cluster needs.
+    """
 
 
 @hookspec
@@ -188,7 +193,8 @@ def dtcore_settled(weight: float, context: Context) -> None:
 def dtcore_threshold(low: Floats, high: Floats, values: Floats, context: Context) -> Floats:
     """`[cut]`: a threshold t with low <= t < high for each chosen cut of one column.
 
-    `values` holds the column's distinct values in this tree's rows, in order. The default is the midpoint.
+    `values` holds the column's distinct values in this tree's rows, in order. On a cluster it holds only `low`,
+    `high` and the values next to each midpoint. The default is the midpoint.
     """
 
 

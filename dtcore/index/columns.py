@@ -72,8 +72,7 @@ class ColumnIndex:
         self._codes = np.empty((n_columns, n_rows), np.int32)
         self.codes = frozen(self._codes)
         """[column, row]: a number's rank among the distinct values, or a category's position; -1 for missing."""
-        self.ordered = frozen(np.array([column.kind != "categorical" for column in table.columns], np.bool_))
-        self.has_categories = not self.ordered.all()
+        self._describe_kinds()
         self.gap = gap
         """Neighbouring values that are no further apart than this are never cut."""
         self.near_equal: set[int] = set()
@@ -104,21 +103,27 @@ class ColumnIndex:
         if bins is None:
             self.binned += (self._bin(block) for own in few for block in _blocks(own, n_blocks))
         self.keys = None if bins is None else make_keys(self.codes, self._n_values, *few, bins)
+        self._lay_out((self.codes.min(axis=1) < 0).nonzero()[0])
+        self.absent = np.zeros((-(-len(self.incomplete) // FLAGS_PER_WORD), n_rows), np.uint32)
+        """[word, row]: absence flags (see `kernels.packing`)."""
+        if len(self.incomplete):
+            mark_absent(self.codes, self.incomplete, self.absent)
+        self.ranks_only = Codes(self.codes, np.empty(0), np.empty(0, np.int64))
+        """For routing rows by any tests but linear ones."""
+
+    def _describe_kinds(self) -> None:
+        self.ordered = frozen(np.array([one.kind != "categorical" for one in self._table.columns], np.bool_))
+        self.has_categories = not self.ordered.all()
+
+    def _lay_out(self, incomplete: Ints) -> None:
         self.widths = np.where(self.ordered, 2, np.maximum(self._n_values, 2)).astype(np.int64)
         """[column]: the branches for which its test needs room."""
         self.n_branches = int(np.add.reduce(self.widths))
-
-        self.incomplete = incomplete = (self.codes.min(axis=1) < 0).nonzero()[0]
+        self.incomplete = incomplete
         """[slot]: the columns that lack any value."""
-        self.absent = np.zeros((-(-len(incomplete) // FLAGS_PER_WORD), n_rows), np.uint32)
-        """[word, row]: absence flags (see `kernels.packing`)."""
-        if len(incomplete):
-            mark_absent(self.codes, incomplete, self.absent)
-        self.slots = np.full(n_columns, len(incomplete))
+        self.slots = np.full(len(self.ordered), len(incomplete))
         """[column]: its slot. Complete columns share one past the end."""
         self.slots[incomplete] = np.arange(len(incomplete))
-        self.ranks_only = Codes(self.codes, np.empty(0), np.empty(0, np.int64))
-        """For routing rows by any tests but linear ones."""
 
     @lazy
     def with_values(self) -> Codes:
@@ -242,14 +247,7 @@ class ColumnIndex:
         if self._table.columns[column].kind != "numeric" or self._is_binned[column]:
             sort_codes(self.codes[column], np.zeros(self._n_values[column] + 1, np.int64), items)
             return
-        values, row_mask = _plain(cells), (1 << len(cells).bit_length()) - 1
-        keys, levels = np.empty(len(values), np.int64), np.empty(len(values))
-        pack_keys(values, row_mask, keys)
-        keys.sort()
-        n_levels = rank_sorted(values, keys, row_mask, codes, items, levels)
-        if n_levels < 0:
-            n_levels = rank_sorted(values, values.argsort(), row_mask, codes, items, levels)
-        self._keep_levels(column, levels[:n_levels])
+        self._keep_levels(column, sort_numbers(cells, codes, items))
 
     def _keep_levels(self, column: int, levels: Floats) -> None:
         self._n_values[column] = len(levels)
@@ -265,6 +263,18 @@ class ColumnIndex:
         packed = np.empty((self._table.n_rows, len(members)), np.uint8)
         pack_bytes(self.codes, columns, packed)
         return BinnedColumns(columns, packed, first_bin.astype(np.uint32))
+
+
+def sort_numbers(cells: NDArray[Any], codes: Ints, items: Lists) -> Floats:
+    """Fill a column's `codes` and its sorted list. Returns its distinct values, in order."""
+    values, row_mask = _plain(cells), (1 << len(cells).bit_length()) - 1
+    keys, levels = np.empty(len(values), np.int64), np.empty(len(values))
+    pack_keys(values, row_mask, keys)
+    keys.sort()
+    n_levels = rank_sorted(values, keys, row_mask, codes, items, levels)
+    if n_levels < 0:
+        n_levels = rank_sorted(values, values.argsort(), row_mask, codes, items, levels)
+    return levels[:n_levels]
 
 
 def by_column(columns: Ints) -> list[tuple[int, Ints]]:

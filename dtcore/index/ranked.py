@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, Records
+from dtcore.arrays import Floats, Ints, Records, join_records
 from dtcore.index.columns import ColumnIndex, by_column
 from dtcore.kernels.records import CATEGORIES, CUT, INTERVALS, LINEAR, NO_BOUNDS, NO_TERMS, NONE, Routes
 from dtcore.kernels.route import Codes
@@ -88,10 +87,3 @@ def join_tests(parts: Sequence[RankedTests]) -> RankedTests:
             [np.full(len(part.above), np.nan) if part.given is None else part.given for part in parts]
         )
     return RankedTests(records, np.concatenate([part.above for part in parts]), given=given, **lists)
-
-
-def join_records(arrays: Sequence[NDArray[Any]]) -> Records:
-    """A copy of some records, end to end. NumPy's own takes many times as long, as it goes field by field."""
-    return np.concatenate([np.ascontiguousarray(array).view(np.uint8) for array in arrays]).view(
-        arrays[0].dtype
-    )

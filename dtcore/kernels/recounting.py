@@ -33,6 +33,13 @@ def measure_parts(parents: Ints, nodes: Ints, weights: Floats, values: Floats, m
 
 
 @kernel
+def merge_moments(added: Floats, moments: Floats) -> None:
+    """Add the values of `added[node]` to those of `moments[node]`. Both are as `measure_parts` fills them."""
+    for node in range(len(moments)):
+        _merge(moments[node], added[node, 0], added[node, 1], added[node, 2])
+
+
+@kernel
 def lay_out_parts(parents: Ints, n_own: Ints, n_beneath: Ints, first: Ints) -> None:
     """Where each node's parts start if it has its own first, and then each child's in turn."""
     first[0] = 0

@@ -4,7 +4,7 @@ The built-in components import nothing of dtcore but this and `dtcore.plugin.com
 """
 
 from dtcore.arrays import Bools, Floats, Ints
-from dtcore.data import Dataset, Sample, hold_out
+from dtcore.data import Column, Dataset, Sample, hold_out
 from dtcore.errors import DataError, RecipeError
 from dtcore.export import wording
 from dtcore.hooks.candidates import TIE_TOLERANCE, Candidates, CutChoice, Cuts, Values
@@ -34,6 +34,7 @@ __all__ = [
     "Candidates",
     "Categories",
     "Children",
+    "Column",
     "Component",
     "Context",
     "Cut",

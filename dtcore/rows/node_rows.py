@@ -170,7 +170,7 @@ class NodeRows:
     def largest_parts(self, trees: Ints) -> Floats:
         """[node]: the largest fraction of any one row that reaches it."""
         largest = np.ones(len(trees))
-        if len(self.entries.weights) and len(self.index.incomplete):
+        if len(self.entries.weights):
             find_largest_parts(self.entries, trees, self.whole(), largest)
         return largest
 

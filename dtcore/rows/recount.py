@@ -51,6 +51,10 @@ class FreshRecount:
     def variances(self) -> Floats:
         return self._moments[:, 1::2]
 
+    @property
+    def known_weights(self) -> Floats:
+        return frozen(self.spreads[:, :, 0].T)
+
     @lazy
     def parts(self) -> Parts:
         rows, nodes, weights = self._ends
@@ -59,6 +63,15 @@ class FreshRecount:
         lay_out_parts(self._structure.parents, n_own, n_beneath, first)
         order = first[nodes].argsort(kind="stable")
         return Parts._make(map(frozen, (rows[order], nodes[order], weights[order], first, first + n_beneath)))
+
+    @property
+    def strays(self) -> Ints:
+        """`[(node, category), pair]`: each category that a row brings to a test with no branch for it."""
+        rows, nodes, _ = self._ends
+        is_stray = ~self._structure.is_leaf[nodes]
+        hosts, cells = nodes[is_stray], self.target.dataset.table.cells
+        pairs = zip(self._structure.tests["column"][hosts].tolist(), rows[is_stray].tolist(), strict=True)
+        return np.unique(np.array([hosts, [cells[column][row] for column, row in pairs]], np.int64), axis=1)
 
     def sums(self, by_part: Floats) -> Floats:
         parts, terms = self.parts, np.asarray(by_part, np.float64)
@@ -90,21 +103,29 @@ class FreshRecount:
         return self.target.dataset.cells()
 
     @lazy
-    def _moments(self) -> Floats:
-        moments = np.empty((self._structure.n_nodes, 2 * len(self.target.quantities)))
-        for at, values in enumerate(self.target.quantities):
-            (rows, nodes, weights), own = self._ends, np.zeros((len(moments), 3))
+    def spreads(self) -> Floats:
+        """`[quantity, node, (weight, mean, sum of squared deviations)]`"""
+        spreads = np.zeros((len(self.target.quantities), self._structure.n_nodes, 3))
+        for own, values in zip(spreads, self.target.quantities, strict=True):
+            rows, nodes, weights = self._ends
             measure_parts(self._structure.parents, nodes, weights, values[rows], own)
-            moments[:, 2 * at], moments[:, 2 * at + 1] = (
-                own[:, 1],
-                own[:, 2] / np.where(own[:, 0] > 0, own[:, 0], 1),
-            )
-        return frozen(moments)
+        return spreads
+
+    @lazy
+    def _moments(self) -> Floats:
+        return frozen(as_moments(self.spreads))
 
     def _beneath(self, places: Ints, weights: Floats | None, width: int) -> Floats:
         totals = sum_by(places, weights, self._structure.n_nodes * width).reshape(-1, width)
         add_to_ancestors(self._structure.parents, totals)
         return totals
+
+
+def as_moments(spreads: Floats) -> Floats:
+    """`[node, 2 * quantity]`: the mean and the variance of each."""
+    weights, means, squares = spreads.transpose(2, 1, 0)
+    moments = np.stack([means, squares / np.where(weights > 0, weights, 1)], axis=2)
+    return moments.reshape(len(means), 2 * len(spreads))
 
 
 class OwnRecount(FreshRecount):

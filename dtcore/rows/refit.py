@@ -27,21 +27,22 @@ def with_room_for(structure: Structure, target: Target, sample: Sample, *, own_l
     With `own_leaves`, a new category gets a leaf where the others have one each. Otherwise it joins the heaviest
     branch.
     """
-    while True:
-        rows, nodes, *_ = FreshRecount(structure, target, sample).parts
-        if not (stranded := ~structure.is_leaf[nodes]).any():
-            return structure
-        hosts, tests = nodes[stranded], structure.tests.copy()
-        codes = target.dataset.cells(rows[stranded])[np.arange(len(hosts)), tests["column"][hosts]].astype(
-            np.int64
-        )
-        gets_leaf = has_branch_per_value(structure)[hosts] & own_leaves
-        by_weight = 1 + np.lexsort((-structure.counts[1:].sum(axis=1).round(6), structure.parents[1:]))
-        first = structure.links["first_child"][hosts[~gets_leaf]]
-        tests["otherwise"][hosts[~gets_leaf]] = by_weight[first - 1] - first
-        hosts, codes = np.unique(np.stack([hosts[gets_leaf], codes[gets_leaf]]), axis=1)
-        widened = attrs.evolve(structure, tests=tests)
-        structure = widened.with_leaves(hosts, codes, structure.counts[hosts], np.zeros(len(hosts)))
+    while (strays := FreshRecount(structure, target, sample).strays).size:
+        structure = widened(structure, strays, own_leaves=own_leaves)
+    return structure
+
+
+def widened(structure: Structure, strays: Ints, *, own_leaves: bool) -> Structure:
+    """With a branch for each of `strays[(node, category), pair]`."""
+    hosts, tests = strays[0], structure.tests.copy()
+    gets_leaf = has_branch_per_value(structure)[hosts] & own_leaves
+    by_weight = 1 + np.lexsort((-structure.counts[1:].sum(axis=1).round(6), structure.parents[1:]))
+    first = structure.links["first_child"][hosts[~gets_leaf]]
+    tests["otherwise"][hosts[~gets_leaf]] = by_weight[first - 1] - first
+    hosts, codes = strays[:, gets_leaf]
+    return attrs.evolve(structure, tests=tests).with_leaves(
+        hosts, codes, structure.counts[hosts], np.zeros(len(hosts))
+    )
 
 
 def refit(

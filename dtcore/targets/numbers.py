@@ -22,7 +22,7 @@ class Numbers(Target):
     def loss(self, values: Floats, rows: Recount) -> Floats:
         errors = rows.variances + (rows.means - values) ** 2
         if self.has_gaps:
-            return np.vecdot(rows.sums(~np.isnan(self.quantities.T[rows.parts.row])), errors)  # type: ignore[no-any-return]
+            return np.vecdot(rows.known_weights, errors)  # type: ignore[no-any-return]
         return rows.weight * np.add.reduce(errors, axis=1)  # type: ignore[no-any-return]
 
     def is_mixed(self, nodes: Summary) -> Bools:

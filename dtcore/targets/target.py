@@ -76,6 +76,10 @@ class Recount(Protocol):
         """`[node, quantity]`"""
 
     @property
+    def known_weights(self) -> Floats:
+        """`[node, quantity]`: the weight of the rows that have it."""
+
+    @property
     def parents(self) -> Ints:
         """`[node]`: -1 at the root."""
 

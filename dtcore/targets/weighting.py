@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtcore.arrays import Floats, frozen
+from dtcore.arrays import Floats, frozen, sum_by
 from dtcore.data import Column, Dataset, encode_target
 from dtcore.errors import DataError, suggest
 
@@ -27,7 +27,7 @@ def weigh_classes(dataset: Dataset, class_weight: Any, costs: Any) -> ClassWeigh
         return ClassWeighting()
     if not dataset.target.categories:
         raise DataError("class_weight and costs are for classification, and this recipe is for regression.")
-    counts = np.bincount(dataset.y, dataset.weights, len(dataset.target.categories)).astype(np.float64)
+    counts = np.sum(dataset.by_block(_class_counts), axis=0)
     priors = (
         None
         if class_weight is None
@@ -43,6 +43,10 @@ def weigh_classes(dataset: Dataset, class_weight: Any, costs: Any) -> ClassWeigh
         raise DataError(f"By these costs, getting {label!r} wrong costs no more than getting it right.")
     factors = _keeping_total(regret if priors is None else regret * priors, counts)
     return ClassWeighting(frozen(priors), frozen(factors), frozen(matrix))
+
+
+def _class_counts(dataset: Dataset) -> Floats:
+    return sum_by(dataset.y, dataset.weights, len(dataset.target.categories))
 
 
 def _keeping_total(factors: Floats, counts: Floats) -> Floats:

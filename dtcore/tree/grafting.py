@@ -1,17 +1,55 @@
-"""Add leaves for categories that had no branch."""
+"""Put subtrees in the place of nodes, and add leaves for categories that had no branch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtcore.arrays import Bools, Ints, Records
+from dtcore.arrays import Bools, Ints, Records, join_records
 from dtcore.data.table import Column
 from dtcore.errors import DataError
 from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, LINK, NONE, TEST
-from dtcore.tree.structure import Structure, offsets, spans
+from dtcore.tree.structure import LISTS, Structure, offsets, spans
 
 _AFTER_EVERY_CODE = 1 << 31
+
+
+def graft(stock: Structure, subtrees: Mapping[int, Structure]) -> tuple[Structure, Ints]:
+    """The tree with each node replaced by its subtree, and `[node]`: where its test was in the stock and the subtrees.
+
+    Those are counted end to end. A replaced node keeps its own counts and share.
+    """
+    pieces, joined = [stock, *subtrees.values()], {}
+    tests, links, surrogates = (
+        [getattr(one, name).copy() for one in pieces] for name in ("tests", "links", "surrogates")
+    )
+    for kind, name in LISTS.items():
+        lists = [getattr(one, name) for one in pieces]
+        joined[name] = np.concatenate(lists, dtype=lists[0].dtype)
+        for own_tests, own_surrogates, start in zip(tests, surrogates, _starts(lists), strict=True):
+            for records in (own_tests, own_surrogates):
+                records["first_value"][records["kind"] == kind] += start
+    for own, first_node, first_surrogate in zip(links, _starts(links), _starts(surrogates), strict=True):
+        own["first_child"] += first_node
+        own["first_surrogate"] += first_surrogate
+    for node, own_tests, own_links in zip(subtrees, tests[1:], links[1:], strict=True):
+        tests[0][node], links[0][node] = own_tests[0], own_links[0]
+    whole, sources = Structure(
+        tests=join_records(tests),
+        links=join_records(links),
+        surrogates=join_records(surrogates),
+        shares=np.concatenate([one.shares for one in pieces]),
+        counts=np.concatenate([one.counts for one in pieces]),
+        moments=np.concatenate([one.moments for one in pieces]),
+        **joined,
+    ).compact()
+    origins = np.arange(sum(map(len, links)))
+    origins[list(subtrees)] = _starts(links)[1:]
+    return whole.packed(), origins[sources]
+
+
+def _starts(arrays: list[np.ndarray]) -> Ints:
+    return np.cumsum([0, *map(len, arrays[:-1])])
 
 
 def has_branch_per_value(structure: Structure) -> Bools:

@@ -20,12 +20,13 @@ LISTS = {CATEGORIES: "groups", INTERVALS: "bounds", LINEAR: "terms"}
 
 def spans(firsts: Ints, sizes: Ints) -> Ints:
     """range(first, first + size) for each pair, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(firsts - offsets(sizes), sizes)
+    shifts = (firsts - offsets(sizes)).repeat(sizes)
+    return np.arange(len(shifts)) + shifts
 
 
 def offsets(sizes: Ints) -> Ints:
     """Where each run starts, when runs of these sizes are laid end to end."""
-    return sizes.cumsum(dtype=np.int64) - sizes  # type: ignore[no-any-return]
+    return np.add.accumulate(sizes, dtype=np.int64) - sizes
 
 
 @attrs.frozen(eq=False)

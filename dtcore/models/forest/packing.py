@@ -9,9 +9,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints, Records, frozen
+from dtcore.arrays import Floats, Ints, Records, frozen, join_records
 from dtcore.data import Column
-from dtcore.index.ranked import join_records
 from dtcore.kernels import voting
 from dtcore.kernels.records import CATEGORIES, KNOWN, LINK, NO_TEST, NONE, TEST
 from dtcore.kernels.voting import HOP, MOST_SLOTS, SHARED_STEPS, Grove, lay_out_hops, list_nonzero

@@ -1,11 +1,12 @@
+import functools
 import re
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from dtcore.plugin import Bools, Component, Dataset, Floats, Ints, hookimpl
-from dtcore_plugins.extras.rare_values import is_rare_and_idle
+from dtcore.plugin import Bools, Component, Dataset, Ints, hookimpl
+from dtcore_plugins.extras.known_rows import KnownRows, rows_with_rare_values
+from dtcore_plugins.extras.rare_values import FEW_ROWS_PER_VALUE, is_rare_and_idle
 
 REASON = "an identifier: most of its rows have a value that no other row has"
 RARE_REASON = "nearly an identifier: few rows share each value, and those are no more alike than others"
@@ -38,58 +39,62 @@ class Identifiers(Component):
 
     @hookimpl
     def dtcore_prepare(self, dataset: Dataset) -> Dataset | None:
-        suspects = dict(_suspects(dataset))
-        found = [name for name, codes in suspects.items() if _identifies_rows(codes, dataset, True)]
-        if len(found) == len(
-            dataset.table.columns
-        ):  # with no other cell to go by, equal rows need not be copies
-            found = [name for name in found if _identifies_rows(suspects[name], dataset, False)]
+        suspects = {
+            column.name: rows
+            for position, column in enumerate(dataset.table.columns)
+            if column.name not in dataset.named and _could_be_one(dataset, position)
+            if (rows := rows_with_rare_values(dataset, column, _is_rare)) is not None
+        }
+        found = [name for name, rows in suspects.items() if _identifies_rows(rows, True)]
+        # With no other cell to go by, equal rows need not be copies.
+        if len(found) == len(dataset.table.columns):
+            found = [name for name in found if _identifies_rows(suspects[name], False)]
         reasons = {
             name: REASON if name in found else RARE_REASON
-            for name, codes in suspects.items()
-            if name in found or is_rare_and_idle(codes, dataset)
+            for name, rows in suspects.items()
+            if name in found or is_rare_and_idle(rows, len(dataset.target.categories))
         }
         return dataset.without(reasons) if reasons else None
 
 
-def _suspects(dataset: Dataset) -> Iterator[tuple[str, Ints]]:
-    """The name and the codes of each column that could be an identifier."""
-    for column, cells in zip(dataset.table.columns, dataset.table.cells, strict=True):
-        if column.kind == "categorical":
-            codes = cells if len(column.categories) >= ALL_ALONE else None
-        else:
-            codes = _numbering(cells) if not column.time and _ID_NAME.fullmatch(column.name.strip()) else None
-        if codes is not None and column.name not in dataset.named:
-            yield column.name, codes
+def _could_be_one(dataset: Dataset, position: int) -> bool:
+    """A quick look, which clears most columns."""
+    column = dataset.table.columns[position]
+    if column.kind != "categorical":
+        return not column.time and _is_named_as_one(column.name)
+    if not ALL_ALONE <= (n_values := len(column.categories)) < MANY_VALUES:
+        return n_values >= MANY_VALUES
+    n_known = sum(dataset.by_block(functools.partial(_count_known, position), [column.name]))
+    return n_known < 4 * FEW_ROWS_PER_VALUE * n_values
 
 
-def _numbering(cells: Floats) -> Ints | None:
-    """A code for each whole number, and -1 for missing; None if some have fractions."""
-    known = cells == cells
-    if (cells[known] != np.rint(cells[known])).any():
-        return None
-    return np.where(known, np.unique(cells, return_inverse=True)[1], -1)
+@functools.lru_cache(4096)
+def _is_named_as_one(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name.strip()))
 
 
-def _identifies_rows(codes: Ints, dataset: Dataset, may_be_copies: bool) -> bool:
-    """A row with a count is judged as its copies would be, and a few copies of one row count as that one row."""
-    copies = None if dataset.weights is None else dataset.copies
-    sizes = np.bincount(codes.astype(np.intp) + 1, copies)[1:].astype(np.int64)
-    if np.count_nonzero(sizes) < ALL_ALONE:
-        return False
-    may_be_alone = sizes > 0
-    if not may_be_copies:
-        may_be_alone &= np.bincount(codes.astype(np.intp) + 1)[1:] == 1
+def _count_known(position: int, block: Dataset) -> int:
+    return int(np.count_nonzero(block.table.cells[position] >= 0))
+
+
+def _may_be_alone(sizes: Ints) -> Bools:
+    """`[value]`: whether its rows are so few that they could be copies of one."""
     times_copied = np.gcd.reduce(sizes) if np.count_nonzero(sizes) >= MANY_VALUES else 1
-    may_be_alone &= sizes <= FEW_COPIES * times_copied
-    if not _are_most(may_be_alone, sizes):
-        return False
-    rows = np.flatnonzero(np.append(may_be_alone & (sizes > 1), False)[codes])
-    if len(rows):  # the rows that share a value must be copies of one row
-        keys, one_key = dataset.take(rows).row_keys(), np.zeros(len(sizes), np.uint64)
-        one_key[codes[rows]] = keys
-        may_be_alone[codes[rows][keys != one_key[codes[rows]]]] = False
-    return _are_most(may_be_alone, sizes)
+    return (sizes > 0) & (sizes <= FEW_COPIES * times_copied)
+
+
+def _is_rare(sizes: Ints) -> Bools:
+    return _may_be_alone(sizes) | (sizes <= 2 * FEW_ROWS_PER_VALUE)
+
+
+def _identifies_rows(rows: KnownRows, may_be_copies: bool) -> bool:
+    """A row with a count is judged as its copies would be, and a few copies of one row count as that one row."""
+    codes, sizes = rows.codes, np.bincount(rows.codes, rows.copies).astype(np.int64)
+    is_alone = _may_be_alone(sizes) & (may_be_copies | (np.bincount(codes) == 1))
+    one_key = np.zeros(len(sizes), np.uint64)
+    one_key[codes] = rows.keys
+    is_alone[codes[rows.keys != one_key[codes]]] = False
+    return _are_most(is_alone, sizes)
 
 
 def _are_most(is_alone: Bools, sizes: Ints) -> bool:

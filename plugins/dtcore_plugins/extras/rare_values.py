@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtcore.plugin import Dataset, Ints
+from dtcore_plugins.extras.known_rows import KnownRows
 
 MANY_VALUES = 12
 """With fewer, a small table could not show what its column says."""
@@ -14,18 +14,17 @@ CLEARLY = 3.1
 """In standard errors. Chance reaches it once in a thousand times."""
 
 
-def is_rare_and_idle(codes: Ints, dataset: Dataset) -> bool:
+def is_rare_and_idle(rows: KnownRows, n_classes: int) -> bool:
     """Whether few rows share each value, and those are not clearly more alike in their targets than any others."""
-    y = dataset.y.reshape(len(dataset), -1)[:, 0]
-    known = (codes >= 0) & (y == y)
-    codes, y, copies = codes[known].astype(np.int64), y[known], dataset.copies[known]
+    known = rows.y == rows.y
+    codes, y, copies = rows.codes[known], rows.y[known], rows.copies[known]
     sizes = np.bincount(codes, copies)
     n_values, n_rows = np.count_nonzero(sizes), sizes.sum()
     if n_values < MANY_VALUES or not n_values < n_rows <= FEW_ROWS_PER_VALUE * n_values:
         return False
     if sizes[sizes > 2 * FEW_ROWS_PER_VALUE].sum() > MOST_COMMON * n_rows:
         return False
-    if n_classes := len(dataset.target.categories):
+    if n_classes:
         pairs, pair = np.unique(codes * n_classes + y, return_inverse=True)
         total = n_rows - (np.bincount(y, copies) ** 2).sum() / n_rows
         within = n_rows - (np.bincount(pair, copies) ** 2 / sizes[pairs // n_classes]).sum()

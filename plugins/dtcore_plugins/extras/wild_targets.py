@@ -1,9 +1,12 @@
+import functools
 import warnings
+from collections.abc import Callable
 
 import attrs
 import numpy as np
 
 from dtcore.plugin import Component, Dataset, Floats, Numbers, hookimpl, number, wording
+from dtcore_plugins.extras.outline import outline
 
 MOST_WILD = 3
 """More rows than this are a segment that a tree may learn."""
@@ -26,37 +29,33 @@ class WildTargets(Component):
     gap: float = number(5, least=1, exclusive=True)
 
     @hookimpl(trylast=True)
-    def dtcore_target(self, dataset: Dataset) -> Numbers | None:
-        given = dataset.y.reshape(len(dataset), -1).T
-        tame = given.copy()
-        for values, is_known in zip(tame, given == given, strict=True):
-            values[is_known] = self._tamed(values[is_known], dataset.copies[is_known])
-        if np.array_equal(tame, given, equal_nan=True):
-            return None
-        for name, before, after in zip(
-            dataset.target_names or [dataset.target.name], given, tame, strict=True
-        ):
-            is_wild = np.abs(before - after) > 0
-            for wild, counted in sorted({*zip(before[is_wild], after[is_wild], strict=True)}):
-                wild_text, counted_text = (wording.value_text(float(one)) for one in (wild, counted))
-                warnings.warn(
-                    f"The target {name!r} holds {wild_text}, far from all its other values. It was counted as "
-                    f"{counted_text}. To keep it, leave wild_targets out of the recipe's extras.",
-                    stacklevel=1,
-                )
-        return Numbers(dataset, tame)
+    def dtcore_target(self, dataset: Dataset) -> Callable[[Dataset], Numbers] | None:
+        names = dataset.target_names or [dataset.target.name]
+        limits = np.array([self._limits(dataset, which, name) for which, name in enumerate(names)])
+        return None if np.isinf(limits).all() else functools.partial(_clipped, limits)
 
-    def _tamed(self, values: Floats, copies: Floats) -> Floats:
-        if (n_rows := copies.sum()) < FEW_ROWS:
-            return values
-        is_plain = n_rows == len(values)
-        middle = np.quantile(values, 0.5, method="inverted_cdf", weights=None if is_plain else copies)
-        distance, most = np.abs(values - middle), min(1 + n_rows // ROWS_FOR_EACH, MOST_WILD)
-        farthest = np.argpartition(-distance, min(MOST_WILD, len(values) - 1))[: MOST_WILD + 1]
-        farthest = farthest[np.argsort(-distance[farthest])]
+    def _limits(self, dataset: Dataset, which: int, name: str) -> tuple[float, float]:
+        """The lowest and the highest ordinary value of a target, or infinities if none is wild."""
+        ends = outline(dataset, which, MOST_WILD + 1)
+        if ends.n_rows < FEW_ROWS:
+            return -np.inf, np.inf
+        distance, most = np.abs(ends.values - ends.median), min(1 + ends.n_rows // ROWS_FOR_EACH, MOST_WILD)
+        farthest = np.argsort(-distance)[: MOST_WILD + 1]
         outer, inner = distance[farthest[:-1]], distance[farthest[1:]]
-        before_gap = (outer > self.gap * inner) & (inner > 0) & (copies[farthest[:-1]].cumsum() <= most)
+        before_gap = (outer > self.gap * inner) & (inner > 0) & (ends.copies[farthest[:-1]].cumsum() <= most)
         if not before_gap.any():
-            return values
-        usual = values[distance <= inner[before_gap].min()]
-        return values.clip(usual.min(), usual.max())
+            return -np.inf, np.inf
+        is_usual = distance <= inner[before_gap].min()
+        low, high = ends.values[is_usual].min(), ends.values[is_usual].max()
+        for wild in np.unique(ends.values[~is_usual]):
+            wild_text, counted_text = (wording.value_text(float(one)) for one in (wild, wild.clip(low, high)))
+            warnings.warn(
+                f"The target {name!r} holds {wild_text}, far from all its other values. It was counted as "
+                f"{counted_text}. To keep it, leave wild_targets out of the recipe's extras.",
+                stacklevel=1,
+            )
+        return low, high
+
+
+def _clipped(limits: Floats, dataset: Dataset) -> Numbers:
+    return Numbers(dataset, dataset.y.reshape(len(dataset), -1).clip(*limits.T).T)

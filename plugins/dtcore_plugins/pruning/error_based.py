@@ -7,7 +7,7 @@ import numpy as np
 from dtcore.plugin import Component, Context, Tree, flag, hookimpl, number
 from dtcore_plugins.pruning.bottom_up import cheaper_as_leaves
 from dtcore_plugins.pruning.estimate import SLACK, estimate_each
-from dtcore_plugins.pruning.raising import prune_with_raising
+from dtcore_plugins.pruning.raising_top import prune_from_the_top
 
 
 @attrs.frozen
@@ -27,7 +27,7 @@ class ErrorBased(Component):
         if tree.n_nodes == 1:
             return tree
         if self.raising:
-            return prune_with_raising(tree, context, *bound(self.confidence))
+            return prune_from_the_top(tree, context, *bound(self.confidence))
         estimates = np.empty(tree.n_nodes)
         estimate_each(context.steered(tree.structure).copy(), *bound(self.confidence), estimates)
         return tree.cut(cheaper_as_leaves(tree.structure, estimates, SLACK))

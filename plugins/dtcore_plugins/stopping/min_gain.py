@@ -14,4 +14,7 @@ class MinGain(Component):
 
     @hookimpl
     def dtcore_accept(self, splits: Splits, context: Context) -> Bools:
-        return splits.score > self.gain + CLEARLY * context.target.unit(splits.nodes.scale[splits.node])
+        target = context.target
+        # Scores of classes have no unit, so their scale need not be worked out.
+        unit = target.unit(splits.nodes.scale[splits.node]) if len(target.quantities) else 1.0
+        return splits.score > self.gain + CLEARLY * unit
