@@ -77,7 +77,8 @@ def _run(arguments: list[str]) -> int:
             hint = suggest(unknown[0].partition("=")[0], parser._option_string_actions)
             hint = hint if hint.startswith("Did") else "Give an option again for each of its values."
             parser.error(f"{unknown[0]!r} is not expected here. {hint}")
-        if sys.platform == "win32" and hasattr(options, "data"):
+        is_for_cluster = getattr(options, "scheduler", None) or getattr(options, "memory", None)
+        if sys.platform == "win32" and hasattr(options, "data") and not is_for_cluster:
             options.data = _with_wildcards_expanded(options.data, parser)
     except SystemExit as stop:
         return int(stop.code or 0)

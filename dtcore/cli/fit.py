@@ -34,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trace", action="store_true", help="print each node's rival columns, like a worked exercise")
     add("--no-tree", action="store_true", help="print only the size and the errors")
     kinds.add_arguments(parser)
+    add = parser.add_argument_group("on a cluster (DATA may be a folder, or 'parts/*.parquet')").add_argument
+    add("--scheduler", metavar="ADDRESS", help="use the Dask cluster that has this scheduler")
+    add("--memory", metavar="SIZE", help="start a cluster on this machine with so much memory, such as 4GB")
     tables.add_column_arguments(parser, time=True)
     recipes.add_slot_arguments(parser)
     recipes.add_fit_arguments(parser, "threads")
@@ -50,6 +53,9 @@ def run(options: argparse.Namespace) -> None:
             "--time says how --folds are cut, so give that too. To leave a column out, give --ignore."
         )
     recipes.load_plugins(options)
+    if options.scheduler or options.memory:
+        _learn_on_cluster(kind, options)
+        return
     base, recipe, problem = _read_problem(kind, options)
     validation = _read_validation(problem, recipe, options) if options.validation else None
     test = read_labelled(options.test, problem, options)[1] if options.test else None
@@ -73,11 +79,7 @@ def _learn(
 ) -> None:
     model = problem.fit(kind.learner(recipe, of_all_rows=True), n_jobs=options.jobs, progress=True)
     model = attrs.evolve(model, recipe=recipe.to_dict()) if options.trace else model
-    try:
-        _write_files(model, options)  # first, or a pipe that closes early would lose them
-    finally:
-        say("")
-        print(kind.text(model))
+    _present(kind, model, options)
     judge = Judge(model, problem.dataset, own_target(recipe, problem.dataset, options.seed), options.jobs)
     print(judge.on(problem.as_given).text("Training"))
     if out_of_bag := judge.out_of_bag(problem.as_given):
@@ -91,6 +93,25 @@ def _learn(
         title = f"{options.folds}-fold {'forward validation' if options.time else 'cross-validation'}"
         pooled = cross_validate(problem, kind.learner(recipe), recipe, folds, model, options.jobs)
         print(pooled.text(title, by_class=problem.classes))
+
+
+def _learn_on_cluster(kind: kinds.OneTree, options: argparse.Namespace) -> None:
+    from dtcore.cli.cluster import connected
+
+    with connected(options) as cluster:
+        tree = cluster.fit()
+        _present(kind, tree, options)
+        print(cluster.evaluate(tree, options.data).text("Training"))
+        if options.test:
+            print("\n" + cluster.evaluate(tree, options.test).text("Test", by_class=tree.classes))
+
+
+def _present(kind: kinds.OneTree, model: Any, options: argparse.Namespace) -> None:
+    try:
+        _write_files(model, options)  # first, or a pipe that closes early would lose them
+    finally:
+        say("")
+        print(kind.text(model))
 
 
 def _check_paths(kind: kinds.OneTree, options: argparse.Namespace) -> None:

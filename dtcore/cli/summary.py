@@ -70,7 +70,11 @@ def say_summary(path: str, training: Training, dataset: Dataset) -> None:
         lack = "no target" if training.options["sample_weight"] is None else "no target or no weight"
         say(f"  Left out {count_text(dropped, 'row')} with {lack}.")
     say_left_out(dataset.left_out)
-    missing = table.missing_counts()
+    say_columns(dataset, table.missing_counts())
+
+
+def say_columns(dataset: Dataset, missing: Mapping[str, int]) -> None:
+    table = dataset.table
     rows = [[value_text(c.name), _kind(c), f"{missing[c.name]:,}", _values(c)] for c in table.columns]
     if len(rows) > _COLUMNS_LISTED:
         rest, rows = table.columns[_COLUMNS_LISTED:], rows[:_COLUMNS_LISTED]

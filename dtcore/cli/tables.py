@@ -116,19 +116,23 @@ class Training:
 
 
 def read_training(path: str, options: argparse.Namespace, *, regression: bool) -> Training:
-    is_all = "all" in options.categorical
-    time = getattr(options, "time", None)
-    needs_numbers = regression or options.weight or options.extra or time
-    table = read(
-        path,
+    return as_training(path, read_file(path, training_options(options, regression=regression)), options)
+
+
+def training_options(options: argparse.Namespace, *, regression: bool) -> Options:
+    needs_numbers = regression or options.weight or options.extra or getattr(options, "time", None)
+    labels = [name for name in options.categorical if name != "all"]
+    return reader_options(
         options,
-        categorical="all"
-        if is_all and not needs_numbers
-        else [name for name in options.categorical if name != "all"],
+        categorical="all" if "all" in options.categorical and not needs_numbers else labels,
         numeric=options.numeric,
         unused=options.ignore,
         weight=options.weight,
     )
+
+
+def as_training(path: str, table: Table, options: argparse.Namespace) -> Training:
+    is_all, time = "all" in options.categorical, getattr(options, "time", None)
     if len(table.columns) == 1:
         raise DataError(
             f"{shown(path)} has only one column, {table.names[0][:60]!r}, and a tree needs a target and "

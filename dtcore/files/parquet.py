@@ -26,19 +26,19 @@ def read_parquet(file: File) -> Iterator[Grid]:
             n_rows = max(PIECE_CELLS // max(stored.metadata.num_columns, 8), _FEWEST_ROWS)
             batches = stored.iter_batches(n_rows, use_threads=False)
             yield from map(
-                _grid, batches if stored.metadata.num_rows else [stored.schema_arrow.empty_table()]
+                as_grid, batches if stored.metadata.num_rows else [stored.schema_arrow.empty_table()]
             )
             return
         stored = pq.ParquetFile(file.for_arrow())
         n_rows, width = stored.metadata.num_rows, stored.metadata.num_columns
         limits.check_limit(n_rows, limits.MAX_ROWS, "rows")
         limits.check_limit(8 * n_rows * width, limits.MAX_FILE_BYTES, "bytes once it is unpacked")
-        yield _grid(stored.read())
+        yield as_grid(stored.read())
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from error
 
 
-def _grid(frame: Any) -> Grid:
+def as_grid(frame: Any) -> Grid:
     # pandas stores its index last, where it would be taken for the target. In its CSV, it comes first.
     index = (frame.schema.pandas_metadata or {}).get("index_columns", [])
     names, columns, stored = [], [], []

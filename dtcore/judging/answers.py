@@ -45,7 +45,7 @@ class Answers:
         else:
             truth, classes = _positions(targets[0], model.target)
             lacking = truth < 0
-        weights = None if sample_weight is None else _weights(X, sample_weight, len(lacking))
+        weights = None if sample_weight is None else read_weights(X, sample_weight, len(lacking))
         if isinstance(sample_weight, numbers.Real):  # as in a fit, one weight for all says nothing
             weights_are = weights_are or "relative"
         kind = kind_of(weights[weights > 0] if weights is not None and weights.any() else None, weights_are)
@@ -73,6 +73,15 @@ class Answers:
     def squares(self) -> Floats | None:
         """[row]: its squared weight. A count stands for that many rows, each of whose squares is 1."""
         return self.weights if self.weights is None or self.weights_are == "counts" else self.weights**2
+
+
+def check_settled(weights_are: WeightKind | None) -> None:
+    if weights_are is None:
+        raise DataError(
+            "The weights are large whole numbers, and the intervals depend on what they are. If each is a number "
+            "of equal rows, give weights_are='counts' (--weights-are counts). If they only say how much each row "
+            "matters, as a survey's do, give weights_are='relative'."
+        )
 
 
 def target_names(model: Model) -> tuple[str, ...]:
@@ -121,7 +130,7 @@ def _positions(values: Values, target: Column) -> tuple[NDArray[Any], tuple[Any,
     return positions.take(coded.codes), (*target.categories, *(coded.categories[at] for at in new))
 
 
-def _weights(X: Any, given: Any, n_rows: int) -> Floats:
+def read_weights(X: Any, given: Any, n_rows: int) -> Floats:
     if isinstance(given, numbers.Real):
         given = np.full(n_rows, given)
     [(values, _)] = _columns(X, [given]) if isinstance(given, str) else [read_vector(given, "sample_weight")]

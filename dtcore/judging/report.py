@@ -10,9 +10,10 @@ import numpy as np
 from dtcore.atomic import atomic_write
 from dtcore.data.matching import NO_MATCH, Matcher
 from dtcore.data.phrases import first_few
+from dtcore.data.sources import is_dask_frame
 from dtcore.errors import DataError, suggest
 from dtcore.judging import layout
-from dtcore.judging.answers import Answers
+from dtcore.judging.answers import Answers, check_settled
 from dtcore.judging.leaves import Columns, Stability, leaf_lines, stability
 from dtcore.judging.ranking import Calibration, Gains, Ranking
 from dtcore.judging.rules import rule_texts
@@ -32,13 +33,17 @@ def report(
     n_jobs: int | None = None,
 ) -> "Report":
     """See `Model.report`."""
-    answers = Answers.read(model, X, y, sample_weight, weights_are)
-    if answers.weights_are is None:
-        raise DataError(
-            "The weights are large whole numbers, and the intervals depend on what they are. If each is a number "
-            "of equal rows, give weights_are='counts' (--weights-are counts). If they only say how much each row "
-            "matters, as a survey's do, give weights_are='relative'."
+    if is_dask_frame(X):
+        from dtcore.cluster.frames import with_column
+        from dtcore.judging.partitions import sums_of_partitions
+
+        X, y = with_column(X, y, "y")
+        X, sample_weight = with_column(X, sample_weight, "sample_weight")
+        return Report(
+            model, sums_of_partitions(model, X.to_delayed(), y, sample_weight, weights_are), positive
         )
+    answers = Answers.read(model, X, y, sample_weight, weights_are)
+    check_settled(answers.weights_are)
     return Report(model, Sums.of(model, X, answers, n_jobs), positive)
 
 

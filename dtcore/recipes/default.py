@@ -28,10 +28,19 @@ def fit(X: Any, y: Any, *, task: Task | None = None, **options: Any) -> Tree:
     """
     from dtcore.builder.fit import fit as fit_dataset
     from dtcore.data import prepare
+    from dtcore.data.sources import dask_client
 
     inspect.signature(Recipe.fit).bind(None, X, y, **options)  # refuses an unknown option
     reading = {name: options.pop(name) for name in inspect.signature(prepare).parameters if name in options}
     limits = {name: options.pop(name, None) for name in LIMITS}
+
+    def recipe_for(found: Task) -> Recipe:
+        return with_limits(default_recipe(found), **limits)
+
+    if (client := dask_client(X)) is not None:
+        from dtcore.cluster.frames import fit_frame
+
+        return fit_frame(recipe_for, client, X, y, task=task, **reading, **options)
     dataset = prepare(X, y, task=task, **reading)
-    recipe = default_recipe("classification" if dataset.target.categories else "regression")
-    return fit_dataset(with_limits(recipe, **limits), dataset, **options)
+    recipe = recipe_for("classification" if dataset.target.categories else "regression")
+    return fit_dataset(recipe, dataset, **options)

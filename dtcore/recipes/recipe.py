@@ -184,6 +184,7 @@ class Recipe:
         """Learn a tree from a frame, 2-D array, list of rows or Table. `y` is values, or a column's name."""
         from dtcore.builder.fit import fit
         from dtcore.data import prepare
+        from dtcore.data.sources import dask_client
 
         recipe = with_limits(self, max_depth=max_depth, max_leaves=max_leaves, min_leaf=min_leaf)
         recipe.check()
@@ -192,9 +193,14 @@ class Recipe:
         task = task or self.task
         kinds = {"feature_names": feature_names, "categorical": categorical, "ordinal": ordinal}
         weights = {"sample_weight": sample_weight, "weights_are": weights_are, "groups": groups}
-        dataset = prepare(X, y, task=task, ignore=ignore, only=only, extra=extra, **kinds, **weights)
+        reading = {"task": task, "ignore": ignore, "only": only, "extra": extra, **kinds, **weights}
         options = {"class_weight": class_weight, "costs": costs, "validation": validation, "seed": seed}
-        return fit(recipe, dataset, progress=progress, n_jobs=n_jobs, tuning=tuning, **options)
+        options |= {"progress": progress, "n_jobs": n_jobs, "tuning": tuning}
+        if (client := dask_client(X)) is not None:
+            from dtcore.cluster.frames import fit_frame
+
+            return fit_frame(lambda _: recipe, client, X, y, **reading, **options)
+        return fit(recipe, prepare(X, y, **reading), **options)
 
     def to_dict(self) -> dict[str, Any]:
         """The name and each slot's component text. `Recipe(**that)` gives the recipe back."""

@@ -15,7 +15,7 @@ from dtcore.arrays import Bools, Floats, Ints, as_frozen
 from dtcore.data import Column, Encoded, encode, label_array
 from dtcore.data.encoding import narrow_columns
 from dtcore.data.precision import as_written, narrowed, values_in_doubt
-from dtcore.data.sources import is_sparse
+from dtcore.data.sources import is_dask_frame, is_sparse
 from dtcore.errors import DataTypeError
 from dtcore.tree.decision import decide
 from dtcore.tree.leaves import Constant, Probabilities
@@ -93,17 +93,18 @@ class Model(abc.ABC):
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
         """[row]: a class, with the type that it came in, or a number. With several targets, [row, target]."""
-        return self._by_row(X, lambda predictor, cells: self._labels(predictor, cells, n_jobs))
+        names = self.output_names[: self.n_predicted] if self.n_predicted > 1 else "prediction"
+        return self._by_row(X, lambda predictor, cells: self._labels(predictor, cells, n_jobs), names)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, class]: probabilities, in the order of `classes`."""
         if self.is_regression:
             raise DataTypeError(f"A regression {self.kind} has no probabilities. Use predict.")
-        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs))
+        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs), self.classes)
 
     def predict_outputs(self, X: Any, *, n_jobs: int | None = None) -> Floats:
         """[row, output]: all that the leaves hold, in the order of `output_names`."""
-        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs))
+        return self._by_row(X, lambda predictor, cells: predictor.values(cells, n_jobs), self.output_names)
 
     def report(
         self,
@@ -226,7 +227,15 @@ class Model(abc.ABC):
             return ((self._predictor, cells) for cells in dense_blocks(self, X))
         return [self._prepared(X)]
 
-    def _by_row(self, X: Any, answer: Callable[[Predicts, Floats], NDArray[Any]]) -> NDArray[Any]:
+    def _by_row(
+        self, X: Any, answer: Callable[[Predicts, Floats], NDArray[Any]], names: Any = ()
+    ) -> NDArray[Any]:
+        """For a Dask frame the answer is lazy: a series of this name, or a frame with these columns."""
+        if is_dask_frame(X):
+            from dtcore.tree.lazy import by_partition
+
+            empty = answer(self._predictor, np.empty((0, len(self.columns))))
+            return by_partition(X, lambda part: self._by_row(part, answer, names), empty, names)  # type: ignore[no-any-return]
         answers = list(itertools.starmap(answer, self._in_blocks(X)))
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 

@@ -88,7 +88,9 @@ class Tree(Model):
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
         """[row]: the index of the node where it ends; of the heaviest, where it is shared among several."""
-        return self._by_row(X, lambda predictor, cells: cast(Predictor, predictor).ends(cells, n_jobs))
+        return self._by_row(
+            X, lambda predictor, cells: cast(Predictor, predictor).ends(cells, n_jobs), "leaf"
+        )
 
     def route(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
         """For encoded rows: (rows, nodes, weights), where each part of each row ends, in order of rows."""
