@@ -57,7 +57,9 @@ class ThreadPool:
         self._threads: list[threading.Thread] = []
         self._open: list[_Job[Any, Any]] = []
         self._failure: BaseException | None = None
-        self._changed = threading.Condition()
+        # The lock is entered directly. Ctrl-C could land in the condition's own Python, and leave it held.
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
 
     def __enter__(self) -> Self:
         return self
@@ -78,7 +80,7 @@ class ThreadPool:
         if self.n_threads == 1 or len(items) < 2:
             return [function(item) for item in items]
         job = _Job(function, items)
-        with self._changed:
+        with self._lock:
             self._open.append(job)
             self._changed.notify_all()
             while len(self._threads) < self.n_threads - 1:
@@ -89,7 +91,7 @@ class ThreadPool:
         return job.results
 
     def _serve(self) -> None:
-        with self._changed:
+        with self._lock:
             self.idle -= 1
         try:
             self._work(None)
@@ -98,7 +100,7 @@ class ThreadPool:
 
     def _work(self, awaited: _Job[Any, Any] | None) -> None:
         while True:
-            with self._changed:
+            with self._lock:
                 while True:
                     self.check()
                     if awaited is not None and awaited.finished == len(awaited.items):
@@ -114,14 +116,14 @@ class ThreadPool:
                 if job.started == len(job.items):
                     self._open.remove(job)
             job.results[index] = job.function(job.items[index])
-            with self._changed:
+            with self._lock:
                 job.finished += 1
                 if job.finished == len(job.items):
                     self._changed.notify_all()
             del job  # an idle thread must not keep its arrays alive
 
     def _fail(self, failure: BaseException) -> None:
-        with self._changed:
+        with self._lock:
             self._failure = self._failure or failure
             self._changed.notify_all()
 

@@ -26,6 +26,7 @@ class Bar:
         self._began, self._lock = time.monotonic(), threading.Lock()
         self._stage, self._done, self._total = stage, 0.0, total
         self._display: Any = None
+        self._is_open = True
 
     @staticmethod
     def can_show() -> bool:
@@ -38,7 +39,7 @@ class Bar:
                 self._done + done,
                 self._total + total,
             )
-            if self._display is None and time.monotonic() - self._began >= PATIENCE:
+            if self._display is None and self._is_open and time.monotonic() - self._began >= PATIENCE:
                 from rich.console import Console
                 from rich.progress import Progress
 
@@ -49,6 +50,7 @@ class Bar:
                 self._display.update(0, description=self._stage, completed=self._done, total=self._total)
 
     def close(self) -> None:
+        self._is_open = False  # a worker's news may come late
         if self._display is not None:
             self._display.stop()
 

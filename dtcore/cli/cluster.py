@@ -15,6 +15,7 @@ from dtcore.cluster.frames import first_rows, fit_partitions
 from dtcore.cluster.loading import Loaded
 from dtcore.cluster.partitions import Reading
 from dtcore.cluster.workers import DaskWorkers
+from dtcore.data import Table
 from dtcore.data.dataset import Task
 from dtcore.data.phrases import count_text
 from dtcore.errors import DataError, import_extra
@@ -30,11 +31,9 @@ LEAST_WORKER_BYTES = 10**9
 
 _IN_MEMORY_ONLY = ("folds", "validation", "groups", "trace", "forest", "rules")
 
-_LOCAL_SETTINGS = {
-    # The nanny would make the allocator give back every freed array, whose pages must then be cleared again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**26,
-    "distributed.worker.profile.enabled": False,
-}
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_ARENA_MAX": 1}
+WORKER_SETTINGS = {f"distributed.nanny.pre-spawn-environ.{name}": n for name, n in _KEEP_FREED_MEMORY.items()}
+"""By Dask's own, glibc gives back every freed array, whose pages must then be cleared again."""
 
 
 @contextlib.contextmanager
@@ -47,7 +46,7 @@ def connected(options: argparse.Namespace) -> Iterator["Cluster"]:
     dask, distributed = import_extra("dask", "dask"), import_extra("distributed", "dask")
     with contextlib.ExitStack() as stack:
         if not (address := options.scheduler):
-            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+            stack.enter_context(dask.config.set(WORKER_SETTINGS))
             address = stack.enter_context(distributed.LocalCluster(**_local_workers(dask, options)))
         yield Cluster(stack.enter_context(distributed.Client(address)), options)
 
@@ -82,18 +81,22 @@ class Cluster:
             say(f"{options.data}: {size}, target {dataset.target.name!r}")
             for note in loaded.notes:
                 say(f"  {note}")
+            summary.say_target(training)
             summary.say_columns(dataset, loaded.n_missing)
             base = named or default_recipe(loaded.task)
             summary.say_recipe(recipe.to_dict() | {"name": recipe.name or f"{base.name}, changed"})
 
         task = recipe_for("classification").task if named else recipes.task_of_flags(options)
-        parts = self._parts(options.data, tables.training_options(options, regression=task == "regression"))
-        with DaskWorkers(self.client, None) as workers:
-            training = tables.as_training(options.data, first_rows(workers, list(parts.values())), options)
+        parts, head = self._parts(
+            options.data, tables.training_options(options, regression=task == "regression")
+        )
+        training = tables.as_training(options.data, head, options)
         columns = {name: value for name, value in training.options.items() if name != "groups"}
         reading = Reading(y=training.target, task=task, **columns)
         given |= {"seed": options.seed, "progress": True}
-        return fit_partitions(recipe_for, self.client, parts, reading, say_loaded, **given)
+        tree = fit_partitions(recipe_for, self.client, parts, reading, say_loaded, **given)
+        summary.say_left_out(tree.left_out)
+        return tree
 
     def evaluate(self, tree: Tree, pattern: str) -> Evaluation:
         from dtcore.judging.answers import target_names
@@ -101,15 +104,18 @@ class Cluster:
 
         options, targets = self.options, [attrs.evolve(tree.target, name=name) for name in target_names(tree)]
         like = {"like": (*tree.columns, *targets), "unused": options.ignore, "weight": options.weight}
-        parts = self._parts(pattern, tables.reader_options(options, **like))
+        parts, _ = self._parts(pattern, tables.reader_options(options, **like))
         sums = sums_of_partitions(tree, list(parts.values()), None, options.weight, options.weights_are)
         sums.check_has_rows(tree)
         return Evaluation(tree, [] if sums.scores is None else [(sums.scores, sums.baseline)], [])
 
-    def _parts(self, pattern: str, options: Options) -> dict[str, Any]:
+    def _parts(self, pattern: str, options: Options) -> tuple[dict[str, Any], Table]:
+        """Each part's `Delayed` table by its name, and the first rows."""
         from dask import delayed
 
-        # Only the first file's row numbers would start at the top, and so be known for what they are.
-        options = attrs.evolve(options, row_numbers=bool(options.row_numbers))
-        parts = list_parts(pattern, DaskWorkers(self.client, None).task_bytes // 2)
-        return {name: delayed(read)(options) for name, read in parts.items()}
+        with DaskWorkers(self.client, None) as workers:
+            readers = list_parts(pattern, workers.task_bytes // 2)
+            head = first_rows(workers, [delayed(read)(options) for read in readers.values()])
+        # Only the first file's row numbers start at the top, and so are known for what they are.
+        options = attrs.evolve(options, row_numbers=head.left_out is not None)
+        return {name: delayed(read)(options) for name, read in readers.items()}, head

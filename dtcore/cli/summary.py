@@ -45,7 +45,7 @@ def check_target(
         say(f"The target {name!r} has {n_classes:,} numbers, each taken as a class. {advice}.")
 
 
-def _say_target(training: Training) -> None:
+def say_target(training: Training) -> None:
     if not training.is_target_named:
         say(f"  The target is the last column, {value_text(training.target)}. For another, give --target.")
 
@@ -58,14 +58,14 @@ def say_left_out(reasons: Mapping[str, str]) -> None:
 def say_briefly(path: str, training: Training) -> None:
     say(f"{shown(path)}: {count_text(len(training.table), 'row')}, target {training.target!r}")
     say_notes(training.table)
-    _say_target(training)
+    say_target(training)
 
 
 def say_summary(path: str, training: Training, dataset: Dataset) -> None:
     table, n_columns = dataset.table, len(dataset.table.columns) + len(dataset.left_out) + 1
     say(f"{shown(path)}: {count_text(len(training.table), 'row')}, {count_text(n_columns, 'column')}")
     say_notes(training.table)
-    _say_target(training)
+    say_target(training)
     if dropped := len(training.table) - len(dataset):
         lack = "no target" if training.options["sample_weight"] is None else "no target or no weight"
         say(f"  Left out {count_text(dropped, 'row')} with {lack}.")

@@ -61,7 +61,7 @@ def fit_partitions(
     tuning, delayed = options.get("tuning"), list(partitions.values())
     with DaskWorkers(client, tuning and tuning.worker_bytes) as workers:
         rehearse(recipe_for, first_rows(workers, delayed), reading)
-        loaded = load(workers, workers.compute(delayed), list(partitions), reading)
+        loaded = load(workers, delayed, list(partitions), reading)
         when_loaded(loaded)
         return fit_loaded(recipe_for(loaded.task), loaded, **options)
 
@@ -69,10 +69,10 @@ def fit_partitions(
 def first_rows(workers: Workers, partitions: Sequence[Any]) -> Any:
     """A few, from the first partition that has any."""
     for partition in partitions:
-        if len(head := workers.gather(workers.map(_head, workers.compute([partition])))[0]):
+        if len(head := workers.gather(workers.read(_head, [""], [partition]))[0]):
             return head
     raise DataError("The table is empty: it has no rows to learn from.")
 
 
-def _head(frame: Any) -> Any:
+def _head(name: str, frame: Any) -> Any:
     return frame.take(slice(N_ROWS)) if isinstance(frame, Table) else frame.head(N_ROWS)

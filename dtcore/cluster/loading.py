@@ -43,9 +43,8 @@ class _Encoding(NamedTuple):
     """What the weights are divided by. None if they are then all 1."""
 
 
-def load(workers: Workers, frames: Sequence[Held], names: Sequence[str], reading: Reading) -> Loaded:
-    partitions = workers.map(functools.partial(read_partition, reading), names, frames)
-    del frames
+def load(workers: Workers, frames: Sequence[Any], names: Sequence[str], reading: Reading) -> Loaded:
+    partitions = workers.read(functools.partial(read_partition, reading), names, frames)
     found = workers.gather(workers.map(functools.partial(profile, reading.task), names, partitions))
     partitions = [one for one, own in zip(partitions, found, strict=True) if own is not None]
     if not (profiles := [own for own in found if own is not None]):

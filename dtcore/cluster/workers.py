@@ -37,9 +37,9 @@ class Workers:
     def map(self, function: Callable[..., Any], *arguments: Sequence[Held]) -> list[Held]:
         return list(map(function, *arguments))
 
-    def compute(self, delayed: Sequence[Any]) -> list[Held]:
-        """From Dask's `Delayed` objects."""
-        return [one.compute(scheduler="sync") for one in delayed]
+    def read(self, function: Callable[..., Any], names: Sequence[str], tables: Sequence[Any]) -> list[Held]:
+        """`function(name, table)` of each. On a cluster, the tables are Dask's `Delayed` objects."""
+        return self.map(function, names, tables)
 
     def gather(self, held: Sequence[Held]) -> list[Any]:
         return list(held)
@@ -90,8 +90,11 @@ class DaskWorkers(Workers):
         # Earlier tasks go first, so that one column's sorted values are used up before the next one's are made.
         return self._watched(self._client.map(function, *arguments, pure=False, priority=-next(self._turns)))
 
-    def compute(self, delayed: Sequence[Any]) -> list[Held]:
-        return self._watched(self._client.compute(list(delayed)))
+    def read(self, function: Callable[..., Any], names: Sequence[str], tables: Sequence[Any]) -> list[Held]:
+        from dask import delayed
+
+        # The tables' own results may be the user's too, so only these new tasks are ever cancelled.
+        return self._watched(self._client.compute(list(map(delayed(function, pure=False), names, tables))))
 
     def gather(self, held: Sequence[Held]) -> list[Any]:
         return self._client.gather(list(held))  # type: ignore[no-any-return]

@@ -78,6 +78,13 @@ def test_the_default_tree(client, task):
     assert tree.recipe == wanted.recipe
 
 
+def test_a_frame_that_the_user_has_persisted_stays(client):
+    frame = as_dask(TABLE).persist()
+    assert_same_tree(dtcore.ID3.fit(frame, "y"), dtcore.ID3.fit(TABLE, "y"))
+    assert [future.status for future in distributed.futures_of(frame)] == ["finished"] * frame.npartitions
+    client.cancel(frame)
+
+
 def test_what_is_refused_reads_only_the_first_partition(client):
     def unreadable():
         raise AssertionError
@@ -134,12 +141,12 @@ def test_predictions_are_lazy_and_a_report_adds_up(client):
 def test_the_command_line(client, form, tmp_path, capsys):
     def write(frame, name):
         if form == "csv":
-            frame.to_csv(tmp_path / f"{name}.csv", sep=";", decimal=",", index=False)
+            frame.to_csv(tmp_path / f"{name}.csv", sep=";", decimal=",")
         else:
             frame.to_parquet(tmp_path / f"{name}.parquet", index=False, row_group_size=70)
 
     write(TABLE, "whole")
-    for at, part in enumerate(partitioned(TABLE, 0, 2)):
+    for at, part in enumerate([TABLE[:120], TABLE[:0], TABLE[120:]]):
         write(part, f"part{at}")
     whole, flags = str(tmp_path / f"whole.{form}"), ["--recipe", "c45", "--weight", "w"]
     assert main(["fit", whole, *flags]) == 0

@@ -37,6 +37,8 @@ class Writer:
     infinity = "CAST('{0}Infinity' AS DOUBLE PRECISION)"
     """Empty in a database that has none."""
     least, greatest = "LEAST", "GREATEST"
+    long_sum = ""
+    """The sum of a long list of whole numbers, where a chain of + will not do."""
     max_columns = 1_000_000
     """In one SELECT."""
     max_name = 10**6

@@ -54,7 +54,7 @@ class _Scoring:
         for rule in model:
             premise = _grouped([self._passes(clause) for clause in rule.clauses], " AND ")
             amounts[rule.class_index].append(f"CASE WHEN {premise} THEN {rule.points} ELSE 0 END")
-        self._points = self._staged("points", [_grouped(own, "\n      + ") for own in amounts])
+        self._points = self._staged("points", list(map(self._total, amounts)))
         self._most = self._greatest("most", self._points)
         self._chances: list[str] = []
 
@@ -86,6 +86,11 @@ class _Scoring:
             start = f"{writer.operand(floor)} + {writer.operand(1 - floor * len(odds))}"
             self._chances = [f"({start} * {own} / {total})" for own in odds]
         return self._chances
+
+    def _total(self, points: list[str]) -> str:
+        if self._writer.long_sum and len(points) > GROUP:
+            return self._writer.long_sum.format(",\n      ".join(points))
+        return _grouped(points, "\n      + ")
 
     def _passes(self, clause: Clause) -> str:
         test = clause.as_tests()[0][0]

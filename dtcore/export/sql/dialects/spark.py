@@ -19,6 +19,8 @@ class Spark(Writer):
     dialect = "spark"
     layout, sharing = "lateral", "nested"
     inner_case = "({0})"  # After THEN, its parser would look far ahead to rule out a column named CASE.
+    # It would flatten a chain of + whatever the brackets, and run out of stack or memory compiling that.
+    long_sum = "AGGREGATE(ARRAY({0}), 0, (total, points) -> total + points)"
     double = "DOUBLE"
     infinity = "CAST('{0}Infinity' AS DOUBLE)"
     not_nan = _NOT_NAN
