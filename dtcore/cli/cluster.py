@@ -31,10 +31,6 @@ LEAST_WORKER_BYTES = 10**9
 
 _IN_MEMORY_ONLY = ("folds", "validation", "groups", "trace", "forest", "rules")
 
-_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_ARENA_MAX": 1}
-WORKER_SETTINGS = {f"distributed.nanny.pre-spawn-environ.{name}": n for name, n in _KEEP_FREED_MEMORY.items()}
-"""By Dask's own, glibc gives back every freed array, whose pages must then be cleared again."""
-
 
 @contextlib.contextmanager
 def connected(options: argparse.Namespace) -> Iterator["Cluster"]:
@@ -46,7 +42,6 @@ def connected(options: argparse.Namespace) -> Iterator["Cluster"]:
     dask, distributed = import_extra("dask", "dask"), import_extra("distributed", "dask")
     with contextlib.ExitStack() as stack:
         if not (address := options.scheduler):
-            stack.enter_context(dask.config.set(WORKER_SETTINGS))
             address = stack.enter_context(distributed.LocalCluster(**_local_workers(dask, options)))
         yield Cluster(stack.enter_context(distributed.Client(address)), options)
 

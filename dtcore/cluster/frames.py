@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
+import dask
 
 from dtcore.cluster.fit import fit_loaded
 from dtcore.cluster.loading import Loaded, load
@@ -59,7 +60,9 @@ def fit_partitions(
 ) -> Tree:
     """`partitions` are Dask's `Delayed` tables, by the names that errors call them."""
     tuning, delayed = options.get("tuning"), list(partitions.values())
-    with DaskWorkers(client, tuning and tuning.worker_bytes) as workers:
+    # Pruning sends the workers whole trees, on purpose.
+    quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+    with quiet, DaskWorkers(client, tuning and tuning.worker_bytes) as workers:
         rehearse(recipe_for, first_rows(workers, delayed), reading)
         loaded = load(workers, delayed, list(partitions), reading)
         when_loaded(loaded)

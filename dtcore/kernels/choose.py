@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, Records, frozen
-from dtcore.kernels.jit import brief_kernel, kernel, signed
+from dtcore.kernels.jit import brief_kernel, kernel, signed, step
 from dtcore.kernels.layouts import BestSplits
 from dtcore.kernels.packing import pending
 from dtcore.kernels.records import BRANCH, CATEGORIES, CODE, CUT, NONE
+
+BLOCK = 16
+"""Scores that are compared at once. In a long group, most blocks hold no new best, and are passed over."""
 
 
 @brief_kernel
@@ -33,6 +36,14 @@ def shares_add_up(shares: Floats, first: Ints, tolerance: float) -> bool:
     return True
 
 
+@step
+def _any_above(block: Floats, bar: float) -> bool:
+    n_above = 0
+    for at in range(BLOCK):
+        n_above += block[at] > bar
+    return n_above > 0
+
+
 @kernel
 def first_best(
     scores: Floats, first: Ints, relative: float, floor: float, best: Ints, best_score: Floats, margin: Floats
@@ -45,9 +56,13 @@ def first_best(
         own = scores[first[group] : first[group + 1]]
         least, chosen = margin[group], -1
         needed = floor + least
-        for at in range(len(own)):
-            leads, bar = own[at] > needed, own[at] + max(least, relative * abs(own[at]))
-            chosen, needed = chosen + ((at - chosen) & -signed(leads)), bar if leads else needed
+        for start in range(0, len(own), BLOCK):
+            block = own[start : start + BLOCK]
+            if len(block) == BLOCK and not _any_above(block, needed):
+                continue
+            for at in range(len(block)):
+                leads, bar = block[at] > needed, block[at] + max(least, relative * abs(block[at]))
+                chosen, needed = chosen + ((start + at - chosen) & -signed(leads)), bar if leads else needed
         best[group], best_score[group] = -1, -np.inf
         if chosen >= 0:
             best[group], best_score[group] = first[group] + chosen, own[chosen]

@@ -10,7 +10,6 @@ import sys
 import time
 from pathlib import Path
 
-import dask
 import dask.dataframe as dd
 import distributed
 import numpy as np
@@ -18,7 +17,6 @@ import pandas as pd
 import psutil
 
 import dtcore
-from dtcore.cli.cluster import WORKER_SETTINGS
 from tests.benchmarks.fits import DTCORE
 from tests.benchmarks.measuring import heading, megabytes, row, times
 from tests.engine.comparing import assert_same_tree
@@ -52,7 +50,6 @@ def on_dask(paths, memory, recipe, **options):
     """The tree, its seconds from the files, and the bytes that workers sent each other."""
     sizes = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": memory, "silence_logs": logging.ERROR}
     with (
-        dask.config.set(WORKER_SETTINGS),
         distributed.LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
         distributed.Client(cluster) as client,
     ):

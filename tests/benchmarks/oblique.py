@@ -68,7 +68,7 @@ def speed():
     heading("Speed", "Target", "Recipe", "Seconds", "Ratio", "Held-out accuracy or R², %")
     for name, make in {"Classes": workloads.numeric, "Numbers": workloads.friedman}.items():
         frame, target, _ = make(N_ROWS + 20_000)
-        (X, new), (y, truth) = (np.split(one.to_numpy(), [N_ROWS]) for one in (frame, target))
+        (X, new), (y, truth) = (np.split(one.to_numpy(copy=True), [N_ROWS]) for one in (frame, target))
         is_classes = name == "Classes"
         peer = (obliquetree.Classifier if is_classes else obliquetree.Regressor)(max_depth=10, random_state=0)
         base = dtcore.AUTO if is_classes else dtcore.AUTO_REGRESSION

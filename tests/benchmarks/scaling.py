@@ -79,7 +79,9 @@ def start():
             report(f"`read_table`, 1,000,000 x 20, {name}", own, "`polars.read_csv`", theirs)
             script = f"import dtcore, polars; dtcore.C45.fit(polars.read_csv({str(path)!r}), 'target')"
             own, theirs = fastest(
-                command(DTCORE, "fit", path), command(sys.executable, "-c", script), least=2
+                command(DTCORE, "fit", path, "--recipe", "c45"),
+                command(sys.executable, "-c", script),
+                least=2,
             )
             report("`dtcore fit` on that file", own, "a script that reads with polars and fits", theirs)
 

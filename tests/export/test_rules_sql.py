@@ -49,7 +49,11 @@ def steps(n_rules, n_classes):
 @pytest.mark.parametrize(("n_rules", "n_classes"), [(0, 1), (2200, 2), (130, 130)])
 def test_many_rules_and_many_classes(database, n_rules, n_classes):
     rules, rows = steps(n_rules, n_classes), [{"x": x} for x in (0.5, 33.5, 128.5, 129.5, 5000.0, None)]
+    if is_long_for_spark := database.dialect == "spark" and n_rules > 1000:
+        database.run("SET spark.sql.codegen.wholeStage = false")  # as the docs advise
     assert database.predict(rules, rows) == rules.predict(rows).tolist()
+    if is_long_for_spark:
+        database.run("RESET spark.sql.codegen.wholeStage")
 
 
 def test_what_a_statement_cannot_give_is_refused():

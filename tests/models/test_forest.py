@@ -187,7 +187,7 @@ def test_a_column_of_many_idle_categories_does_not_crowd_out_the_others():
     )
     assert fair.importances["postcode"] < 0.1 < plain.importances["postcode"]
     with_ids = table.assign(postcode=[f"p{n}" for n in range(300)])
-    assert "fair_columns" not in str(Forest(None, 1, max_columns=2).fit(with_ids, Y).recipe)
+    assert "fair_cuts" not in str(Forest(None, 1, max_columns=2).fit(with_ids, Y).recipe)
 
 
 def test_no_tree_is_left_without_rows_by_class_weights():

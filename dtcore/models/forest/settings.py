@@ -17,7 +17,7 @@ BINS = 64
 """Unless a forest is exact, a node cuts a column only between this many bins, which span the node's own values."""
 
 MANY_CATEGORIES = 20
-"""With more, a column's best grouping wins by chance so often that it must be charged, though that takes time."""
+"""With more, a column's best grouping wins by chance so often that it must be charged."""
 
 
 @functools.cache
@@ -115,16 +115,16 @@ class Settings:
         return recipe.replace(name=base.name)
 
     def fair_to(self, dataset: Dataset, recipe: Recipe) -> Recipe:
-        """The trees' recipe, with `fair_columns` if `quick_subset` would have many categories to group."""
+        """The trees' recipe, with `fair_cuts` if `quick_subset` would have many categories to group."""
         if (
             self.max_columns is None
             or name_of(recipe.categorical_split) != "quick_subset"
-            or any(name_of(one) == "fair_columns" for one in recipe.components)
+            or any(name_of(one) in ("fair_columns", "fair_cuts") for one in recipe.components)
             or not _has_many_categories(dataset)
             or not _has_many_categories(recipe.hooks.prepare(dataset, 0))  # which leaves out identifiers
         ):
             return recipe
-        return recipe.add("fair_columns(memory=0)").replace(name=recipe.name)
+        return recipe.add("fair_cuts").replace(name=recipe.name)
 
     def _default(self, task: Task) -> Recipe:
         return (

@@ -18,6 +18,7 @@ from dtcore.plugin import (
     CutChoice,
     Cuts,
     Floats,
+    Ints,
     Nodes,
     Rivals,
     Splits,
@@ -44,12 +45,12 @@ class FairColumns(Component):
     @hookimpl(wrapper=True)
     def dtcore_choose_cut(self, cuts: Cuts, context: Context) -> Generator[None, CutChoice, CutChoice]:
         choice = yield
-        charge = np.log(np.maximum(cuts.n_allowed, 1)) / 2 * _nat(cuts.nodes, context)[cuts.node]
+        charge = _log_cuts(cuts.n_allowed) * _nat(cuts.nodes, context)[cuts.node]
         return CutChoice(choice.cut, choice.score - charge, choice.margin)
 
     @hookimpl
     def dtcore_charge(self, rivals: Rivals, context: Context) -> Floats:
-        nat, charge = _nat(rivals.nodes, context)[:, None], _log_groupings(rivals)
+        nat, charge = _nat(rivals.nodes, context)[:, None], _log_groupings(rivals.n_values)
         charge[(charge > MOST_DEBT) & (rivals.score < (charge - MOST_DEBT) * nat)] = np.inf
         if (above := rivals.nodes.inherited(self)) is not None:
             charge -= self.memory * np.log1p(above)
@@ -58,8 +59,30 @@ class FairColumns(Component):
     @hookimpl
     def dtcore_inherit(self, splits: Splits, children: Children, context: Context) -> Floats:
         rivals, above = splits.rivals, splits.nodes.inherited(self)
-        evidence = np.maximum(rivals.score / _nat(rivals.nodes, context)[:, None] - _log_groupings(rivals), 0)
+        evidence = np.maximum(
+            rivals.score / _nat(rivals.nodes, context)[:, None] - _log_groupings(rivals.n_values), 0
+        )
         return (evidence if above is None else evidence + above / 2)[splits.node[children.split]]
+
+
+@attrs.frozen
+class FairCuts(Component):
+    """`fair_columns` for a forest: as much is charged, in less time, and no column gets credit.
+
+    It charges only cuts, so the categories must be put in line, as `quick_subset` puts them.
+    """
+
+    @hookimpl(wrapper=True)
+    def dtcore_choose_cut(self, cuts: Cuts, context: Context) -> Generator[None, CutChoice, CutChoice]:
+        choice, n_cuts = (yield), np.arange(cuts.n_allowed.max() + 1)
+        # A line of k values has k - 1 cuts.
+        charges = np.array([_log_groupings(n_cuts + 1), _log_cuts(n_cuts)])
+        charge = charges[context.ordered.view(np.int8).take(cuts.column), cuts.n_allowed]
+        return choice._replace(score=choice.score - charge * _nat(cuts.nodes, context).take(cuts.node))
+
+
+def _log_cuts(n_cuts: Ints) -> Floats:
+    return np.log(np.maximum(n_cuts, 1)) / 2
 
 
 def _nat(nodes: Nodes, context: Context) -> Floats:
@@ -70,8 +93,7 @@ def _nat(nodes: Nodes, context: Context) -> Floats:
     return 2 * nodes.scale / (context.target.freedom(nodes.counts) * nodes.weight)
 
 
-def _log_groupings(rivals: Rivals) -> Floats:
-    """`[node, column]`: k values can be put into two groups in 2 ** (k - 1) - 1 ways."""
-    n_values = rivals.n_values
+def _log_groupings(n_values: Ints) -> Floats:
+    """k values can be put into two groups in 2 ** (k - 1) - 1 ways."""
     halvings = np.maximum(np.arange(n_values.max() + 1) - 1, 1)
     return (halvings * LOG_2 + np.log1p(-(0.5 ** np.minimum(halvings, 60))))[n_values]  # type: ignore[no-any-return]
