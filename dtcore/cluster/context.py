@@ -24,10 +24,11 @@ from dtcore.cluster.splitter import MergingSplitter
 from dtcore.cluster.workers import Held
 from dtcore.data import Dataset, Sample
 from dtcore.data.folds import every_so_often, in_turn
-from dtcore.hooks.context import Context, Item, Result, weighted
+from dtcore.hooks.context import Context, Item, Result
 from dtcore.hooks.fit import Fit
 from dtcore.index.ranked import RankedTests
 from dtcore.kernels.records import LINK, NO_TEST
+from dtcore.rows.weighing import weighted
 from dtcore.seeds import as_seeds
 from dtcore.targets import Recount, Summary
 from dtcore.threads import ThreadPool

@@ -22,11 +22,11 @@ from dtcore.index.ranked import RankedTests, rank_tests
 from dtcore.kernels.records import Routes
 from dtcore.kernels.route import Codes
 from dtcore.kernels.values import refuse_light
-from dtcore.kernels.weights import round_weights
 from dtcore.rows.node_rows import summarise
 from dtcore.rows.recount import FreshRecount, OwnRecount
+from dtcore.rows.weighing import weighted
 from dtcore.seeds import as_seeds, child_seeds
-from dtcore.targets import Classes, Recount, Summary, Target
+from dtcore.targets import Classes, Recount, Summary
 from dtcore.tree import Structure, Tree
 from dtcore.tree.grafting import has_branch_per_value
 
@@ -336,20 +336,3 @@ class Context(ABC):
     def _summarise(self) -> Summary:
         """Its root."""
         return summarise(self.target, [self._weighted])
-
-
-def weighted(sample: Sample, target: Target, total: float | None = None) -> Sample:
-    """The sample as the builder weighs it: with class weights and costs, and rounded so that sums are exact.
-
-    `total` is the weight of all the rows that it will be summed with, if it is only a block of them.
-    """
-    rows, weights = sample.rows, sample.weights
-    if len(rows) and not rows.max() < len(target.labels):
-        raise ValueError("a sample has rows that the data set lacks")
-    if target.label_weights is not None:
-        weights = target.label_weights[target.labels[rows]] * (1.0 if weights is None else weights)
-        rows, weights = rows[weights > 0], weights[weights > 0]
-    if weights is not None:
-        weights = weights.copy()
-        round_weights(weights, total or float(weights.sum()))
-    return Sample(rows, weights)

@@ -4,9 +4,9 @@ import attrs
 
 from dtcore.data import Dataset, Table, encode_target
 from dtcore.data.values import Coded
-from dtcore.hooks.context import weighted
 from dtcore.judging.scores import Figures
 from dtcore.rows.recount import FreshRecount
+from dtcore.rows.weighing import weighted
 from dtcore.targets import Target
 from dtcore.tree import Model, Tree
 

@@ -276,3 +276,16 @@ def test_a_rule_gives_the_same_tree_with_cuts_skipped(problem):
 @given(problems(sizes=(90, 40)))
 def test_best_first_growth_keeps_the_laws(law, problem):
     law(dtcore.C45.add("max_leaves(7)"), problem, np.random.default_rng(len(frame(problem).columns)))
+
+
+@given(problems())
+def test_each_subtree_is_changed_in_the_context_of_its_own_rows(problem):
+    def stump_of_own_rows(subtree, inner):
+        counted = inner.recount(subtree, inner.sample).counts
+        np.testing.assert_allclose(counted, subtree.structure.counts, atol=1e-9)
+        return subtree.cut(subtree.structure.depths > 0)
+
+    def look(tree, context):
+        return context.map_subtrees(tree, stump_of_own_rows), tree.cut(tree.structure.depths > 1)
+
+    assert_same_tree(*in_pruner(PLAIN, problem, look))

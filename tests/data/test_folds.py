@@ -120,3 +120,19 @@ def test_bad_options_are_refused():
         folds_of(dataset, 2, None)
     with pytest.raises(DataError, match="between 0 and 1"):
         held_of(dataset, 1, 0)
+
+
+def test_a_table_that_is_dealt_in_lots(monkeypatch):
+    """Each of 10 lots is stratified by itself, and counts are still dealt as their copies are."""
+    monkeypatch.setattr("dtcore.data.folds.LOT_ROWS", 300)
+    random = np.random.default_rng(0)
+    x, y, counts = random.random(1000), random.random(1000) < 0.2, np.repeat([1, 40], [950, 50])
+    counted = deal_folds(prepare({"x": x}, y, task=None, sample_weight=counts), 5, 0)
+    repeated = deal_folds(prepare({"x": x.repeat(counts)}, y.repeat(counts), task=None), 5, 0)
+    for fold in range(5):
+        held = counted.split(fold)[1].by_row(1000)
+        copies = np.bincount(np.arange(1000).repeat(counts), repeated.of_row == fold)
+        np.testing.assert_array_equal(held, copies)
+        assert all(
+            abs(held[y == label].sum() - counts[y == label].sum() / 5) <= 10 for label in (False, True)
+        )
