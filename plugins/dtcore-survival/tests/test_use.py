@@ -101,7 +101,6 @@ def test_the_event_may_have_any_name_and_value(patients):
         ([1, 2, 3], {"event": ["dead", "alive", "dead"]}, "Name the event's value"),
         ([1, 2, 3], {"event": [1, None, 0]}, "has missing values"),
         ([1, 2, 3], {"event": [0, 0, 0]}, "No row has the event 1"),
-        ([[1, 1], [2, 0], [3, 1]], None, "takes one target"),
     ],
 )
 def test_bad_data_is_refused_with_its_cause(y, extra, message):
@@ -110,6 +109,8 @@ def test_bad_data_is_refused_with_its_cause(y, extra, message):
 
 
 def test_bad_recipes_are_refused_with_their_cause():
+    with pytest.raises(dtcore.RecipeError, match="takes one target"):
+        SURVIVAL.fit({"x": [1, 2, 3]}, [[1, 1], [2, 0], [3, 1]])
     with pytest.raises(dtcore.RecipeError, match="log_rank needs censored times"):
         dtcore.CART_REGRESSION.replace(criterion="log_rank").fit([[1], [2]], [1, 2])
     for times in ("0", "[]", "[-1]", "2.5", "['a']", "True"):
