@@ -167,6 +167,8 @@ class Translated(Database):
                 exp.DataType.Type.BIT,
             ):
                 return exp.DataType.build("BOOLEAN" if node.this == exp.DataType.Type.BIT else "DOUBLE")
+            if isinstance(node, exp.DataType) and node.this in exp.DataType.TEXT_TYPES:
+                return exp.DataType.build("TEXT")  # without its (MAX), which an older sqlglot keeps
             return exp.Literal.string(node.name) if isinstance(node, exp.National) else node
 
         self.run("SET TimeZone = 'UTC'")
