@@ -225,7 +225,8 @@ def share_among_rows(dataset: Dataset, kinds: Ints, of_row: Ints, held: Floats, 
     rows, n_folds = np.flatnonzero(of_row == SEVERAL), held.shape[1]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     extras = [read_values(dataset.extra[name][rows], name).coded().codes for name in sorted(dataset.extra)]
-    order = np.lexsort((hash_rows([weights, *extras], len(rows), seed), kinds[rows]))
+    ranks = np.unique(weights, return_inverse=True)[1]  # so that the rounding of their scale changes nothing
+    order = np.lexsort((hash_rows([ranks, *extras], len(rows), seed), kinds[rows]))
     rows, weights, copies = rows[order], weights[order], dataset.copies[rows[order]]
     edges, stop = np.append(0, held.cumsum()), copies.cumsum()
     first, last = edges.searchsorted(stop - copies, "right") - 1, edges.searchsorted(stop) - 1

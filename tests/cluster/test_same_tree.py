@@ -78,6 +78,14 @@ def test_options(recipe, options):
     assert_same_apart(recipe, messy(4), block_rows=120, **options)
 
 
+def test_equal_rows_with_relative_weights_are_dealt_alike():
+    """The weights' mean is rounded in another way here."""
+    for seed in range(8):
+        frame = messy(seed, 100, weights="relative")[["colour", "grade", "y", "w"]]
+        tuning = assert_same_apart(AUTO, frame, seed, block_rows=200).notes["tuning"]
+        assert tuning == AUTO.fit(frame, "y", sample_weight="w").notes["tuning"]
+
+
 def test_several_targets_with_gaps():
     frame = messy(5, task="regression")
     frame["z"] = (frame["y"] ** 2).mask(frame["colour"] == "blue")

@@ -173,6 +173,7 @@ class Translated(Database):
 
         self.run("SET TimeZone = 'UTC'")
         self.run("CREATE OR REPLACE MACRO is_boolean(cell) AS variant_typeof(cell) LIKE 'BOOL%'")
+        self.run("CREATE OR REPLACE MACRO to_variant(cell) AS CAST(cell AS VARIANT)")
         self.run("CREATE OR REPLACE MACRO as_boolean(cell) AS CAST(cell AS BOOLEAN)")
         return self.run(sqlglot.parse_one(statement, self.dialect).transform(for_duckdb).sql("duckdb"))
 
