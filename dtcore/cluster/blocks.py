@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dtcore.arrays import Floats, Ints
+from dtcore.arrays import Bools, Floats, Ints
 from dtcore.cluster.apart import Apart
 from dtcore.cluster.workers import Held, Workers
 
@@ -73,6 +73,12 @@ class Selection(NamedTuple):
 
 def join(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def is_known(cells: NDArray[Any]) -> Bools:
+    """[row]: whether it has a number, or a category."""
+    known: Bools = cells == cells if cells.dtype.kind == "f" else cells >= 0
+    return known
 
 
 def block_rows(workers: Workers) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.cluster.apart import Apart, refuse
-from dtcore.cluster.blocks import Blocks, Spine
+from dtcore.cluster.blocks import Blocks, Spine, is_known
 from dtcore.cluster.brief import Brief, SentFacts
 from dtcore.data import Column, Table
 from dtcore.hooks.nodes import OpenNodes
@@ -91,7 +91,7 @@ def _largest_part(spine: Spine) -> float:
 
 
 def _range_of(cells: NDArray[Any]) -> tuple[float, float, int]:
-    known = cells[cells == cells if cells.dtype.kind == "f" else cells >= 0]
+    known = cells[is_known(cells)]
     low, high = (known.min(), known.max()) if len(known) else (np.nan, np.nan)
     return low, high, len(cells) - len(known)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtcore.arrays import Floats, Ints, frozen, lazy
 from dtcore.cluster.apart import refuse
-from dtcore.cluster.blocks import Blocks, Spine
+from dtcore.cluster.blocks import Blocks, Spine, is_known
 from dtcore.cluster.brief import Setting, sample_of
 from dtcore.cluster.workers import Held
 from dtcore.data import Sample
@@ -59,10 +59,7 @@ def _count_block(
 ) -> Counted:
     sample = sample_of(spine)
     if known_in is not None:
-        own = cells[known_in]
-        sample = Sample.weighted(
-            sample.by_row(len(own)) * (own == own if own.dtype.kind == "f" else own >= 0)
-        )
+        sample = Sample.weighted(sample.by_row(len(spine)) * is_known(cells[known_in]))
     return Counted.of(FreshRecount(tests, setting.target(spine, cells), sample))
 
 

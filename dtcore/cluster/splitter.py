@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dtcore.arrays import Bools, Floats, Ints, frozen
 from dtcore.builder.splitter import NO_LEAD, Splitter
 from dtcore.cluster.apart import Apart, refuse
-from dtcore.cluster.blocks import Spine
+from dtcore.cluster.blocks import Spine, is_known
 from dtcore.cluster.brief import Brief, SentFacts
 from dtcore.cluster.cells import Marks, merge, sort_block
 from dtcore.cluster.merged import SentNode
@@ -135,4 +135,4 @@ def _add_up(n_labels: int, marks: Marks) -> tuple[Floats, list[slice]]:
 
 
 def _add_up_missing(n_labels: int, marks: Marks, cells: NDArray[Any]) -> Floats:
-    return marks.totals(n_labels, cells != cells if cells.dtype.kind == "f" else cells < 0)
+    return marks.totals(n_labels, ~is_known(cells))

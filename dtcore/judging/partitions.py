@@ -8,13 +8,12 @@ from typing import Any
 import dask
 import numpy as np
 
+from dtcore.cluster.workers import FAN_IN
 from dtcore.data.weights import WeightTotals, kind_of
 from dtcore.errors import DataError
 from dtcore.judging.answers import Answers, check_settled, read_weights
 from dtcore.judging.sums import Sums
 from dtcore.tree import Model
-
-FAN_IN = 8
 
 
 def sums_of_partitions(
